@@ -84,7 +84,7 @@ Status complain(const Launch& launch, const std::string& message, Status status)
 } // namespace
 
 int start(const std::function<int()>& work) {
-    const detail::BlasThreads serial(1);
+    const detail::SerialBlas serial;
     if (blas_thread_shutdown_ != nullptr) {
         blas_thread_shutdown_();
     }

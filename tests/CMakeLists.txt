@@ -25,6 +25,14 @@ foreach(source ${sources})
   set_tests_properties(${suite} PROPERTIES TIMEOUT 600)
 endforeach()
 
+find_file(MERCER_OPENMP_BLAS libopenblas.so.0
+  PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/openblas-openmp NO_DEFAULT_PATH)
+if(MERCER_OPENMP_BLAS)
+  add_test(NAME lib_dense_on_openmp COMMAND mercer_tests --run_test=lib_dense --color_output=no)
+  set_tests_properties(lib_dense_on_openmp PROPERTIES
+    ENVIRONMENT "LD_PRELOAD=${MERCER_OPENMP_BLAS};OMP_NUM_THREADS=3;MERCER_EXPECTS_OPENMP=1;ASAN_OPTIONS=verify_asan_link_order=0")
+endif()
+
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR})
 set_tests_properties(package PROPERTIES
   ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")

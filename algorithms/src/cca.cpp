@@ -133,13 +133,15 @@ Directions solve(const Moments& m, const KernelCca& options, const Run& run) {
         const arma::mat right = whitener(m.gg, m.g_sum);
         const arma::mat link =
             transposed_times(left, times(m.covariance(m.fg, m.f_sum, m.g_sum), right, run), run);
-        if (!arma::svd_econ(result.first, result.correlations, result.second, link)) {
-            fail("the views cannot be decomposed, since they overflow double precision");
-        }
-        const arma::uword kept =
-            std::min<arma::uword>(options.components, result.correlations.n_elem);
-        result.first = left * result.first.head_cols(kept);
-        result.second = right * result.second.head_cols(kept);
+        // Only the leading pairs are wanted, so the singular values are taken in their span alone.
+        const arma::uword kept = std::min<arma::uword>(
+            {static_cast<arma::uword>(options.components), link.n_rows, link.n_cols});
+        const arma::mat span =
+            eigendecompose(cross_product(link, run), run).vectors.head_cols(kept);
+        require_decomposable(arma::svd_econ(result.first, result.correlations, result.second,
+                                            times(link, span, run)));
+        result.first = left * result.first;
+        result.second = right * (span * result.second);
     }
     result.first.resize(m.ff.n_rows, options.components);
     result.second.resize(m.gg.n_rows, options.components);
@@ -184,7 +186,6 @@ CcaModel KernelCca::fit(const Gram& first, const Gram& second, const Control& co
         fail("{} components are asked for, but there are only {} samples", components, n);
     }
     const Run run(control);
-    const BlasThreads serial(1);
     const cca::View x(first, *this, run);
     const cca::View y(second, *this, run);
 

@@ -1,6 +1,5 @@
 #include "algorithms.hpp"
 
-#include <mercer/detail/blas.hpp>
 #include <mercer/detail/require.hpp>
 
 #include <armadillo>
@@ -39,7 +38,6 @@ arma::mat Model::probabilities(const Samples& x, const Control& control) const {
         detail::fail(
             "the model has no probabilities: use logistic, or fit a classifier with probability");
     }
-    const detail::BlasThreads serial(1);
     arma::mat result(classes().size(), x.size());
     const auto convert = [&](Index first, Index count, const double* values, Index stride) {
         std::vector<double> own(impl_->outputs());

@@ -20,7 +20,7 @@ arma::mat square_root(const KernelNode& k) {
     for (std::size_t i = 0; i < rows.size(); ++i) {
         b.row(i) = arma::rowvec(rows[i]);
     }
-    const BlasThreads serial(1);
+    const SerialBlas serial;
     arma::vec values;
     arma::mat vectors;
     arma::eig_sym(values, vectors, arma::mat(b / 2 + b.t() / 2));

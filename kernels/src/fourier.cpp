@@ -141,7 +141,6 @@ Gram random_fourier(const Gram& gram, const FourierOptions& options, const Contr
     using namespace detail;
     require_positive("rank", options.rank);
     const Run run(control);
-    const BlasThreads serial(1);
     const Samples samples = plain_samples("random_fourier", gram);
     const double mass = mass_of(gram.kernel());
     const Features features(make_kernel(types::fourier(), {}, {gram.kernel()}),

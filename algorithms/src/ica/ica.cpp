@@ -194,7 +194,6 @@ IcaModel KernelIca::fit(const Samples& x, const Control& control) const {
              x.size(), x.features(), ica::most_features);
     }
     const Run run(control);
-    const BlasThreads serial(1);
     arma::mat centred = x.to_matrix();
     const arma::rowvec first = centred.row(0); // so that a constant feature becomes exactly 0
     centred.each_row() -= first;

@@ -279,7 +279,6 @@ KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
     require_non_negative("tolerance", tolerance);
     require_positive("max_iterations", max_iterations.value_or(1));
     const Run whole(control);
-    const BlasThreads serial(1);
     const Weights weights(given, impl(gram));
     const Peers& peers = impl(gram).peers();
     const Index total = peers.share(gram.size()).total;

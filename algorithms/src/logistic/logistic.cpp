@@ -258,7 +258,6 @@ LogisticModel KernelLogistic::fit(const Gram& gram, const Labels& labels,
     require_positive("tolerance", tolerance);
     require_positive("max_iterations", max_iterations.value_or(1));
     const Run run(control);
-    const BlasThreads serial(1);
     const GramNode& node = impl(gram);
     const Classes classes =
         group_classes(labels, Weights(weights, node), class_weights, balanced, node);

@@ -150,7 +150,6 @@ PcaModel KernelPca::fit(const Gram& gram, const Control& control) const {
     require_positive("tolerance", tolerance);
     require_positive("max_iterations", max_iterations.value_or(1));
     const Run run(control);
-    const BlasThreads serial(1);
     ModelData model{.algorithm = &pca_algorithm};
     if (impl(gram).features() != nullptr) {
         pca::fit_low_rank(*this, impl(gram), model, run);

@@ -58,7 +58,6 @@ void iterate(arma::mat& z, const arma::mat& gamma, const arma::mat& rows, const 
 arma::mat PcaModel::pre_images(const arma::mat& scores, const Control& control) const {
     using namespace detail;
     const Run run(control);
-    const BlasThreads serial(1);
     if (columns_of(scores) != expansion().outputs() || !scores.is_finite()) {
         fail("the scores must be finite, with one column for each of the {} components",
              expansion().outputs());

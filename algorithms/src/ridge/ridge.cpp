@@ -99,7 +99,6 @@ RidgeModel KernelRidge::fit(const Gram& gram, const arma::mat& given,
     using namespace detail;
     ridge::check_options(*this);
     const Run run(control);
-    const BlasThreads serial(1);
     const arma::mat targets = ridge::checked_targets(given, gram.size());
     const Weights checked(weights, impl(gram));
     if (impl(gram).features() != nullptr) {
@@ -125,7 +124,6 @@ RidgePath KernelRidge::path(const Gram& gram, const arma::mat& given, std::vecto
         require_positive("a lambda on the path", value);
     }
     const Run run(control);
-    const BlasThreads serial(1);
     require_undivided("a path of lambdas", impl(gram));
     const ridge::Problem problem(gram, ridge::checked_targets(given, gram.size()),
                                  Weights(weights, impl(gram)), *this);

@@ -19,7 +19,6 @@ const std::vector<double>& kept_weights(const ModelData& model) {
 
 arma::vec variance_on(const ModelData& model, const Samples& x, const Gram& gram, const Run& run) {
     constexpr Index batch = 64;
-    const BlasThreads serial(1);
     const arma::vec weights(kept_weights(model));
     require_one_per_sample("training samples of positive weight", rows_of(weights), gram.size());
     require_semidefinite("a variance", impl(gram), run);

@@ -233,7 +233,6 @@ private:
 
 Solution solve_on_features(const Features& features, const Dual& dual, const Limits& limits,
                            const Run& run) {
-    const BlasThreads serial(1);
     return NewtonSolver(features, dual, limits, run).solve();
 }
 

@@ -4,7 +4,6 @@
 #include "svm/machine.hpp"
 
 #include <mercer/algorithms/svc.hpp>
-#include <mercer/detail/blas.hpp>
 #include <mercer/detail/random.hpp>
 #include <mercer/detail/require.hpp>
 
@@ -282,7 +281,6 @@ std::vector<Model> fit_trials(const Svc& options, std::span<const double> costs,
                               const Labels& labels, std::span<const double> weights,
                               const Control& control) {
     std::ranges::for_each(costs, [](double c) { require_positive("c", c); });
-    const BlasThreads serial(1);
     return PairTrainer(options, {}, gram, labels, weights, Run(control)).fit(costs, true);
 }
 
@@ -291,7 +289,6 @@ std::vector<Model> fit_trials(const Svc& options, std::span<const double> costs,
 SvcModel Svc::fit(const Gram& gram, const Labels& labels, std::span<const double> weights,
                   const Control& control) const {
     detail::require_positive("c", c);
-    const detail::BlasThreads serial(1);
     return SvcModel(detail::svm::PairTrainer(*this, {}, gram, labels, weights, detail::Run(control))
                         .fit(std::array{c}, false)[0]);
 }
@@ -299,7 +296,6 @@ SvcModel Svc::fit(const Gram& gram, const Labels& labels, std::span<const double
 SvcModel NuSvc::fit(const Gram& gram, const Labels& labels, std::span<const double> weights,
                     const Control& control) const {
     detail::svm::require_nu(nu);
-    const detail::BlasThreads serial(1);
     const Svc shared{{},          1,         tolerance, class_weights, balanced, max_iterations,
                      probability, warm_start};
     return SvcModel(

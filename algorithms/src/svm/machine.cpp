@@ -62,7 +62,6 @@ smo::Dual Setting::dual_on(Indices samples) const {
 
 std::vector<double> Setting::values(const Machine& machine, IndexSpan rows) const {
     if (const Features* features = gram().features()) {
-        const BlasThreads serial(1);
         const Index count = std::ssize(machine.support);
         arma::mat function =
             features->combine(machine.support, {{0, count}, sequence(count), machine.beta}, run_);

@@ -156,6 +156,7 @@ Expansion Gram::expand(const arma::mat& coefficients, std::vector<double> offset
         detail::fail("there are {} offsets for {} columns of coefficients, but each needs one",
                      offsets.size(), coefficients.n_cols);
     }
+    const detail::SerialBlas serial;
     const arma::uvec used = arma::find(arma::any(coefficients, 1));
     return impl_->expand({{used.begin(), used.end()},
                           detail::to_coefficients(coefficients.rows(used)),

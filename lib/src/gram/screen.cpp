@@ -1,4 +1,3 @@
-#include <mercer/detail/blas.hpp>
 #include <mercer/detail/gram_node.hpp>
 #include <mercer/detail/require.hpp>
 
@@ -44,7 +43,6 @@ std::optional<std::string> screen(const GramNode& gram, const Run& run) {
             }
         }
     }
-    const BlasThreads serial(1);
     const arma::vec spectrum = arma::eig_sym(arma::symmatu(block(gram, sample, sample, run)));
     if (spectrum.min() >= -input_rounding * arma::abs(spectrum).max()) {
         return {};

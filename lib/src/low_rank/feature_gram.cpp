@@ -22,7 +22,6 @@ public:
 
     std::vector<double> diagonal(IndexSpan which) const override {
         constexpr std::size_t step = 256;
-        const BlasThreads serial(1);
         std::vector<double> result;
         for (std::size_t first = 0; first < which.size(); first += step) {
             const arma::rowvec squares = arma::sum(arma::square(
@@ -36,7 +35,6 @@ public:
         if (v.n_cols == 0) {
             return v;
         }
-        const BlasThreads serial(1);
         const auto give = [&](Index i, const double*, double* amounts, double*) {
             std::copy(v.begin_row(i), v.end_row(i), amounts);
         };
@@ -46,7 +44,6 @@ public:
     }
 
     Expansion expand(Combination c) const override {
-        const BlasThreads serial(1);
         arma::mat functions(features_.rank() + 1, 0);
         if (!c.offsets.empty()) {
             functions = features_.combine(c.basis, c.coefficients, Run::serial());
@@ -60,7 +57,6 @@ public:
     }
 
     std::unique_ptr<Pack> pack(IndexSpan which, Side side, Precision /*precision*/) const override {
-        const BlasThreads serial(1);
         auto result = std::make_unique<Packed>();
         result->features = features_.columns(which);
         if (side == Side::columns) {
@@ -105,7 +101,7 @@ Gram make_feature_gram(Features features, Approximation approximation) {
 
 Expansion feature_map(const Gram& gram) {
     const detail::Features& features = *detail::low_rank_node(gram).features();
-    const detail::BlasThreads serial(1);
+    const detail::SerialBlas serial;
     return features.expand(arma::eye(features.rank() + 1, features.rank()));
 }
 

@@ -125,7 +125,6 @@ Gram find_landmarks(const Kernel& kernel, const Samples& samples, const Nystroem
     }
     require_positive("rank", options.rank.value_or(1));
     require_positive("error", options.error.value_or(1));
-    const BlasThreads serial(1);
     return LandmarkSearch(kernel, samples, options, std::move(peers), run).search();
 }
 

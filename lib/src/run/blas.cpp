@@ -1,46 +1,170 @@
+// Compiled apart from Armadillo, some versions of which declare BLAS differently.
+
 #include <mercer/detail/blas.hpp>
+#include <mercer/error.hpp>
 
-#include <algorithm>
-#include <map>
+#include <cblas.h>
+#include <dlfcn.h>
+
+#include <atomic>
+#include <limits>
 #include <mutex>
-#include <thread>
-#include <utility>
+#include <vector>
 
+// OpenBLAS exports these, but its headers do not declare them.
 extern "C" {
-int openblas_get_num_threads();
-void openblas_set_num_threads(int threads);
+void dsterf_(const blasint* size, double* diagonal, double* beside, blasint* status);
+void dlaed4_(const blasint* size, const blasint* which, const double* d, const double* z,
+             double* gaps, const double* rho, double* root, blasint* status);
+[[gnu::weak]] void* blas_memory_alloc(int);
+[[gnu::weak]] void blas_memory_free(void*);
 }
 
 namespace mercer::detail {
-
 namespace {
 
-std::mutex mutex;
-std::map<std::thread::id, int> requests; // each thread's innermost
-int users_threads = 0;
-
-/// Makes `threads` the calling thread's request, where 0 is none, and returns its former one.
-int request(int threads) {
-    const std::lock_guard lock(mutex);
-    const int current = openblas_get_num_threads();
-    users_threads = requests.empty() ? current : users_threads;
-    const int former = std::exchange(requests[std::this_thread::get_id()], threads);
-    std::erase_if(requests, [](const auto& entry) { return entry.second == 0; });
-    const int wanted = requests.empty()
-                           ? users_threads
-                           : std::ranges::min_element(requests, {}, [](const auto& entry) {
-                                 return entry.second;
-                             })->second;
-    if (wanted != current) { // setting it wakes the threads
-        openblas_set_num_threads(wanted);
+/// The calls of the OpenMP runtime that OpenBLAS has loaded; null if it uses none.
+struct OpenMp {
+    OpenMp() {
+        if (openblas_get_parallel() == OPENBLAS_OPENMP) {
+            get = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "omp_get_max_threads"));
+            set = reinterpret_cast<void (*)(int)>(dlsym(RTLD_DEFAULT, "omp_set_num_threads"));
+        }
     }
-    return former;
+
+    int (*get)() = nullptr;
+    void (*set)(int) = nullptr;
+};
+
+const OpenMp& open_mp() {
+    static const OpenMp calls;
+    return calls;
+}
+
+std::mutex guarding;
+Index guards = 0;
+int users_threads = 1;
+std::atomic<bool> lacks_buffers = false;
+
+blasint narrow(Index value) { return static_cast<blasint>(value); }
+CBLAS_TRANSPOSE operation(blas::View a) { return a.is_transposed ? CblasTrans : CblasNoTrans; }
+Index depth_of(blas::View a) { return a.is_transposed ? a.rows : a.columns; }
+
+bool has_work(blas::View result) {
+    blas::require_buffers();
+    return result.rows > 0 && result.columns > 0;
+}
+
+void divide(CBLAS_SIDE side, blas::View a, blas::Triangle triangle, blas::View b) {
+    if (has_work(b)) {
+        cblas_dtrsm(CblasColMajor, side,
+                    triangle == blas::Triangle::upper ? CblasUpper : CblasLower, operation(a),
+                    CblasNonUnit, narrow(b.rows), narrow(b.columns), 1, a.data, narrow(a.stride),
+                    b.data, narrow(b.stride));
+    }
 }
 
 } // namespace
 
-BlasThreads::BlasThreads(Index threads) : previous_(request(static_cast<int>(threads))) {}
+SerialOpenMp::SerialOpenMp() {
+    if (open_mp().set != nullptr) {
+        previous_ = open_mp().get();
+        open_mp().set(1);
+    }
+}
 
-BlasThreads::~BlasThreads() { request(previous_); }
+SerialOpenMp::~SerialOpenMp() {
+    if (previous_ > 0) {
+        open_mp().set(previous_);
+    }
+}
+
+SerialBlas::SerialBlas() {
+    const std::lock_guard lock(guarding);
+    if (guards++ == 0 && open_mp().set == nullptr) {
+        users_threads = openblas_get_num_threads();
+        if (users_threads > 1) {
+            openblas_set_num_threads(1);
+        }
+    }
+}
+
+SerialBlas::~SerialBlas() {
+    const std::lock_guard lock(guarding);
+    if (--guards == 0 && users_threads > 1) {
+        openblas_set_num_threads(users_threads);
+    }
+}
+
+void blas::map_buffers(Index threads) {
+    lacks_buffers = threads == 0;
+    if (blas_memory_alloc != nullptr) {
+        std::vector<void*> buffers(threads);
+        for (void*& buffer : buffers) {
+            buffer = blas_memory_alloc(0);
+        }
+        for (void* buffer : buffers) {
+            blas_memory_free(buffer); // it stays mapped, for the next caller
+        }
+    }
+}
+
+void blas::require_buffers() {
+    if (lacks_buffers) {
+        throw Error("OpenBLAS needs 129 MB of address space, but less than that is left under the "
+                    "process's limit: raise ulimit -v");
+    }
+}
+
+void blas::multiply_add(View c, double scale, View a, View b) {
+    if (!has_work(c) || depth_of(a) == 0) {
+        return;
+    }
+    if (c.columns == 1) {
+        cblas_dgemv(CblasColMajor, operation(a), narrow(a.rows), narrow(a.columns), scale, a.data,
+                    narrow(a.stride), b.data, b.is_transposed ? narrow(b.stride) : 1, 1, c.data, 1);
+    } else {
+        cblas_dgemm(CblasColMajor, operation(a), operation(b), narrow(c.rows), narrow(c.columns),
+                    narrow(depth_of(a)), scale, a.data, narrow(a.stride), b.data, narrow(b.stride),
+                    1, c.data, narrow(c.stride));
+    }
+}
+
+void blas::add_square(View c, double scale, View a) {
+    if (has_work(c) && depth_of(a) > 0) {
+        cblas_dsyrk(CblasColMajor, CblasUpper, operation(a), narrow(c.rows), narrow(depth_of(a)),
+                    scale, a.data, narrow(a.stride), 1, c.data, narrow(c.stride));
+    }
+}
+
+void blas::add_symmetric_product(View c, View a, View b) {
+    if (has_work(c)) {
+        cblas_dsymv(CblasColMajor, CblasLower, narrow(a.rows), 1, a.data, narrow(a.stride), b.data,
+                    1, 1, c.data, 1);
+    }
+}
+
+void blas::divide_on_left(View a, Triangle triangle, View b) { divide(CblasLeft, a, triangle, b); }
+
+void blas::divide_on_right(View b, View a, Triangle triangle) {
+    divide(CblasRight, a, triangle, b);
+}
+
+bool blas::tridiagonal_eigenvalues(Index size, double* diagonal, double* beside) {
+    const blasint count = narrow(size);
+    blasint status = 0;
+    dsterf_(&count, diagonal, beside, &status);
+    return status == 0;
+}
+
+double blas::secular_root(Index size, Index which, const double* d, const double* z, double rho,
+                          double* gaps) {
+    const blasint count = narrow(size);
+    const blasint number = narrow(which + 1);
+    blasint status = 0;
+    double root = 0;
+    dlaed4_(&count, &number, d, z, gaps, &rho, &root, &status);
+    return status == 0 ? root : std::numeric_limits<double>::quiet_NaN();
+}
 
 } // namespace mercer::detail

@@ -1,3 +1,4 @@
+#include <mercer/detail/blas.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/run.hpp>
 
@@ -47,6 +48,7 @@ struct Run::State {
     std::atomic<StopReason> stop = StopReason::converged; ///< `converged` means not stopped.
     std::mutex reporting;
     double next_report = 0;
+    std::optional<SerialBlas> serial_blas;
     std::once_flag arena_made;
     std::optional<tbb::task_arena> arena;
 
@@ -56,6 +58,7 @@ struct Run::State {
 Run::Run(const Control& control)
     : state_(std::make_shared<State>()), memory_(control.memory.value_or(default_memory())) {
     state_->control = &control;
+    state_->serial_blas.emplace();
     state_->threads = control.threads.value_or(default_threads());
     require_positive("threads", state_->threads);
     require_positive("memory", memory_);
@@ -68,7 +71,11 @@ Run::Run(const Control& control)
 
 const Run& Run::serial() {
     static const Control control{.threads = 1};
-    static const Run run(control);
+    static const Run run = [] {
+        Run made(control);
+        made.state_->serial_blas.reset(); // it lives for good
+        return made;
+    }();
     return run;
 }
 
@@ -153,7 +160,11 @@ void Run::parallel(Index count, double cycles, const std::function<void(Index)>&
     state_->arena->execute([&] {
         // Isolated, or an exception elsewhere would cancel this loop and let it return unfinished.
         tbb::task_group_context context(tbb::task_group_context::isolated);
-        tbb::parallel_for(Index{0}, count, task, context);
+        const auto guarded = [&](Index i) {
+            const SerialOpenMp serial;
+            task(i);
+        };
+        tbb::parallel_for(Index{0}, count, guarded, context);
     });
 }
 

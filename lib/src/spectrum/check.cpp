@@ -167,7 +167,6 @@ std::string_view to_string(Verdict verdict) {
 
 MercerReport check_mercer(const Gram& gram, const Control& control) {
     const detail::Run run(control);
-    const detail::BlasThreads serial(1);
     return detail::Checker(gram, run).check();
 }
 

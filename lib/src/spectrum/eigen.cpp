@@ -61,7 +61,7 @@ public:
     Index room() const { return columns_of(basis_) - size(); }
     arma::mat basis() const { return columns_view(basis_, 0, size()); }
     arma::mat images() const { return columns_view(images_, 0, size()); }
-    Eigenpairs ritz_pairs() const { return eigendecompose(projection_, run_); }
+    Eigenpairs ritz_pairs() const { return eigendecompose(projection_, run_.unstoppable()); }
 
     /// Returns whether any of the directions was new.
     bool extend(arma::mat directions) {

@@ -8,7 +8,6 @@ MercerExpansion mercer_expansion(const Gram& gram, Index terms, const Control& c
     using namespace detail;
     require_positive("terms", terms);
     const Run run(control);
-    const BlasThreads serial(1);
     require_semidefinite("a Mercer expansion", impl(gram), run);
     const EigenResult found =
         leading_eigenpairs(gram, {.count = std::min(terms, gram.size()), .tolerance = 1e-8}, run);

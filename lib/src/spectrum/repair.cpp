@@ -23,7 +23,6 @@ public:
         if (changes_.is_empty()) {
             return inner().expand(std::move(combination));
         }
-        const BlasThreads serial(1);
         arma::mat a = to_dense(combination, size());
         a += vectors_ * arma::diagmat(changes_) * (vectors_.t() * a);
         return inner().expand(
@@ -42,7 +41,6 @@ private:
 Gram repair(const Gram& gram, Repair method, const Control& control) {
     using namespace detail;
     const Run run(control);
-    const BlasThreads serial(1);
     require_eigendecomposition("a repair", gram.size(), run);
     screen(impl(gram), run); // for its refusal of an asymmetric matrix
     arma::mat k = matrix(impl(gram), run);

@@ -6,8 +6,7 @@
 
 #include <armadillo>
 
-/// Dense linear algebra within a Run. Callers hold `BlasThreads(1)`: products are shared out by the
-/// run's own threads, because OpenBLAS's spin after each call and would slow the tiles that follow.
+/// Dense linear algebra within a Run. The run's own threads share out the work.
 namespace mercer::detail {
 
 inline Index rows_of(const arma::mat& a) { return static_cast<Index>(a.n_rows); }
@@ -16,6 +15,10 @@ inline arma::uvec to_uvec(const std::vector<Index>& indices) {
     return arma::conv_to<arma::uvec>::from(indices);
 }
 inline std::vector<double> to_vector(const arma::mat& a) { return {a.begin(), a.end()}; }
+
+inline blas::View view_of(const arma::mat& a) {
+    return {const_cast<double*>(a.memptr()), rows_of(a), columns_of(a), rows_of(a)};
+}
 
 /// Not yet written to, and on huge pages: faulting in small ones costs more than most kernels.
 arma::mat blank_matrix(Index rows, Index columns);
@@ -55,21 +58,24 @@ public:
     double least_condition() const;
 
 private:
-    arma::mat factor_;
+    arma::mat factor_; ///< R is in the upper triangle.
 };
 
-/// Whether `copies` matrices of n × n fit the run's memory, and LAPACK's 32-bit workspace.
+/// Whether `copies` matrices of n × n fit the run's memory.
 bool fits_squares(Index n, double copies, const Run& run);
 /// The matrices that `eigendecompose` holds at once, its argument included.
 inline constexpr double eigendecomposition_copies = 4;
 /// Throws DataError, naming `purpose`, unless an n × n eigendecomposition fits.
 void require_eigendecomposition(std::string_view purpose, Index n, const Run& run);
 
+/// Throws the DataError for a matrix that has overflowed, unless `holds`.
+void require_decomposable(bool holds);
+
 struct Eigenpairs {
     arma::vec values; ///< Falling.
     arma::mat vectors;
 };
-/// Of a symmetric matrix.
+/// Of a symmetric matrix. Large ones are shared out among the threads, and can be stopped.
 Eigenpairs eigendecompose(const arma::mat& a, const Run& run);
 arma::vec eigenvalues(const arma::mat& a, const Run& run);
 

@@ -9,8 +9,7 @@ namespace mercer::detail {
 /// The explicit features of a low-rank Gram: φ(x) = L⁻¹·k(basis, x). Products apply L on the small
 /// side, so a pass over the samples costs one kernel value per sample and basis element.
 ///
-/// A linear function is a column of `rank()` weights and then a constant. Callers hold
-/// `BlasThreads(1)`. Copies share their data.
+/// A linear function is a column of `rank()` weights and then a constant. Copies share their data.
 class Features {
 public:
     /// `lower` is L, or one number that stands for that multiple of the identity.
