@@ -1,14 +1,10 @@
 #include "commands.hpp"
+#include "start_up.hpp"
 
-#include <mercer/detail/blas.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/simd.hpp>
 
 #include <csignal>
-
-// OpenBLAS starts its threads as it loads, and they spin for longer than a small job takes. It
-// starts them again when it needs them. Builds without threads lack the function.
-extern "C" [[gnu::weak]] int blas_thread_shutdown_();
 
 namespace mercer::cli {
 namespace {
@@ -84,10 +80,7 @@ Status complain(const Launch& launch, const std::string& message, Status status)
 } // namespace
 
 int start(const std::function<int()>& work) {
-    const detail::SerialBlas serial;
-    if (blas_thread_shutdown_ != nullptr) {
-        blas_thread_shutdown_();
-    }
+    restore_processors();
     std::signal(SIGXFSZ, SIG_IGN); // so that a limit on file sizes is an ordinary failure to write
     const int status = work();
     std::fflush(nullptr);

@@ -1,6 +1,6 @@
 #include "watch.hpp"
 
-#include <mercer/detail/run.hpp>
+#include <mercer/detail/machine.hpp>
 
 #include <fmt/format.h>
 

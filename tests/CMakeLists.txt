@@ -14,6 +14,9 @@ target_link_libraries(mercer_tests PRIVATE
   Boost::unit_test_framework Boost::iostreams nlohmann_json::nlohmann_json ${MERCER_LIBSVM})
 target_compile_definitions(mercer_tests PRIVATE
   MERCER_PROGRAMS="$<TARGET_FILE_DIR:mercer_command>" MERCER_SOURCE="${PROJECT_SOURCE_DIR}")
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_compile_definitions(mercer_tests PRIVATE MERCER_SANITIZED)
+endif()
 target_compile_options(mercer_tests PRIVATE $<$<CONFIG:Release>:-O1>) # their own speed matters less than the build's
 add_dependencies(mercer_tests mercer_command mercer_svm_train mercer_svm_predict)
 

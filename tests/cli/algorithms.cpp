@@ -109,4 +109,14 @@ BOOST_AUTO_TEST_CASE(a_very_slow_fit_suggests_a_rank) {
     BOOST_TEST(contains(err, "--rank"));
 }
 
+#ifndef MERCER_SANITIZED // a sanitizer maps terabytes
+BOOST_AUTO_TEST_CASE(a_limit_on_address_space_gives_a_fit_or_a_message) {
+    const std::string job = "timeout 60 mercer train train -o m --algorithm ridge";
+    const double objective = json(job)["objective"];
+    BOOST_TEST(
+        near(json("ulimit -v 400000 && " + job)["objective"].get<double>(), objective, 1e-6));
+    expect_failure("ulimit -v 170000 && " + job, 1, "ulimit -v");
+}
+#endif
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,5 +1,6 @@
 #include "support/support.hpp"
 
+#include <mercer/detail/machine.hpp>
 #include <mercer/detail/run.hpp>
 
 #include <sys/wait.h>
@@ -31,6 +32,36 @@ BOOST_AUTO_TEST_CASE(quotas_are_read_from_control_groups) {
     BOOST_TEST((quota().threads == 3));
     folder.write("cpu/cpu.cfs_quota_us", "100000\n");
     BOOST_TEST((quota().threads == 1));
+}
+
+BOOST_AUTO_TEST_CASE(a_batch_jobs_nested_groups_and_a_soft_limit_count) {
+    const Folder folder;
+    const auto quota = [&] { return detail::read_quota(folder.path(""), folder.path("self")); };
+    std::filesystem::create_directories(folder.path("memory/slurm/job/step"));
+    std::filesystem::create_directories(folder.path("cpu/slurm"));
+    std::filesystem::create_directories(folder.path("user"));
+    folder.write("self",
+                 "9:memory:/slurm/job/step\n4:cpu,cpuacct:/slurm\n3:cpuset:/other\n0::/user\n");
+    folder.write("memory/slurm/job/step/memory.limit_in_bytes", "9223372036854771712\n");
+    folder.write("memory/slurm/job/memory.limit_in_bytes", "4000000000\n");
+    folder.write("cpu/slurm/cpu.cfs_quota_us", "400000\n");
+    folder.write("cpu/slurm/cpu.cfs_period_us", "100000\n");
+    BOOST_TEST((quota().threads == 4 && quota().memory == 4'000'000'000));
+    folder.write("user/memory.high", "1000000000\n");
+    BOOST_TEST((quota().memory == 1'000'000'000));
+}
+
+BOOST_AUTO_TEST_CASE(reservations_free_themselves) {
+    const Control control{.memory = 10 << 20};
+    const detail::Run run(control);
+    {
+        const detail::Reservation first = run.reserve(6 << 20, "one step");
+        BOOST_TEST(run.memory() == 4 << 20);
+        BOOST_TEST(throws([&] { run.reserve(5 << 20, "another"); },
+                          "another takes 11 MB, but the memory budget is 10 MB"));
+        BOOST_TEST(run.claim({.per_thread = 3 << 20}, "tiles").threads() == 1);
+    }
+    BOOST_TEST(run.memory() == 10 << 20);
 }
 
 BOOST_AUTO_TEST_CASE(one_thread_means_the_callers) {

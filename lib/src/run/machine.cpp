@@ -1,10 +1,15 @@
+#include <mercer/detail/blas.hpp>
 #include <mercer/detail/indices.hpp>
-#include <mercer/detail/run.hpp>
+#include <mercer/detail/machine.hpp>
 
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
+#include <map>
 
 namespace mercer::detail {
 
@@ -29,38 +34,81 @@ const Quota& own_quota() {
     return quota;
 }
 
+/// Under `ulimit -v` or `ulimit -d`: the threads that there is room for, and the room they leave.
+Quota measure_address_space() {
+    // Each later thread also maps a stack and a heap of its own.
+    constexpr Index thread_bytes = blas::buffer_bytes + (Index{72} << 20);
+    Index pages = 0; // in use
+    Index data_pages = 0;
+    Index other = 0;
+    std::ifstream("/proc/self/statm") >> pages >> other >> other >> other >> other >> data_pages;
+    std::optional<Index> room;
+    for (const auto& [resource, used] : {std::pair{RLIMIT_AS, pages}, {RLIMIT_DATA, data_pages}}) {
+        if (rlimit limit = {};
+            getrlimit(resource, &limit) == 0 && limit.rlim_cur < rlim_t{1} << 62) {
+            lower(room, static_cast<Index>(limit.rlim_cur) - used * sysconf(_SC_PAGE_SIZE));
+        }
+    }
+    if (!room) {
+        return {};
+    }
+    const Index threads =
+        std::clamp<Index>(*room / 2 / thread_bytes, 1, tbb::info::default_concurrency());
+    const bool has_buffer = *room > blas::buffer_bytes + (Index{8} << 20);
+    blas::map_buffers(has_buffer ? threads : 0);
+    const Index taken = has_buffer ? blas::buffer_bytes + (threads - 1) * thread_bytes : 0;
+    return {threads, std::max<Index>(*room - taken, 2)};
+}
+
+const Quota& address_space() {
+    static const Quota quota = measure_address_space();
+    return quota;
+}
+
 } // namespace
 
 Quota read_quota(const std::filesystem::path& root, const std::filesystem::path& membership) {
+    // A line is "number:controllers:group". Version 2 names no controllers, and version 1 has a
+    // folder for each. A container sees its own group as the root, and no folder below it.
+    std::map<std::string, std::filesystem::path> groups = {{"", ""}, {"cpu", ""}, {"memory", ""}};
+    std::ifstream lines(membership);
+    for (std::string line; std::getline(lines, line);) {
+        const std::size_t first = line.find(':') + 1;
+        const std::size_t last = line.find(':', first);
+        const std::string controllers = "," + line.substr(first, last - first) + ",";
+        for (auto& [name, group] : groups) {
+            if (controllers.find("," + name + ",") != std::string::npos) {
+                group = std::filesystem::path(line.substr(last + 1)).relative_path();
+            }
+        }
+    }
+
     Quota quota;
-    const auto apply = [&](const Indices& cpu, const Indices& memory) {
-        if (cpu.size() == 2) {
-            lower(quota.threads, divide_up(cpu[0], cpu[1]));
-        }
-        if (!memory.empty()) {
-            lower(quota.memory, memory[0]);
-        }
-    };
-
-    // Version 2: the limits of the group and of all its ancestors hold.
-    std::filesystem::path group;
-    std::ifstream groups(membership);
-    for (std::string line; std::getline(groups, line);) {
-        if (line.starts_with("0::/")) {
-            group = line.substr(4);
+    for (auto [name, group] : groups) { // the limits of all its ancestors hold too
+        for (bool done = false; !done; group = group.parent_path()) {
+            const std::filesystem::path folder = root / name / group;
+            Indices cpu; // time allowed, and in what period
+            for (const char* file : {"cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}) {
+                std::ranges::copy(limits_in(folder / file), std::back_inserter(cpu));
+            }
+            if (cpu.size() == 2) {
+                lower(quota.threads, divide_up(cpu[0], cpu[1]));
+            }
+            for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
+                for (const Index bytes : limits_in(folder / file)) {
+                    lower(quota.memory, bytes);
+                }
+            }
+            done = !group.has_relative_path();
         }
     }
-    for (bool done = false; !done; group = group.parent_path()) {
-        apply(limits_in(root / group / "cpu.max"), limits_in(root / group / "memory.max"));
-        done = !group.has_relative_path();
-    }
-
-    // Version 1, as a container sees it.
-    Indices cpu = limits_in(root / "cpu/cpu.cfs_quota_us");
-    const Indices period = limits_in(root / "cpu/cpu.cfs_period_us");
-    cpu.insert(cpu.end(), period.begin(), period.end());
-    apply(cpu, limits_in(root / "memory/memory.limit_in_bytes"));
     return quota;
+}
+
+Index most_threads() { // with more, oneTBB would print a warning
+    const auto allowed = static_cast<Index>(
+        tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
+    return std::min(allowed, address_space().threads.value_or(allowed));
 }
 
 Index default_threads() {
@@ -70,7 +118,9 @@ Index default_threads() {
 
 Index default_memory() {
     static const Index installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE);
-    return std::min(installed, own_quota().memory.value_or(installed)) / 2;
+    return std::min({installed, own_quota().memory.value_or(installed),
+                     address_space().memory.value_or(installed)}) /
+           2;
 }
 
 } // namespace mercer::detail

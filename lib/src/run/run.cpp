@@ -1,8 +1,8 @@
 #include <mercer/detail/blas.hpp>
+#include <mercer/detail/machine.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/run.hpp>
 
-#include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -43,34 +43,46 @@ constexpr double seconds_between_reports = 0.05;
 
 struct Run::State {
     const Control* control = nullptr;
-    Index threads = 1;
     Clock::time_point start = Clock::now();
     std::atomic<StopReason> stop = StopReason::converged; ///< `converged` means not stopped.
     std::mutex reporting;
     double next_report = 0;
     std::optional<SerialBlas> serial_blas;
-    std::once_flag arena_made;
-    std::optional<tbb::task_arena> arena;
 
     double seconds() const { return std::chrono::duration<double>(Clock::now() - start).count(); }
 };
 
-Run::Run(const Control& control)
-    : state_(std::make_shared<State>()), memory_(control.memory.value_or(default_memory())) {
-    state_->control = &control;
-    state_->serial_blas.emplace();
-    state_->threads = control.threads.value_or(default_threads());
-    require_positive("threads", state_->threads);
-    require_positive("memory", memory_);
+struct Run::Team {
+    explicit Team(Index size) : threads(size) {}
+
+    Index threads;
+    std::once_flag arena_made;
+    std::optional<tbb::task_arena> arena;
+};
+
+struct Run::Claim {
+    std::shared_ptr<const Claim> earlier;
+    Reservation own;
+};
+
+Run::Run(const Control& control) : state_(std::make_shared<State>()) {
+    const Index threads = control.threads.value_or(default_threads());
+    const Index memory = control.memory.value_or(default_memory());
+    require_positive("threads", threads);
+    require_positive("memory", memory);
     if (control.time_limit) {
         require_positive("time_limit", *control.time_limit);
     }
-    static const Index cores = tbb::info::default_concurrency();
-    state_->threads = std::min(state_->threads, cores); // oneTBB would print a warning
+    state_->control = &control;
+    state_->serial_blas.emplace();
+    team_ = std::make_shared<Team>(std::min(threads, most_threads()));
+    const Index bytes = std::min(memory, Index{1} << 60);
+    budget_ = std::make_shared<Budget>(bytes, bytes);
+    batch_bytes_ = std::min(bytes / 16, Index{8} << 20);
 }
 
 const Run& Run::serial() {
-    static const Control control{.threads = 1};
+    static const Control control{.threads = 1, .memory = Index{1} << 60};
     static const Run run = [] {
         Run made(control);
         made.state_->serial_blas.reset(); // it lives for good
@@ -83,7 +95,7 @@ Control Run::nested(Index workers, std::string_view stage,
                     const std::function<double()>& fraction) const {
     Control control = *state_->control;
     control.threads = std::max<Index>(threads() / workers, 1);
-    control.memory = std::max<Index>(memory_ / workers, 1);
+    control.memory = std::max<Index>(memory() / workers, 1);
     if (control.time_limit) {
         control.time_limit = std::max(*control.time_limit - state_->seconds(), 1e-9);
     }
@@ -94,13 +106,35 @@ Control Run::nested(Index workers, std::string_view stage,
     return control;
 }
 
-Index Run::threads() const { return state_->threads; }
+Index Run::threads() const { return team_->threads; }
 
 std::uint64_t Run::seed() const { return state_->control->seed; }
 
+Run Run::claim(const Needs& needs, std::string_view purpose) const {
+    const double least = needs.held + needs.per_thread + needs.later;
+    budget_->require(least, purpose);
+    // The other threads get half of what is spare at most.
+    const double spare = std::max(static_cast<double>(memory()) - least, 0.0);
+    const double affordable = 1 + std::floor(spare / 2 / std::max(needs.per_thread, 1.0));
+    Run run = *this;
+    if (affordable < static_cast<double>(threads())) {
+        run.team_ = std::make_shared<Team>(static_cast<Index>(affordable));
+    }
+    run.claim_ = std::make_shared<const Claim>(
+        Claim{claim_, reserve(needs.held + static_cast<double>(run.threads()) * needs.per_thread,
+                              purpose)});
+    return run;
+}
+
 Run Run::with_memory(Index bytes) const {
     Run run = *this;
-    run.memory_ = std::max<Index>(bytes, 0);
+    run.budget_ = std::make_shared<Budget>(std::max<Index>(bytes, 0), budget_->whole());
+    return run;
+}
+
+Run Run::share(Index workers) const {
+    Run run = with_memory(memory() / workers);
+    run.batch_bytes_ = std::min(batch_bytes_, budget_->whole() / 16 / workers);
     return run;
 }
 
@@ -156,8 +190,8 @@ void Run::parallel(Index count, double cycles, const std::function<void(Index)>&
         }
         return;
     }
-    std::call_once(state_->arena_made, [&] { state_->arena.emplace(static_cast<int>(threads())); });
-    state_->arena->execute([&] {
+    std::call_once(team_->arena_made, [&] { team_->arena.emplace(static_cast<int>(threads())); });
+    team_->arena->execute([&] {
         // Isolated, or an exception elsewhere would cancel this loop and let it return unfinished.
         tbb::task_group_context context(tbb::task_group_context::isolated);
         const auto guarded = [&](Index i) {

@@ -24,11 +24,12 @@ Buffer::Buffer(Index size, Precision precision) {
     constexpr Index huge_page = 2 << 20;
     const Index wanted = std::max<Index>(size * bytes_of(precision), 1);
     const Index alignment = wanted >= 2 * huge_page ? huge_page : line;
-    const Index bytes = round_up(wanted, alignment);
-    memory_.reset(std::aligned_alloc(alignment, bytes));
-    if (!memory_) {
+    const Index bytes = round_up(wanted, line);
+    void* start = nullptr;
+    if (posix_memalign(&start, alignment, bytes) != 0) {
         throw std::bad_alloc();
     }
+    memory_.reset(start);
 #ifdef MADV_HUGEPAGE
     if (alignment == huge_page) {
         madvise(memory_.get(), bytes, MADV_HUGEPAGE);

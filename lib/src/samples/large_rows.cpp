@@ -1,5 +1,5 @@
+#include <mercer/detail/machine.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/run.hpp>
 #include <mercer/detail/storage.hpp>
 
 #include <fcntl.h>

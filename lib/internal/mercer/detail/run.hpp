@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mercer/control.hpp>
+#include <mercer/detail/budget.hpp>
 #include <mercer/error.hpp>
 #include <mercer/summary.hpp>
 
@@ -11,31 +12,44 @@
 
 namespace mercer::detail {
 
-/// What the control groups under `root` allow the process that `membership` describes.
-struct Quota {
-    std::optional<Index> threads;
-    std::optional<Index> memory;
+/// The working memory, in bytes, without which some work cannot be done.
+struct Needs {
+    double held = 0;       ///< From start to end.
+    double per_thread = 0; ///< Likewise, for each thread.
+    double later = 0;      ///< What its steps will reserve for themselves, at the least.
 };
-Quota read_quota(const std::filesystem::path& root, const std::filesystem::path& membership);
 
-Index default_threads();
-Index default_memory();
-
-/// A Control at work: one call's threads, clock and stop state. Copies share them.
+/// A Control at work: one call's threads, memory, clock and stop state. Copies share them.
 class Run {
 public:
     /// Throws OptionError. `control` must outlive the Run.
     explicit Run(const Control& control);
 
-    /// For bounded work inside a call that has no Run: one thread, and no stop.
+    /// For bounded work inside a call that has no Run: one thread, no stop, and no budget.
     static const Run& serial();
 
     Index threads() const;
-    Index memory() const { return memory_; }
     std::uint64_t seed() const;
 
-    /// The same run with a part of the budget, for nested work.
+    /// The bytes of the budget that are not reserved.
+    Index memory() const { return budget_->left(); }
+    /// What a temporary whose size is only a matter of speed may take without a reservation.
+    Index batch_bytes() const { return batch_bytes_; }
+    /// Whatever grows with the samples, the rank, the classes or the threads takes one of these
+    /// first. Throws OverBudget, which names `purpose`. Tasks that run side by side each use a
+    /// `share`.
+    Reservation reserve(double bytes, std::string_view purpose) const {
+        return {budget_, bytes, purpose};
+    }
+    /// The same run with `needs` reserved for as long as it or a copy lives, and with fewer threads
+    /// if that leaves too little. Every public call starts with this, so that it is refused at
+    /// once.
+    Run claim(const Needs& needs, std::string_view purpose) const;
+    /// The same run with a budget of its own, for a step that would otherwise take all that is
+    /// left.
     Run with_memory(Index bytes) const;
+    /// The same for one of `workers` tasks that run side by side.
+    Run share(Index workers) const;
     /// The same run, except that it never stops: for the bounded work that turns a stopped fit
     /// into a model.
     Run unstoppable() const;
@@ -57,8 +71,13 @@ public:
 
 private:
     struct State;
+    struct Team;
+    struct Claim;
     std::shared_ptr<State> state_;
-    Index memory_ = 0;
+    std::shared_ptr<Team> team_;
+    std::shared_ptr<Budget> budget_;
+    std::shared_ptr<const Claim> claim_;
+    Index batch_bytes_ = 0;
     bool stoppable_ = true;
 };
 

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <mercer/forward.hpp>
+
+#include <filesystem>
+#include <optional>
+
+/// What the machine, and the limits on this process, allow.
+namespace mercer::detail {
+
+struct Quota {
+    std::optional<Index> threads;
+    std::optional<Index> memory;
+};
+/// What the control groups under `root` allow the process that `membership` describes.
+Quota read_quota(const std::filesystem::path& root, const std::filesystem::path& membership);
+
+/// The most threads that a call can have, whatever it asks for.
+Index most_threads();
+Index default_threads();
+Index default_memory();
+
+} // namespace mercer::detail
