@@ -123,4 +123,29 @@ BOOST_AUTO_TEST_CASE(the_rbf_series_converges) {
     BOOST_TEST(error < 1e-10);
 }
 
+BOOST_AUTO_TEST_CASE(long_sparse_rows_give_the_values_of_dense_ones) {
+    Random random(5);
+    // Rows that are all long; then a few long ones among many short, which overfill one table.
+    for (const Index long_rows : {70, 10}) {
+        arma::mat x = random.sparse(70, 9000, 0.002);
+        x.head_rows(long_rows) = random.sparse(long_rows, 9000, 0.1);
+        x.row(3) = x.row(2);
+        const arma::mat positive = arma::abs(x);
+        const auto check = [&](const Kernel& kernel, const arma::mat& rows, const PairFunction& k) {
+            const arma::mat expected = by_pairs(rows, rows, k);
+            BOOST_TEST(near(Gram(kernel, sparse_rows(rows)).matrix(), expected, 1e-12),
+                       kernel.text());
+            BOOST_TEST(near(kernel(Samples::rows(rows), sparse_rows(rows)), expected, 1e-12));
+        };
+        check(rbf({.gamma = 1e-3}) + linear(), x, [](const auto& a, const auto& b) {
+            return std::exp(-1e-3 * arma::dot(a - b, a - b)) + arma::dot(a, b);
+        });
+        check(laplacian({.gamma = 1e-3}), x,
+              [](const auto& a, const auto& b) { return std::exp(-1e-3 * arma::norm(a - b, 1)); });
+        check(chi2({.gamma = 1e-3}), positive, [](const auto& a, const auto& b) {
+            return std::exp(-1e-3 * arma::accu(arma::square(a - b) / (a + b + 1e-300)));
+        });
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -131,7 +131,8 @@ Program::Program(Kernel kernel, const Samples& reference, Inputs& reference_inpu
         reference_inputs.push_back({source->prepare(draft.references.at(view))});
         const TileTraits own = source->traits();
         traits_ = {std::min(traits_.rows, own.rows), std::min(traits_.columns, own.columns),
-                   traits_.cycles + own.cycles, traits_.pack_size + own.pack_size};
+                   traits_.cycles + own.cycles, traits_.pack_size + own.pack_size,
+                   traits_.workspace + own.workspace};
     }
 
     bound_ = bound_of(root_);

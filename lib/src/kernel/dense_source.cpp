@@ -22,10 +22,7 @@ public:
 
     TileTraits traits() const override {
         const double per_feature = pairing() == Pairing::harmonic ? 1.25 : 0.125;
-        // Few features: the tile should stay in the first cache. Many: each panel should serve
-        // many rows once it is loaded.
-        return {width_ <= 64 ? 24 : 48, 192, 1 + per_feature * static_cast<double>(width_),
-                width_ + 8};
+        return dense_traits(width_, 1 + per_feature * static_cast<double>(width_));
     }
 
     std::shared_ptr<const Pack> stage(const Samples& samples, const Run& run) const override {

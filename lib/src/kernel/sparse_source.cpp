@@ -12,6 +12,9 @@ namespace {
 /// Past this width, features are renumbered to those in use, which bounds each thread's workspace.
 constexpr Index widest_direct = Index{1} << 18;
 
+/// Columns that use more features than this would make too large a table, and go by bands.
+constexpr Index longest_table = 4096;
+
 /// All zeros between tiles.
 struct Workspace {
     std::vector<std::int32_t> lines;
@@ -50,8 +53,11 @@ public:
 
     TileTraits traits() const override {
         const double per_term = width_ <= 256 ? 0.15 : 0.4; // a wide table leaves the first cache
+        const Index lines = std::min(width_, simd::table_width * most_terms_);
         return {384, simd::table_width, 1 + per_term * static_cast<double>(mean_terms_),
-                3 * mean_terms_ + 10};
+                2 * mean_terms_ + 10,
+                4 * width_ + 10 * simd::table_width * std::min(lines, longest_table) +
+                    (lines > longest_table ? band_workspace : 0)};
     }
 
     Samples prepare(const Samples& samples) const override {
@@ -153,9 +159,14 @@ private:
                  const simd::PairTile& tile) const override {
         const auto& left = static_cast<const SparsePack&>(rows);
         const auto& right = static_cast<const SparsePack&>(columns);
+        if (std::ssize(right.features) > longest_table) {
+            pairs_by_bands(tile, left.originals, right.originals);
+            return;
+        }
         const Precision precision = right.values.values().precision;
         const Index size = (std::ssize(right.features) + 1) * simd::table_width;
         if (workspace.table.values().size < size) {
+            workspace.table = {};
             workspace.table = Buffer(size + size / 4, Precision::f64);
             workspace.table.values().zero();
         }

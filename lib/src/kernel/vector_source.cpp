@@ -25,14 +25,12 @@ double direct_distance(Pairing pairing, const Row& a, const Row& b) {
         a, b, [](double x, double z) { return x == z ? 0 : (x - z) / (x + z) * (x - z); });
 }
 
-/// A stored entry costs the sparse layout up to twice what it costs the dense one, which can also
-/// centre the data; below a quarter full, sparse wins clearly.
-bool suits_sparse_layout(const Vectors& x, const Indices& survey) {
-    double nonzeros = 0;
+double mean_nonzeros(const Vectors& x, const Indices& survey) {
+    double count = 0;
     for (const Index i : survey) {
-        nonzeros += static_cast<double>(x[i].size() - std::ranges::count(x[i].values, 0.0));
+        count += static_cast<double>(x[i].size() - std::ranges::count(x[i].values, 0.0));
     }
-    return x.width() > 32 && 4 * nonzeros <= static_cast<double>(std::ssize(survey) * x.width());
+    return count / static_cast<double>(std::max<std::size_t>(survey.size(), 1));
 }
 
 /// The origin from which distances cancel least.
@@ -73,7 +71,17 @@ std::vector<std::shared_ptr<const Source>> make_vector_sources(const Samples& re
                                                                Wanted wanted) {
     const Vectors x(reference);
     const Indices survey = spread(x.size(), survey_size);
-    if (suits_sparse_layout(x, survey)) {
+    // A stored entry costs the sparse layout up to twice what it costs the dense one, which can
+    // also
+    // centre the data; below a quarter full, sparse wins clearly. A dense pack of very wide rows is
+    // large, so those stay as they are stored.
+    const double nonzeros = mean_nonzeros(x, survey);
+    const bool is_sparse = x.width() > 32 && 4 * nonzeros <= static_cast<double>(x.width());
+    if (is_sparse ? nonzeros > 256 && x.width() > 4096
+                  : reference.kind() == Samples::Kind::sparse && x.width() > 16'384) {
+        return {make_long_row_source(x, wanted)};
+    }
+    if (is_sparse) {
         return {make_sparse_source(x, wanted)};
     }
     const std::vector<double> zero(x.width());

@@ -61,5 +61,13 @@ private:
 std::shared_ptr<const Source> make_dense_source(const Vectors& reference, Wanted wanted,
                                                 std::vector<double> origin);
 std::shared_ptr<const Source> make_sparse_source(const Vectors& reference, Wanted wanted);
+/// For sparse rows so long that packing them would take much memory. It reads them where they are.
+std::shared_ptr<const Source> make_long_row_source(const Vectors& reference, Wanted wanted);
+
+/// A tile of sparse rows of any length, from a bounded workspace. There are at most
+/// `simd::table_width` columns.
+void pairs_by_bands(const simd::PairTile& tile, std::span<const Row> rows,
+                    std::span<const Row> columns);
+inline constexpr Index band_workspace = 700'000;
 
 } // namespace mercer::detail

@@ -32,7 +32,24 @@ struct TileTraits {
     Index columns = 192; ///< The most in a pack of columns; a multiple of `simd::padding`.
     double cycles = 1;   ///< A rough cost of one entry in double.
     Index pack_size = 2; ///< The numbers that a pack holds for each sample.
+    Index workspace = 0; ///< The bytes that a thread needs besides packs and tiles.
+
+    /// The working memory of a thread that computes these tiles: two packs, and a few tiles.
+    double thread_bytes() const {
+        const auto packed = static_cast<double>(std::max(rows, columns) + columns + 8);
+        return 8 * packed * static_cast<double>(pack_size) +
+               static_cast<double>(32 * rows * columns + workspace);
+    }
 };
+
+/// For packs of dense vectors. With few features, the tile should stay in the first cache. With
+/// many, each panel should serve many rows once it is loaded. Very long packs hold fewer samples.
+constexpr TileTraits dense_traits(Index width, double cycles) {
+    if (width > 2048) {
+        return {32, 32, cycles, width + 8};
+    }
+    return {width <= 64 ? 24 : 48, width <= 1024 ? 192 : 96, cycles, width + 8};
+}
 
 /// The distance between the rows of a tile.
 constexpr Index tile_stride(Index columns) { return round_up(columns, simd::padding); }
