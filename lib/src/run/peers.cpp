@@ -21,6 +21,20 @@ double Peers::sum(double value) const {
     return value;
 }
 
+arma::mat Peers::from_first(arma::mat values) const {
+    if (own() > 0) {
+        values.zeros();
+    }
+    return sum(std::move(values));
+}
+
+Index Peers::least(Index value) const {
+    std::vector<double> values(count());
+    values[own()] = static_cast<double>(value);
+    add(values);
+    return static_cast<Index>(std::ranges::min(values));
+}
+
 Peers::Share Peers::share(Index size) const {
     std::vector<double> sizes(count());
     sizes[own()] = static_cast<double>(size);
