@@ -16,10 +16,6 @@ public:
     double operator()(const arma::mat& sources, arma::mat* slopes = nullptr) const;
 
 private:
-    struct Factor;
-    Factor factor(const arma::vec& source) const;
-    arma::vec slopes_of(const Factor& factor, const arma::vec& source, const arma::mat& pull) const;
-
     Kernel kernel_;
     double kappa_;
     Contrast contrast_;

@@ -193,7 +193,16 @@ IcaModel KernelIca::fit(const Samples& x, const Control& control) const {
              "{} features",
              x.size(), x.features(), ica::most_features);
     }
-    const Run run(control);
+    // The centred samples; the whitened ones, the sources and their slopes; and the covariance's
+    // decomposition.
+    const auto width = static_cast<double>(x.features());
+    const auto sources = static_cast<double>(
+        std::min({components.value_or(x.features()), x.features(), ica::most_components}));
+    const Run run =
+        Run(control).claim({.held = 8 * static_cast<double>(x.size()) * (width + 3 * sources),
+                            .per_thread = 1 << 20,
+                            .later = std::max(56 * width * width, 22'400 * sources * sources)},
+                           "this ICA");
     arma::mat centred = x.to_matrix();
     const arma::rowvec first = centred.row(0); // so that a constant feature becomes exactly 0
     centred.each_row() -= first;
