@@ -3,13 +3,16 @@
 #include <mercer/algorithms/dependence.hpp>
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/stored_gram.hpp>
 
 namespace mercer {
 namespace detail {
 namespace {
 
-/// Permutations are held this many at a time.
+/// Permutations are held this many at a time, if they fit.
 constexpr Index permutation_batch = 64;
+/// The vectors of a centred Gram, its diagonal and a permutation.
+constexpr double bytes_per_sample = 64;
 
 /// Σᵢⱼ Kᵢⱼ·L(πᵢ, πⱼ) for each order π, from the tiles of one triangle. K's serve every order.
 arma::vec inner_products(const GramNode& k, const GramNode& l, const std::vector<Indices>& orders,
@@ -52,23 +55,96 @@ arma::vec inner_products(const GramNode& k, const GramNode& l, const std::vector
     return arma::sum(sums, 1);
 }
 
-/// `statistics` gives one for each order of the samples. Those within `rounding` count as ties.
-PermutationTest
-permutation_test(Index n, const TestOptions& options, double rounding, const Run& run,
-                 const std::function<arma::vec(const std::vector<Indices>&)>& statistics) {
+/// aᵀKa for each vector a of zeros and ones in `marks`, from the tiles of one triangle. They are
+/// held as bytes, so that many share each tile within a small budget.
+arma::vec quadratic_forms(const GramNode& k, const std::vector<std::vector<std::uint8_t>>& marks,
+                          const Run& run) {
+    const Index count = std::ssize(marks);
+    const Strip columns(k, sequence(k.size()), Side::columns, Precision::f64);
+    const Index workers = std::min(run.threads(), columns.pieces());
+    arma::mat totals(count, workers, arma::fill::zeros);
+    run.parallel(workers, heavy_task, [&](Index worker) {
+        const Index height = k.traits().rows;
+        arma::mat factors(height, count);
+        for (Index piece = worker; piece < columns.pieces(); piece += workers) {
+            const Index left = columns.first(piece);
+            const Index width = columns.count(piece);
+            const auto pack = columns.pack(piece);
+            const Scratch tile(height * tile_stride(width), Precision::f64);
+            arma::mat sums(tile_stride(width), count, arma::fill::zeros);
+            for (Index top = 0, rows = 0; top < left + width; top += rows) {
+                run.check();
+                rows = std::min(height, (top < left ? left : left + width) - top);
+                k.fill(*k.pack(sequence(rows, top), Side::rows, Precision::f64), *pack,
+                       tile.values().slice(0, rows * rows_of(sums)));
+                const double times = top < left ? 2 : 1;
+                for (Index p = 0; p < count; ++p) {
+                    std::transform(&marks[p][top], &marks[p][top] + rows, factors.colptr(p),
+                                   [=](std::uint8_t mark) { return times * mark; });
+                }
+                simd::multiply_add({count, rows, rows_of(sums), factors.memptr(), height,
+                                    tile.values().as<double>(), rows_of(sums), sums.memptr(),
+                                    rows_of(sums)});
+            }
+            for (Index p = 0; p < count; ++p) {
+                totals(p, worker) += std::inner_product(sums.colptr(p), sums.colptr(p) + width,
+                                                        &marks[p][left], 0.0);
+            }
+        }
+    });
+    return arma::sum(totals, 1);
+}
+
+/// The statistics of `count` orders of the samples, each of which `next` gives.
+using Statistics = std::function<arma::vec(Index count, const std::function<Indices()>& next)>;
+
+/// Each order in a batch takes `order_bytes`. Statistics within `rounding` count as ties.
+PermutationTest permutation_test(Index n, const TestOptions& options, double rounding,
+                                 double order_bytes, const Run& run, const Statistics& statistics) {
     require_non_negative("permutations", static_cast<double>(options.permutations));
-    const double observed = statistics({sequence(n)})[0];
+    const Index batch = std::clamp<Index>(
+        static_cast<Index>(static_cast<double>(run.memory()) / order_bytes), 1, permutation_batch);
+    const Reservation room = run.reserve(static_cast<double>(batch - 1) * order_bytes, "permuting");
+    const double observed = statistics(1, [&] { return sequence(n); })[0];
     Generator random(run.seed());
     double reached = 1;
-    for (Index done = 0; done < options.permutations; done += permutation_batch) {
+    for (Index done = 0; done < options.permutations; done += batch) {
         run.report("permuting",
                    static_cast<double>(done) / static_cast<double>(options.permutations));
-        std::vector<Indices> orders(std::min(permutation_batch, options.permutations - done));
-        std::ranges::generate(orders, [&] { return random.shuffled(sequence(n)); });
-        reached += static_cast<double>(arma::accu(statistics(orders) >= observed - rounding));
+        const arma::vec values = statistics(std::min(batch, options.permutations - done),
+                                            [&] { return random.shuffled(sequence(n)); });
+        reached += static_cast<double>(arma::accu(values >= observed - rounding));
     }
     return {observed, reached / static_cast<double>(options.permutations + 1)};
 }
+
+/// The centred matrices of two Grams, whose tiles are computed side by side. Each is stored if it
+/// is costly, will be read `many_times` and fits; or if the tiles of both would not fit together.
+struct CentredPair {
+    CentredPair(const Gram& first, const Gram& second, bool many_times, std::string_view purpose,
+                const Control& control)
+        : run(Run(control).claim({.held = 2 * bytes_per_sample * static_cast<double>(first.size())},
+                                 purpose)),
+          k(first), l(second) {
+        const auto workspace = [](const Gram& gram) { return impl(gram).traits().thread_bytes(); };
+        const double square = 8 * std::pow(first.size(), 2);
+        for (Gram* gram : {&l, &k}) { // L is read once for each permutation, and K once for a batch
+            const bool is_tight = workspace(k) + workspace(l) > static_cast<double>(run.memory());
+            const bool stores =
+                (many_times || is_tight) && is_worth_storing(impl(*gram)) &&
+                square + std::max(workspace(k), workspace(l)) <= static_cast<double>(run.memory());
+            stored.push_back(run.reserve(stores ? square : 0, purpose));
+            const Run own = run.claim({.per_thread = workspace(*gram)}, purpose);
+            *gram = centred(stores ? make_gram<StoredGram>(*gram, matrix(impl(*gram), own)) : *gram,
+                            own);
+        }
+        run = run.claim({.per_thread = workspace(k) + workspace(l)}, purpose);
+    }
+
+    Run run;
+    Gram k, l;
+    std::vector<Reservation> stored;
+};
 
 double mean_diagonal(const Gram& gram, const Run& run) {
     return arma::mean(arma::abs(arma::vec(diagonal(impl(gram), run))));
@@ -87,17 +163,25 @@ PermutationTest hsic(const Gram& first, const Gram& second, const TestOptions& o
                      const Control& control) {
     using namespace detail;
     require_paired(first, second);
-    const Run run(control);
-    require_semidefinite("HSIC", impl(first), run);
-    require_semidefinite("HSIC", impl(second), run);
-    const Gram k = centred(first, run);
-    const Gram l = centred(second, run);
+    for (const Gram& gram : {first, second}) {
+        require_semidefinite("HSIC", impl(gram), start_run(control, impl(gram), "this HSIC"));
+    }
+    const CentredPair pair(first, second, options.permutations > 2, "this HSIC", control);
+    const Run& run = pair.run;
+    const Gram& k = pair.k;
+    const Gram& l = pair.l;
     const double rounding = 1e-13 * (mean_diagonal(k, run) * mean_diagonal(second, run) +
                                      mean_diagonal(first, run) * mean_diagonal(l, run));
-    return permutation_test(
-        k.size(), options, rounding, run, [&](const std::vector<Indices>& orders) -> arma::vec {
-            return inner_products(impl(k), impl(l), orders, run) / std::pow(k.size(), 2);
-        });
+    const TileTraits traits = impl(l).traits();
+    const auto order_bytes = static_cast<double>(9 * k.size() + 8 * run.threads() * traits.columns *
+                                                                    (traits.pack_size + 4));
+    return permutation_test(k.size(), options, rounding, order_bytes, run,
+                            [&](Index count, const std::function<Indices()>& next) -> arma::vec {
+                                std::vector<Indices> orders(count);
+                                std::ranges::generate(orders, next);
+                                return inner_products(impl(k), impl(l), orders, run) /
+                                       std::pow(k.size(), 2);
+                            });
 }
 
 PermutationTest mmd(const Gram& pooled, Index first_size, const TestOptions& options,
@@ -108,7 +192,9 @@ PermutationTest mmd(const Gram& pooled, Index first_size, const TestOptions& opt
         fail("the two groups have {} and {} samples, but each needs at least two", first_size,
              n - first_size);
     }
-    const Run run(control);
+    const Run run = start_run(control, impl(pooled), "this MMD",
+                              {.held = bytes_per_sample * static_cast<double>(n),
+                               .per_thread = 8 * 600 * permutation_batch});
     require_undivided("MMD", impl(pooled));
     require_semidefinite("MMD", impl(pooled), run);
     // Centring leaves the statistic as it is, and makes every row add up to 0.
@@ -116,20 +202,23 @@ PermutationTest mmd(const Gram& pooled, Index first_size, const TestOptions& opt
     const arma::vec own(diagonal(impl(k), run));
     const auto a = static_cast<double>(first_size);
     const auto b = static_cast<double>(n - first_size);
-    return permutation_test(
-        n, options, 1e-13 * mean_diagonal(pooled, run), run,
-        [&](const std::vector<Indices>& orders) -> arma::vec {
-            arma::mat is_first(n, orders.size(), arma::fill::zeros);
-            for (std::size_t p = 0; p < orders.size(); ++p) {
-                std::ranges::for_each(IndexSpan(orders[p]).first(first_size),
-                                      [&](Index i) { is_first(i, p) = 1; });
-            }
-            const arma::vec within =
-                arma::sum(is_first % impl(k).multiply(is_first, Precision::f64, run)).t();
-            const arma::vec selves = arma::sum(is_first.each_col() % own).t();
-            return (within - selves) / (a * (a - 1)) +
-                   (within - arma::accu(own) + selves) / (b * (b - 1)) + 2 * within / (a * b);
-        });
+    return permutation_test(n, options, 1e-13 * mean_diagonal(pooled, run), static_cast<double>(n),
+                            run,
+                            [&](Index count, const std::function<Indices()>& next) -> arma::vec {
+                                std::vector is_first(count, std::vector<std::uint8_t>(n));
+                                arma::vec selves(count, arma::fill::zeros);
+                                for (Index p = 0; p < count; ++p) {
+                                    const Indices order = next();
+                                    for (const Index i : IndexSpan(order).first(first_size)) {
+                                        is_first[p][i] = 1;
+                                        selves[p] += own[i];
+                                    }
+                                }
+                                const arma::vec within = quadratic_forms(impl(k), is_first, run);
+                                return (within - selves) / (a * (a - 1)) +
+                                       (within - arma::accu(own) + selves) / (b * (b - 1)) +
+                                       2 * within / (a * b);
+                            });
 }
 
 PermutationTest mmd(const Kernel& kernel, const Samples& x, const Samples& y,
@@ -140,11 +229,13 @@ PermutationTest mmd(const Kernel& kernel, const Samples& x, const Samples& y,
 double centred_alignment(const Gram& first, const Gram& second, const Control& control) {
     using namespace detail;
     require_paired(first, second);
-    const Run run(control);
-    screen(impl(first), run); // for their refusal of an asymmetric matrix
-    screen(impl(second), run);
-    const Gram k = centred(first, run);
-    const Gram l = centred(second, run);
+    for (const Gram& gram : {first, second}) { // for its refusal of an asymmetric matrix
+        screen(impl(gram), start_run(control, impl(gram), "this alignment"));
+    }
+    const CentredPair pair(first, second, false, "this alignment", control);
+    const Run& run = pair.run;
+    const Gram& k = pair.k;
+    const Gram& l = pair.l;
     const auto product = [&](const Gram& a, const Gram& b) {
         return inner_products(impl(a), impl(b), {sequence(a.size())}, run)[0];
     };
