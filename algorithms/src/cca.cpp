@@ -17,10 +17,11 @@ constexpr Index most_rank = 4000;
 /// Matrices of rank × rank that a fit holds at once.
 constexpr Index squares = 12;
 
-std::vector<Indices> in_blocks(const Indices& rows) {
-    std::vector<Indices> blocks(divide_up(std::ssize(rows), PivotedCholesky::rows_at_once));
+std::vector<Indices> in_blocks(const Indices& rows, Index rank, const Run& run) {
+    const Index step = PivotedCholesky::rows_at_once(rank, run);
+    std::vector<Indices> blocks(divide_up(std::ssize(rows), step));
     for (Index k = 0; k < std::ssize(rows); ++k) {
-        blocks[k / PivotedCholesky::rows_at_once].push_back(rows[k]);
+        blocks[k / step].push_back(rows[k]);
     }
     return blocks;
 }
@@ -28,7 +29,7 @@ std::vector<Indices> in_blocks(const Indices& rows) {
 /// One view as explicit features.
 class View {
 public:
-    View(const Gram& gram, const KernelCca& options, const Run& run) : gram_(gram) {
+    View(const Gram& gram, const KernelCca& options, Index memory, const Run& run) : gram_(gram) {
         const auto n = static_cast<double>(gram.size());
         require_undivided("CCA", impl(gram));
         require_semidefinite("CCA", impl(gram), run);
@@ -38,13 +39,14 @@ public:
         if (is_small) { // so that a large mean hides no direction
             gram_ = centred(gram, run);
         }
-        // A quarter of the memory may hold each view's factor, and half the matrices of rank ×
+        // A quarter of `memory` may hold each view's factor, and half the matrices of rank ×
         // rank.
         const auto most = std::clamp<Index>(
-            static_cast<Index>(std::sqrt(run.memory() / 2 / (8 * squares))), 1, most_rank);
+            static_cast<Index>(std::sqrt(std::max<Index>(memory, 1 << 20) / 2 / (8 * squares))), 1,
+            most_rank);
         const double enough = is_small ? 0 : n * options.kappa * options.tolerance / 10;
         cholesky_.emplace(impl(gram_), most, std::max(enough, rounding), run, arma::vec(),
-                          run.memory() / 4 / (8 * gram.size()));
+                          memory / 4 / (8 * gram.size()));
         gap = std::max(cholesky_->unexplained() - rounding, 0.0) / (n * options.kappa);
         origin_ = arma::mean(cholesky_->rows(spread(gram.size(), 256), run));
     }
@@ -60,7 +62,7 @@ public:
     arma::mat scores(const Indices& rows, const arma::mat& weights, const Run& run) const {
         const arma::mat on_pivots = divide_by_lower(cholesky_->lower(), weights, true);
         arma::mat result(rows.size(), weights.n_cols);
-        for (Index first = 0; const Indices& some : in_blocks(rows)) {
+        for (Index first = 0; const Indices& some : in_blocks(rows, rank(), run)) {
             result.rows(first, first + some.size() - 1) =
                 times(block(impl(gram_), some, cholesky_->pivots(), run), on_pivots, run);
             first += std::ssize(some);
@@ -96,7 +98,7 @@ struct Moments {
     }
 
     void add(const View& x, const View& y, const Indices& rows, const Run& run) {
-        for (const Indices& some : in_blocks(rows)) {
+        for (const Indices& some : in_blocks(rows, std::max(x.rank(), y.rank()), run)) {
             const arma::mat f = x.features(some, run);
             const arma::mat g = y.features(some, run);
             count += static_cast<double>(some.size());
@@ -185,9 +187,15 @@ CcaModel KernelCca::fit(const Gram& first, const Gram& second, const Control& co
     if (components > n) {
         fail("{} components are asked for, but there are only {} samples", components, n);
     }
-    const Run run(control);
-    const cca::View x(first, *this, run);
-    const cca::View y(second, *this, run);
+    const Run run = Run(control).claim(
+        {.held = static_cast<double>(n) * (96 + 8 * static_cast<double>(components)),
+         .per_thread =
+             std::max(impl(first).traits().thread_bytes(), impl(second).traits().thread_bytes()),
+         .later = 1 << 20},
+        "this CCA");
+    const Index memory = run.memory();
+    const cca::View x(first, *this, memory, run);
+    const cca::View y(second, *this, memory, run);
 
     Indices held =
         Generator(run.seed()).choose(n, static_cast<Index>(held_out * static_cast<double>(n)));

@@ -73,7 +73,8 @@ arma::vec draw_basic(const KernelNode& k, Index width, Generator& random) {
     return omega.imbue([&] { return std::sqrt(variance) * random.normal(); });
 }
 
-arma::vec draw_frequency(const Kernel& kernel, Index width, Generator& random) {
+arma::vec draw_frequency(const Kernel& kernel, Index width, Generator& random, const Run& run) {
+    run.check();
     const KernelNode& k = impl(kernel);
     const std::string_view name = k.type->name;
     if (k.operands.empty()) {
@@ -82,16 +83,16 @@ arma::vec draw_frequency(const Kernel& kernel, Index width, Generator& random) {
     if (name == "sum") {
         arma::vec masses(k.operands.size());
         std::ranges::transform(k.operands, masses.begin(), mass_of);
-        return draw_frequency(k.operands[random.pick(arma::cumsum(masses))], width, random);
+        return draw_frequency(k.operands[random.pick(arma::cumsum(masses))], width, random, run);
     }
     if (name == "length_scales" || k.type->is_scaling) {
-        return draw_frequency(k.operands[0], width, random) /
+        return draw_frequency(k.operands[0], width, random, run) /
                arma::vec(k.get<Numbers>("scales")).head(width);
     }
     arma::vec omega(width, arma::fill::zeros);
     if (name == "on") {
         const auto& columns = k.get<Numbers>("columns");
-        const arma::vec part = draw_frequency(k.operands[0], std::ssize(columns), random);
+        const arma::vec part = draw_frequency(k.operands[0], std::ssize(columns), random, run);
         for (std::size_t j = 0; j < columns.size(); ++j) {
             omega[static_cast<Index>(columns[j])] += part[j];
         }
@@ -99,7 +100,7 @@ arma::vec draw_frequency(const Kernel& kernel, Index width, Generator& random) {
     }
     for (Index times = name == "power" ? k.whole("exponent") : 1; times > 0; --times) {
         for (const Kernel& factor : k.operands) {
-            omega += draw_frequency(factor, width, random);
+            omega += draw_frequency(factor, width, random, run);
         }
     }
     return omega;
@@ -107,18 +108,38 @@ arma::vec draw_frequency(const Kernel& kernel, Index width, Generator& random) {
 
 Samples draw_frequencies(const Kernel& kernel, const Samples& like, Index count, const Run& run) {
     const Index width = Vectors(like).width();
-    if (static_cast<double>(count) * static_cast<double>(width) * 32 >
-        static_cast<double>(run.memory())) {
-        fail("{} frequencies of {} features do not fit the memory budget, {} MB", count, width,
-             run.memory() >> 20);
-    }
+    const Reservation room =
+        run.reserve(20 * static_cast<double>(count) * static_cast<double>(width),
+                    fmt::format("drawing {} frequencies of {} features", count, width));
     Generator random(run.seed());
     arma::mat omega(width, count);
     for (Index j = 0; j < count; ++j) {
+        run.report("drawing frequencies", static_cast<double>(j) / static_cast<double>(count));
         omega.col(j) =
-            j % 2 == 0 ? draw_frequency(kernel, width, random) : arma::vec(-omega.col(j - 1));
+            j % 2 == 0 ? draw_frequency(kernel, width, random, run) : arma::vec(-omega.col(j - 1));
     }
     return stored_like(like, std::move(omega));
+}
+
+/// ‖K − ΦΦᵀ‖/‖K‖, on as many samples as take little memory and time.
+double fourier_error(const Gram& gram, const Features& features, const Run& run) {
+    const auto rank = static_cast<double>(features.rank());
+    const double numbers = std::min(static_cast<double>(run.memory()) / 32, 2e7);
+    const auto count = std::clamp<Index>(
+        static_cast<Index>(std::min(numbers / rank, std::sqrt(numbers / 2))), 16, error_sample);
+    const Reservation room =
+        run.reserve(16 * rank * static_cast<double>(count), "measuring Fourier features");
+    const Indices rows = Generator(run.seed() + 1).choose(gram.size(), count);
+    arma::mat columns(features.rank(), rows.size(), arma::fill::none);
+    constexpr Index step = 16;
+    run.parallel(divide_up(std::ssize(rows), step), step * features.cycles(), [&](Index piece) {
+        run.check();
+        const IndexSpan some =
+            IndexSpan(rows).subspan(piece * step, std::min(step, std::ssize(rows) - piece * step));
+        columns.cols(piece * step, piece * step + some.size() - 1) = features.columns(some);
+    });
+    const arma::mat exact = block(impl(gram), rows, rows, run);
+    return arma::norm(exact - cross_product(columns, run), "fro") / arma::norm(exact, "fro");
 }
 
 } // namespace
@@ -140,7 +161,7 @@ const KernelType& types::fourier() {
 Gram random_fourier(const Gram& gram, const FourierOptions& options, const Control& control) {
     using namespace detail;
     require_positive("rank", options.rank);
-    const Run run(control);
+    const Run run = start_run(control, impl(gram), "drawing Fourier features");
     const Samples samples = plain_samples("random_fourier", gram);
     const double mass = mass_of(gram.kernel());
     const Features features(make_kernel(types::fourier(), {}, {gram.kernel()}),
@@ -148,11 +169,8 @@ Gram random_fourier(const Gram& gram, const FourierOptions& options, const Contr
                             arma::vec{std::sqrt(static_cast<double>(options.rank) / mass)}, samples,
                             Peers::alone());
 
-    const Indices rows = Generator(run.seed() + 1).choose(gram.size(), error_sample);
-    const arma::mat exact = block(impl(gram), rows, rows, run);
-    const double error = arma::norm(exact - cross_product(features.columns(rows), run), "fro") /
-                         arma::norm(exact, "fro");
-    return make_feature_gram(features, {fmt::format("{} Fourier features", options.rank), error});
+    return make_feature_gram(features, {fmt::format("{} Fourier features", options.rank),
+                                        fourier_error(gram, features, run)});
 }
 
 } // namespace mercer

@@ -36,6 +36,7 @@ public:
     void run(Index first, Index count, std::optional<Restart>& best) {
         restarts_.clear();
         for (Index r = first; r < first + count; ++r) {
+            run_.check();
             restarts_.push_back({Generator(run_.seed() * 1'000'003 + r), Assignment(n_, -1),
                                  Assignment(n_), arma::vec(n_, arma::fill::value(arma::datum::inf)),
                                  arma::zeros(k_)});
@@ -94,6 +95,7 @@ private:
         Coefficients amounts;
         arma::vec found(count, arma::fill::zeros);
         for (Index r = 0; r < count; ++r, amounts.end_output()) {
+            run_.check();
             if (const auto row = draw(restarts_[r], cluster == 0)) {
                 amounts.add(std::ssize(rows), 1);
                 rows.push_back(*row);
@@ -150,11 +152,15 @@ private:
     /// Updates the sums from the samples that have changed cluster.
     void move_members(const Indices& active, Sums& sums) {
         for (const Index r : active) {
+            run_.check();
             fill_empty(restarts_[r]);
         }
-        constexpr Index turns_past = 1 << 17; // bounds the memory for the changes
-        const Index turns = peers_.count() > 1 ? 8 : divide_up(n_, turns_past);
+        // The changes are listed a part at a time. Each takes about a hundred bytes.
+        const Index rows_at_once =
+            std::clamp<Index>(run_.batch_bytes() / 50 / std::ssize(active), 256, 1 << 17);
+        const Index turns = -peers_.least(-divide_up(n_, rows_at_once));
         for (Index turn = 0; turn < turns; ++turn) {
+            run_.check();
             Indices rows;
             Coefficients by_row;
             for (Index i = n_ * turn / turns; i < n_ * (turn + 1) / turns; ++i) {
@@ -278,24 +284,34 @@ KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
     require_positive("restarts", restarts);
     require_non_negative("tolerance", tolerance);
     require_positive("max_iterations", max_iterations.value_or(1));
-    const Run whole(control);
     const Weights weights(given, impl(gram));
     const Peers& peers = impl(gram).peers();
     const Index total = peers.share(gram.size()).total;
     if (clusters > total) {
         fail("{} clusters are asked for, but there are only {} samples", clusters, total);
     }
+    // A restart has its sums, and two clusters and a distance for each sample.
+    const Features* const features = impl(gram).features();
+    const auto n = static_cast<double>(gram.size());
+    const double each =
+        16 * n +
+        8 * static_cast<double>(clusters) *
+            (features != nullptr ? 8.0 * static_cast<double>(features->rank() + 32) : n + 32);
+    const Run whole =
+        start_run(control, impl(gram), "this k-means", {.held = 104 * n, .later = each});
     require_semidefinite("k-means", impl(gram), whole);
-
+    // Beyond a few dozen side by side, restarts gain nothing, and a stop would find none finished.
+    const Index batch = peers.least(
+        std::clamp<Index>(static_cast<Index>(static_cast<double>(whole.memory()) / 2 / each), 1,
+                          std::min<Index>(restarts, 32)));
+    const Reservation for_restarts =
+        whole.reserve(static_cast<double>(batch) * each, "this k-means");
     // An exact fit reads each row about three times, so only a very costly kernel is worth storing.
-    const bool is_low_rank = impl(gram).features() != nullptr;
-    const Index each = divide_up(total, peers.count()) * (is_low_rank ? 16 : 48 + 8 * clusters);
-    const Index batch = std::clamp<Index>(whole.memory() / 2 / each, 1, restarts);
-    const Run rest = whole.with_memory(whole.memory() - (batch + 4) * each);
-    const ProductPlan plan = is_low_rank || impl(gram).traits().cycles > 30
-                                 ? plan_products(gram, rest)
-                                 : ProductPlan{gram, "Gram streamed", rest};
-    kmeans::Lloyd lloyd(*this, impl(plan.gram), weights, plan.run);
+    const ProductPlan plan = features != nullptr || impl(gram).traits().cycles > 30
+                                 ? plan_products(gram, whole)
+                                 : ProductPlan{gram, "Gram streamed"};
+
+    kmeans::Lloyd lloyd(*this, impl(plan.gram), weights, whole);
     std::optional<kmeans::Restart> best;
     const auto stopped = until_stopped(whole, [&] {
         for (Index first = 0; first < restarts; first += batch) {

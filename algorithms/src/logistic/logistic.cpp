@@ -48,6 +48,7 @@ public:
         const arma::rowvec priors = arma::log(arma::rowvec(classes.totals));
         point_.tail_rows(1) =
             outputs_ == 1 ? arma::diff(priors).eval() : (priors - arma::mean(priors)).eval();
+        point_.tail_rows(1) = gram.peers().from_first(point_.tail_rows(1));
     }
 
     Summary solve() {
@@ -257,17 +258,18 @@ LogisticModel KernelLogistic::fit(const Gram& gram, const Labels& labels,
     require_positive("c", c);
     require_positive("tolerance", tolerance);
     require_positive("max_iterations", max_iterations.value_or(1));
-    const Run run(control);
     const GramNode& node = impl(gram);
     const Classes classes =
         group_classes(labels, Weights(weights, node), class_weights, balanced, node);
+    const Index outputs = classes.labels.size() == 2 ? 1 : std::ssize(classes.labels);
+    const Run run =
+        Run(control).claim(logistic::Space::needs(node, outputs), "this logistic regression");
     require_semidefinite("logistic regression", node, run);
-    const Index own_bytes =
-        gram.size() * std::ssize(classes.labels) * (node.features() != nullptr ? 24 : 200);
-    const ProductPlan plan =
-        plan_products(gram, run.with_memory(std::max(run.memory() - own_bytes, run.memory() / 8)));
-
-    logistic::Newton newton(*this, impl(plan.gram), classes, plan.run);
+    const ProductPlan plan = plan_products(
+        gram, run,
+        node.features() != nullptr ? 24 * std::pow(node.features()->rank(), 2)
+                                   : static_cast<double>(product_bytes(node.size(), outputs, run)));
+    logistic::Newton newton(*this, impl(plan.gram), classes, run);
     ModelData model{.algorithm = &logistic_algorithm,
                     .summary = newton.solve(),
                     .classes = classes.labels,

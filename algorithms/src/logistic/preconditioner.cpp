@@ -37,7 +37,7 @@ arma::mat sampled_hessian(const arma::mat& x, const arma::vec& d, double most) {
 Preconditioner::Preconditioner(const Space& space, Index outputs,
                                const std::function<double(Index, Index)>& curvature,
                                const Peers& peers, const Run& run)
-    : space_(space), blocks_(outputs), outside_(outputs) {
+    : space_(space), peers_(peers), blocks_(outputs), outside_(outputs) {
     const Space::Pool& pool = space.pool();
     const Index rank = rows_of(pool.coordinates);
     const auto most =
@@ -77,7 +77,7 @@ arma::mat Preconditioner::operator()(const arma::mat& gradient) const {
     if (result.n_cols > 1) { // adding one function to every class changes no probability
         result.each_col() -= arma::mean(result, 1);
     }
-    return result;
+    return peers_.from_first(std::move(result));
 }
 
 } // namespace mercer::detail::logistic

@@ -17,6 +17,7 @@ public:
 
 private:
     const Space& space_;
+    const Peers& peers_;
     std::vector<Cholesky> blocks_;
     arma::rowvec outside_;
 };

@@ -28,6 +28,8 @@ public:
         pool_.outside =
             arma::clamp(own - arma::sum(arma::square(pool_.coordinates)).t(), 0, arma::datum::inf);
         pool_.is_complete = arma::all(pool_.outside <= 1e-11 * own);
+        for_pool_ =
+            run.reserve(8 * static_cast<double>(pool_.coordinates.n_elem), "a preconditioner");
     }
 
     Index rows() const override { return 2 * n_ + 1; }
@@ -94,10 +96,9 @@ public:
         const Index total = peers.share(features.size()).total;
         const Index rank = features.rank();
         // Processes must agree, though their memory and stored features may differ.
-        const auto wanted = static_cast<double>(
-            hessian_rank(3.0 * static_cast<double>(total * rank), outputs, run));
-        const auto size = std::max<Index>(
-            static_cast<Index>(std::ranges::min(peers.gather(std::array{wanted}))), 1);
+        const Index by_time = hessian_rank(3.0 * static_cast<double>(total * rank), outputs, run);
+        const Index by_memory = run.memory() / (12 * rank * (6 + run.threads()));
+        const Index size = std::max<Index>(peers.least(std::min(by_time, by_memory)), 1);
         const bool is_whole = 2 * rank <= 3 * size;
         const Index width = is_whole ? rank : size;
         const Index count =
@@ -118,10 +119,12 @@ public:
             arma::mat q;
             arma::mat r;
             arma::qr_econ(q, r, some.sweep(basis_, width, 0, echo, run).sums.head_rows(rank));
-            basis_.head_rows(rank) = q;
+            basis_.head_rows(rank) = peers.from_first(std::move(q));
         }
         pool_.coordinates = blank_matrix(width, pooled.size());
-        constexpr Index step = 384;
+        for_pool_ = run.reserve(8 * static_cast<double>(pool_.coordinates.n_elem + basis_.n_elem),
+                                "a preconditioner");
+        const Index step = features.block_size(run);
         const arma::mat functions = is_whole ? arma::mat() : features.on_kernel_values(basis_);
         run.parallel(divide_up(pooled.size(), step), heavy_task, [&](Index piece) {
             run.check();
@@ -132,7 +135,8 @@ public:
         });
         pool_.outside.zeros(pooled.size());
         pool_.is_complete = is_whole;
-        if (const Indices some = spread(pooled.size(), 64); !is_whole && !some.empty()) {
+        if (const Indices some = spread(pooled.size(), std::min<Index>(step, 64));
+            !is_whole && !some.empty()) {
             const double missed = arma::accu(arma::square(pooled.columns(some))) -
                                   arma::accu(arma::square(pool_.coordinates.cols(to_uvec(some))));
             pool_.outside.fill(std::max(missed, 0.0) / static_cast<double>(some.size()));
@@ -140,7 +144,9 @@ public:
     }
 
     Index rows() const override { return features_.rank() + 1; }
-    double dot(const arma::mat& a, const arma::mat& b) const override { return arma::accu(a % b); }
+    double dot(const arma::mat& a, const arma::mat& b) const override {
+        return features_.peers().from_first(arma::accu(a % b));
+    }
 
     arma::mat sweep(const arma::mat& element, bool wants_sums,
                     const Features::Visit& visit) const override {
@@ -162,6 +168,20 @@ private:
 };
 
 } // namespace
+
+Needs Space::needs(const GramNode& gram, Index outputs) {
+    // An iteration holds about a dozen elements, and three values for each sample and function.
+    const auto n = static_cast<double>(gram.size());
+    const auto count = static_cast<double>(outputs);
+    if (const Features* features = gram.features()) {
+        const auto rank = static_cast<double>(features->rank() + 1);
+        return {.held = n * (48 + 24 * count) + 96 * rank * count +
+                        static_cast<double>(features->factor_bytes()),
+                .per_thread = static_cast<double>(features->sweep_bytes()) + 8 * rank * count,
+                .later = 1024 * rank};
+    }
+    return {.held = n * (112 + 216 * count), .per_thread = gram.traits().thread_bytes()};
+}
 
 std::unique_ptr<Space> Space::of(const GramNode& gram, Index outputs, const Run& run) {
     if (const Features* features = gram.features()) {

@@ -12,6 +12,8 @@ namespace mercer::detail::logistic {
 class Space {
 public:
     virtual ~Space() = default;
+    /// For Newton's method on that many functions.
+    static Needs needs(const GramNode& gram, Index outputs);
     /// The basis has as many directions as a Hessian for each of `outputs` can afford.
     static std::unique_ptr<Space> of(const GramNode& gram, Index outputs, const Run& run);
 
@@ -40,6 +42,7 @@ public:
 
 protected:
     Pool pool_;
+    Reservation for_pool_;
 };
 
 } // namespace mercer::detail::logistic

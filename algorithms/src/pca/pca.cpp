@@ -10,8 +10,16 @@ namespace detail {
 namespace pca {
 namespace {
 
+/// What landmarks miss is variance too, or a poorer rank would seem to explain more.
+double missed_variance(const GramNode& gram, double uncentred_trace) {
+    const double part =
+        gram.approximation() != nullptr ? std::min(gram.approximation()->missed_trace, 0.999) : 0;
+    return uncentred_trace * part / (1 - part);
+}
+
 /// `functions` has the components and then the mean in feature space, which pre-images need.
-void describe(ModelData& model, const Expansion& functions, const arma::vec& values, double trace) {
+void describe(ModelData& model, const Expansion& functions, const arma::vec& values, double trace,
+              double missed) {
     Coefficients a = impl(functions).coefficients();
     arma::vec mean(functions.basis().size(), arma::fill::zeros);
     a.starts.pop_back();
@@ -23,21 +31,26 @@ void describe(ModelData& model, const Expansion& functions, const arma::vec& val
                        {functions.offsets().begin(), functions.offsets().end() - 1})};
     model.reals["mean"] = to_vector(mean);
     model.reals["eigenvalues"] = to_vector(values);
-    model.reals["explained"] = to_vector(values * (trace > 0 ? 1 / trace : 0));
+    model.reals["explained"] = to_vector(values * (trace > 0 ? 1 / (trace + missed) : 0));
     model.summary.objective = std::max(trace - arma::accu(values), 0.0);
 }
 
-void fit_exact(const KernelPca& options, const Gram& gram, ModelData& model, const Run& run) {
+void fit_exact(const KernelPca& options, const Gram& gram, ModelData& model,
+               const Control& control) {
     const GramNode& node = impl(gram);
+    const Run run = start_run(
+        control, node, fmt::format("finding {} components", options.components),
+        {.held = 64 * static_cast<double>(node.size()),
+         .later = eigensolver_bytes(node.size(), std::min(options.components, node.size()))});
     std::optional<std::string> indefinite = screen(node, run);
     const double raw_trace = arma::accu(arma::abs(arma::vec(diagonal(node, run))));
     const Gram about_mean = centred(gram, run);
     const double trace = arma::accu(arma::vec(diagonal(impl(about_mean), run)));
-    const EigenResult found = leading_eigenpairs(about_mean,
-                                                 {options.components, options.tolerance,
-                                                  options.max_iterations.value_or(500),
-                                                  16 * arma::datum::eps * raw_trace},
-                                                 run);
+    const EigenResult found = leading_eigenpairs(
+        about_mean,
+        {options.components, options.tolerance, options.max_iterations.value_or(500),
+         16 * arma::datum::eps * raw_trace + entry_noise(node, run)},
+        run);
     model.summary = found.summary;
     if (!indefinite && !node.is_valid() &&
         found.opposite < -1e-6 * found.values[0] - found.negligible) {
@@ -66,7 +79,7 @@ void fit_exact(const KernelPca& options, const Gram& gram, ModelData& model, con
     const Expansion plain = gram.expand(a);
     describe(model,
              make_expansion(plain.kernel(), plain.basis(), impl(plain).coefficients(), offsets),
-             values, trace);
+             values, trace, missed_variance(node, raw_trace));
 }
 
 /// The sign that makes each function's largest value positive.
@@ -88,9 +101,15 @@ arma::rowvec leading_signs(const Features& features, const arma::mat& functions,
 }
 
 void fit_low_rank(const KernelPca& options, const GramNode& gram, ModelData& model,
-                  const Run& run) {
+                  const Control& control) {
     const Features& features = *gram.features();
     const Index rank = features.rank();
+    const Run run =
+        Run(control).claim({.held = static_cast<double>(features.factor_bytes()),
+                            .per_thread = static_cast<double>(features.sweep_bytes()),
+                            .later = feature_solver_bytes(features, eigendecomposition_copies) -
+                                     static_cast<double>(features.factor_bytes())},
+                           fmt::format("PCA at rank {}", rank));
     const auto count_once = [](Index, const double*, double* amount, double*) { *amount = 1; };
     const arma::vec sums = features.sweep({}, 1, 0, count_once, run).sums;
     if (static_cast<double>(options.components) > sums.back()) {
@@ -101,13 +120,14 @@ void fit_low_rank(const KernelPca& options, const GramNode& gram, ModelData& mod
     const arma::mat scatter = features.second_moment([](Index) { return 1.0; }, run, mean)
                                   .submat(0, 0, rank - 1, rank - 1);
     Eigenpairs pairs = eigendecompose(scatter, run);
+    pairs.values = features.peers().from_first(std::move(pairs.values));
     const double noise = arma::datum::eps * (static_cast<double>(rank) * pairs.values[0] +
                                              16 * sums.back() * arma::dot(mean, mean));
     const arma::uword kept =
         std::min<arma::uword>(options.components, arma::accu(pairs.values > noise));
     const arma::vec values = arma::resize(pairs.values.head(kept).eval(), options.components, 1);
-    const arma::mat axes =
-        arma::resize(pairs.vectors.head_cols(kept).eval(), rank, options.components);
+    const arma::mat axes = features.peers().from_first(
+        arma::resize(pairs.vectors.head_cols(kept).eval(), rank, options.components));
 
     arma::mat functions = arma::join_cols(axes, -mean.t() * axes);
     functions.each_row() %= leading_signs(features, functions, run);
@@ -119,12 +139,8 @@ void fit_low_rank(const KernelPca& options, const GramNode& gram, ModelData& mod
     model.summary.gap = kept > 0 ? arma::max(residuals.head(kept) / values.head(kept)) : 0;
     model.summary.method = "eigendecomposition of the features' covariance; features streamed";
     const double trace = arma::trace(scatter);
-    describe(model, features.expand(functions), values, trace);
-    // What landmarks miss is variance too, or a poorer rank would seem to explain more.
-    if (const double missed = std::min(gram.approximation()->missed_trace, 0.999); missed > 0) {
-        const double kept_trace = trace + sums.back() * arma::dot(mean, mean);
-        model.reals["explained"] = to_vector(values / (trace + kept_trace * missed / (1 - missed)));
-    }
+    describe(model, features.expand(functions), values, trace,
+             missed_variance(gram, trace + sums.back() * arma::dot(mean, mean)));
 }
 
 void check_model(const ModelData& model) {
@@ -149,12 +165,15 @@ PcaModel KernelPca::fit(const Gram& gram, const Control& control) const {
     require_positive("components", components);
     require_positive("tolerance", tolerance);
     require_positive("max_iterations", max_iterations.value_or(1));
-    const Run run(control);
     ModelData model{.algorithm = &pca_algorithm};
-    if (impl(gram).features() != nullptr) {
-        pca::fit_low_rank(*this, impl(gram), model, run);
+    const Gram seen = primal_if_it_fits(gram, eigendecomposition_copies, control);
+    if (impl(seen).features() != nullptr) {
+        pca::fit_low_rank(*this, impl(seen), model, control);
     } else {
-        pca::fit_exact(*this, gram, model, run);
+        pca::fit_exact(*this, seen, model, control);
+    }
+    if (impl(gram).features() != nullptr) {
+        model.reals["scores"] = {};
     }
     return PcaModel(finish_model(std::move(model), impl(gram)));
 }

@@ -57,7 +57,11 @@ void iterate(arma::mat& z, const arma::mat& gamma, const arma::mat& rows, const 
 
 arma::mat PcaModel::pre_images(const arma::mat& scores, const Control& control) const {
     using namespace detail;
-    const Run run(control);
+    const Samples& kept = expansion().basis();
+    const Run run = start_run(
+        control, impl(expansion()).basis(), "finding pre-images",
+        {.held = 8 * static_cast<double>(kept.size()) *
+                 static_cast<double>(2 * kept.features() + 3 * expansion().outputs() + 16)});
     if (columns_of(scores) != expansion().outputs() || !scores.is_finite()) {
         fail("the scores must be finite, with one column for each of the {} components",
              expansion().outputs());

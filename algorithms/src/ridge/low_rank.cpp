@@ -26,9 +26,17 @@ arma::mat sampled_moment(const Features& features, const Weights& weights, const
 
 std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::mat& targets,
                                                 const Weights& weights, const KernelRidge& options,
-                                                const Run& whole_run) {
-    const ProductPlan plan = plan_products(gram, whole_run);
-    const Run& run = plan.run;
+                                                const Control& control) {
+    const Features& given = *impl(gram).features();
+    // The rows of the sampled moment, and the iteration's vectors.
+    const auto small = static_cast<double>((given.rank() + 1) * (2048 + 128 * columns_of(targets)));
+    const Run run = Run(control).claim(
+        {.held = small + static_cast<double>(given.factor_bytes()),
+         .per_thread =
+             static_cast<double>(given.sweep_bytes() + 8 * given.rank() * columns_of(targets)),
+         .later = feature_solver_bytes(given, 1) - static_cast<double>(given.factor_bytes())},
+        "this ridge regression");
+    const ProductPlan plan = plan_products(gram, run, feature_solver_bytes(given, 1));
     const Features& features = *impl(plan.gram).features();
     const Index rank = features.rank();
     const Index columns = columns_of(targets);
@@ -40,7 +48,9 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
     penalty.back() = 0;
     arma::vec mask(rank + 1, arma::fill::ones);
     mask.back() = options.intercept ? 1 : 0;
-    arma::mat moment = sampled_moment(features, weights, run) % (mask * mask.t());
+    arma::mat moment = sampled_moment(features, weights, run);
+    moment.row(rank) *= mask.back();
+    moment.col(rank) *= mask.back();
     moment.diag() += penalty + 1e-14 * moment.diag() + (moment.diag() + penalty == 0);
     const Cholesky cholesky = Cholesky::of_nearly_definite(std::move(moment), run);
     if (cholesky.least_condition() > worst_condition && options.lambda == 0) {
@@ -63,8 +73,12 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
         }
         return (sums - x.each_col() % penalty).eval().each_col() % mask;
     };
-    const LinearSystem system{[&](const arma::mat& x) -> arma::mat { return -descent(x, 0); },
-                              [&](const arma::mat& r) { return cholesky.solve(r); }};
+    const LinearSystem system{
+        [&](const arma::mat& x) -> arma::mat { return -descent(x, 0); },
+        [&](const arma::mat& r) { return features.peers().from_first(cholesky.solve(r)); },
+        [&](const arma::mat& a, const arma::mat& b) -> arma::rowvec {
+            return features.peers().from_first(arma::mat(arma::sum(a % b)));
+        }};
 
     arma::mat x(rank + 1, columns, arma::fill::zeros);
     for (Index o = 0; options.intercept && o < columns; ++o) {
@@ -76,7 +90,7 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
 
     // Residuals are measured by r·P⁻¹r, which is about the squared error in the fitted values.
     arma::mat r = descent(x, 1);
-    const arma::rowvec first = system.dot(r, cholesky.solve(r)) +
+    const arma::rowvec first = system.dot(r, system.precondition(r)) +
                                1e-16 * weights.total() * arma::square(x.row(rank)) + 1e-300;
     const Index most = options.max_iterations.value_or(default_iterations);
     const CgTest is_done = [&](const arma::mat&, const arma::rowvec& size) {
@@ -86,7 +100,7 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
     };
     const auto stopped = until_stopped(run, [&] {
         for (double before = arma::datum::inf;
-             !is_done(r, system.dot(r, cholesky.solve(r))) && summary.gap < before / 4;) {
+             !is_done(r, system.dot(r, system.precondition(r))) && summary.gap < before / 4;) {
             before = summary.gap;
             conjugate_gradients(system, r, x, summary.iterations, is_done);
             r = descent(x, 1);

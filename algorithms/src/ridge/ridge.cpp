@@ -1,6 +1,7 @@
 #include "algorithms.hpp"
 #include "ridge/system.hpp"
 
+#include <mercer/detail/features.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer {
@@ -37,7 +38,10 @@ struct Problem {
         const arma::mat alpha = frame.leave(solution.u);
         // At the solution, y − Kα − b = λα/w. A stopped fit has no Kα but at a few rows.
         const bool is_whole = !solution.fitted.is_empty();
-        const Indices some = is_whole ? sequence(gram.size()) : spread(gram.size(), 64);
+        const Indices some =
+            is_whole ? sequence(gram.size())
+                     : spread(gram.size(),
+                              std::clamp<Index>(run.batch_bytes() / (8 * gram.size()), 8, 64));
         const arma::mat fitted =
             is_whole ? solution.fitted
                      : block(impl(gram), some, sequence(gram.size()), run.unstoppable()) * alpha;
@@ -94,15 +98,16 @@ const Algorithm ridge_algorithm{"ridge", ridge::check_model};
 
 } // namespace detail
 
-RidgeModel KernelRidge::fit(const Gram& gram, const arma::mat& given,
+RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
                             std::span<const double> weights, const Control& control) const {
     using namespace detail;
     ridge::check_options(*this);
-    const Run run(control);
+    const Gram gram = primal_if_it_fits(given_gram, 1, control);
     const arma::mat targets = ridge::checked_targets(given, gram.size());
     const Weights checked(weights, impl(gram));
     if (impl(gram).features() != nullptr) {
-        auto [functions, summary] = ridge::solve_on_features(gram, targets, checked, *this, run);
+        auto [functions, summary] =
+            ridge::solve_on_features(gram, targets, checked, *this, control);
         return RidgeModel(finish_model({.algorithm = &ridge_algorithm,
                                         .summary = std::move(summary),
                                         .expansions = {functions},
@@ -110,8 +115,11 @@ RidgeModel KernelRidge::fit(const Gram& gram, const arma::mat& given,
                                         .integers = {{"intercept", {intercept ? 1 : 0}}}},
                                        impl(gram)));
     }
+    const Run run =
+        start_run(control, impl(gram), "this ridge regression",
+                  {.held = ridge::System::vector_bytes(gram.size(), columns_of(targets))});
     const ridge::Problem problem(gram, targets, checked, *this);
-    const ridge::System system(problem.gram, problem.frame, *this, columns_of(targets), run);
+    ridge::System system(problem.gram, problem.frame, *this, columns_of(targets), run);
     return problem.model(system.solve(problem.t), *this, run);
 }
 
@@ -123,7 +131,7 @@ RidgePath KernelRidge::path(const Gram& gram, const arma::mat& given, std::vecto
     for (const double value : lambdas) {
         require_positive("a lambda on the path", value);
     }
-    const Run run(control);
+    const Run run = start_run(control, impl(gram), "a path of lambdas");
     require_undivided("a path of lambdas", impl(gram));
     const ridge::Problem problem(gram, ridge::checked_targets(given, gram.size()),
                                  Weights(weights, impl(gram)), *this);

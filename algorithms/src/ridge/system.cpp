@@ -31,7 +31,8 @@ arma::mat Frame::matrix(const GramNode& gram, const Run& run) const {
 
 System::System(const Gram& gram, const Frame& frame, const KernelRidge& options, Index columns,
                const Run& run)
-    : frame_(frame), options_(options), plan_{gram, "Gram stored", run} {
+    : gram_(gram), frame_(frame), options_(options), columns_(columns), run_(run),
+      plan_{gram, "Gram stored"} {
     const GramNode& node = impl(gram);
     const auto finding = screen(node, run);
     if (finding) {
@@ -44,18 +45,20 @@ System::System(const Gram& gram, const Frame& frame, const KernelRidge& options,
     // A factorization takes n³/48 cycles, and iterating takes some forty products.
     const double entry = std::min(node.traits().cycles, 10.0) + static_cast<double>(columns) / 8;
     const bool is_quick = static_cast<double>(gram.size()) < 1000 * entry;
-    if (fits_squares(gram.size(), 1.2, run) && (is_quick || options.lambda == 0 || finding)) {
-        factor(finding.has_value());
+    if (fits_squares(gram.size(), 1.05, run)) {
+        if (is_quick || options.lambda == 0 || finding) {
+            factor(finding.has_value());
+        } else {
+            factoring_cost_ = static_cast<double>(gram.size()) / (24 * entry);
+        }
     }
     if (!cholesky_ && !spectrum_) {
-        plan_ = plan_products(
-            gram, run.with_memory(run.memory() - 80 * gram.size() * std::min<Index>(columns, 64)));
-        build_preconditioner();
+        prepare_iteration();
     }
 }
 
 void System::factor(bool is_indefinite) {
-    const Run& run = plan_.run;
+    const Run& run = run_;
     const auto system = [&] {
         arma::mat a = frame_.matrix(impl(plan_.gram), run);
         a.diag() += options_.lambda;
@@ -63,6 +66,7 @@ void System::factor(bool is_indefinite) {
     };
     run.report("factoring", 0);
     const bool may_decompose = fits_squares(plan_.gram.size(), eigendecomposition_copies, run);
+    for_factor_ = run.reserve(8 * std::pow(gram_.size(), 2), "a factorization");
     if (!is_indefinite) {
         cholesky_ = Cholesky::of(system(), run);
     }
@@ -90,12 +94,17 @@ void System::factor(bool is_indefinite) {
     }
 }
 
-void System::build_preconditioner() {
+void System::prepare_iteration() {
+    const Run& run = run_;
+    for_factor_ = {};
+    const Index for_products = product_bytes(gram_.size(), std::min<Index>(columns_, 64), run);
+    plan_ = plan_products(gram_, run, static_cast<double>(for_products));
     const GramNode& gram = impl(plan_.gram);
-    const Run& run = plan_.run;
     const arma::vec weights = arma::square(frame_.roots());
-    low_rank_.emplace(gram, affordable_rank(gram, 5, run.memory() * 7 / 8, 3), 5 * options_.lambda,
-                      run, weights);
+    const Index room = std::max(run.memory() - for_products, run.memory() / 2);
+    low_rank_.emplace(gram, affordable_rank(gram, 5, room * 7 / 8, 2), 5 * options_.lambda, run,
+                      weights);
+    for_factor_ = run.reserve(16 * std::pow(low_rank_->rank(), 2), "a preconditioner");
     arma::mat f = low_rank_->factor();
     f.each_col([&](arma::vec& column) { column = frame_.enter(column); });
     // The mean of what the factor leaves out stands in for it.
@@ -109,7 +118,7 @@ void System::build_preconditioner() {
 }
 
 arma::mat System::precondition(const arma::mat& r) const {
-    const Run run = plan_.run;
+    const Run& run = run_;
     if (spectrum_) {
         const arma::mat parts =
             transposed_times(spectrum_->vectors, r, run).each_col() / spectrum_->values;
@@ -125,20 +134,48 @@ arma::mat System::precondition(const arma::mat& r) const {
 }
 
 arma::mat System::residual(const arma::mat& t, Solution& solution) const {
-    solution.fitted =
-        impl(plan_.gram).multiply(frame_.leave(solution.u), Precision::f64, plan_.run);
+    solution.fitted = impl(plan_.gram).multiply(frame_.leave(solution.u), Precision::f64, run_);
     arma::mat r = t - frame_.enter(solution.fitted) - options_.lambda * solution.u;
     if (spectrum_) { // what no solution can fit does not count
-        r = times(spectrum_->vectors, transposed_times(spectrum_->vectors, r, plan_.run),
-                  plan_.run);
+        r = times(spectrum_->vectors, transposed_times(spectrum_->vectors, r, run_), run_);
     }
     return r;
 }
 
-System::Solution System::solve(const arma::mat& t) const {
+System::Solution System::solve(const arma::mat& t) {
+    const auto start = [&] {
+        return Solution{arma::zeros(arma::size(t)), arma::zeros(arma::size(t)), summary_};
+    };
+    Solution result = start();
+    if (refine(t, result)) {
+        return result;
+    }
+    factoring_cost_.reset();
+    low_rank_.reset();
+    cholesky_.reset();
+    for_factor_ = {};
+    plan_ = {gram_, "Gram stored"};
+    const auto stopped = until_stopped(run_, [&] {
+        factor(false);
+        if (!cholesky_ && !spectrum_) {
+            prepare_iteration();
+        }
+    });
+    if (stopped) {
+        result.fitted.reset();
+        result.summary.stop_reason = *stopped;
+        return result;
+    }
+    const Index earlier = result.summary.iterations;
+    result = start();
+    refine(t, result);
+    result.summary.iterations += earlier;
+    return result;
+}
+
+bool System::refine(const arma::mat& t, Solution& result) const {
     const GramNode& gram = impl(plan_.gram);
-    const Run& run = plan_.run;
-    Solution result{arma::zeros(arma::size(t)), arma::zeros(arma::size(t)), summary_};
+    const Run& run = run_;
     Summary& summary = result.summary;
     const arma::rowvec sizes = arma::sqrt(arma::sum(arma::square(t))) + 1e-300;
     const auto gap_of = [&](const arma::mat& r) {
@@ -161,17 +198,29 @@ System::Solution System::solve(const arma::mat& t) const {
                               },
                               [&](const arma::mat& r) { return precondition(r); }};
 
+    // The steps still to go follow from the rate so far, which the first few do not show.
+    double least_gap = 1;
+    const auto is_too_slow = [&] {
+        least_gap = std::min(least_gap, summary.gap);
+        const auto steps = static_cast<double>(summary.iterations);
+        const double to_go =
+            steps * (std::log(options_.tolerance) / std::log(std::min(least_gap, 0.99)) - 1);
+        return factoring_cost_ && summary.gap > options_.tolerance &&
+               steps >= std::max(10.0, *factoring_cost_ / 4) &&
+               (to_go > *factoring_cost_ || steps > 2 * *factoring_cost_);
+    };
+
     arma::mat r = t;
     summary.gap = gap_of(r);
     const auto stopped = until_stopped(run, [&] {
-        while (summary.gap > options_.tolerance && summary.iterations < most) {
+        while (summary.gap > options_.tolerance && summary.iterations < most && !is_too_slow()) {
             const double before = summary.gap;
             const double aim = std::max(0.8 * options_.tolerance,
                                         (precision == Precision::f32 ? 1e-4 : 1e-12) * before);
             const CgTest is_done = [&](const arma::mat& left, const arma::rowvec&) {
                 summary.gap = gap_of(left);
                 run.report("solving", std::log(summary.gap) / std::log(options_.tolerance));
-                return summary.gap <= aim || summary.iterations >= most;
+                return summary.gap <= aim || summary.iterations >= most || is_too_slow();
             };
             if (!low_rank_) {
                 result.u += frame_.project(precondition(r));
@@ -195,7 +244,7 @@ System::Solution System::solve(const arma::mat& t) const {
         summary.stop_reason = stopped.value_or(
             summary.iterations >= most ? StopReason::iteration_limit : StopReason::stalled);
     }
-    return result;
+    return !factoring_cost_ || summary.stop_reason != StopReason::stalled;
 }
 
 } // namespace mercer::detail::ridge

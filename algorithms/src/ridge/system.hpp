@@ -40,6 +40,11 @@ private:
 /// Solves (A + λI)·u = t: directly where that is quicker, and otherwise by conjugate gradients.
 class System {
 public:
+    /// What a solve for that many right-hand sides holds, with the problem, besides its factors.
+    static double vector_bytes(Index samples, Index columns) {
+        return static_cast<double>(samples) * (128 + 104 * static_cast<double>(columns));
+    }
+
     /// `columns` is the number of right-hand sides to come, in all.
     System(const Gram& gram, const Frame& frame, const KernelRidge& options, Index columns,
            const Run& run);
@@ -49,18 +54,27 @@ public:
         arma::mat fitted; ///< K·α
         Summary summary;
     };
-    Solution solve(const arma::mat& t) const;
+    Solution solve(const arma::mat& t);
 
 private:
     void factor(bool is_indefinite);
-    void build_preconditioner();
+    void prepare_iteration();
+    /// Iterates from `solution` until it is done, or until factoring would be quicker: then it
+    /// returns false.
+    bool refine(const arma::mat& t, Solution& solution) const;
     arma::mat precondition(const arma::mat& r) const;
     /// Updates `fitted`, and returns the true residual.
     arma::mat residual(const arma::mat& t, Solution& solution) const;
 
+    Gram gram_;
     const Frame& frame_;
     KernelRidge options_;
+    Index columns_;
+    Run run_;
     ProductPlan plan_;
+    /// The products that cost as much as a factorization, if one can still be tried.
+    std::optional<double> factoring_cost_;
+    Reservation for_factor_;
     Summary summary_;
     std::optional<Cholesky> cholesky_;   ///< Of the whole system, or of the preconditioner's core.
     std::optional<Eigenpairs> spectrum_; ///< Of the whole system, without what is rounding error.
@@ -71,6 +85,6 @@ private:
 /// The fit on a low-rank Gram. `targets` has one row for each of this process's samples.
 std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::mat& targets,
                                                 const Weights& weights, const KernelRidge& options,
-                                                const Run& run);
+                                                const Control& control);
 
 } // namespace mercer::detail::ridge

@@ -17,8 +17,14 @@ const std::vector<double>& kept_weights(const ModelData& model) {
     return model.real("weights");
 }
 
-arma::vec variance_on(const ModelData& model, const Samples& x, const Gram& gram, const Run& run) {
-    constexpr Index batch = 64;
+arma::vec variance_on(const ModelData& model, const Samples& x, const Gram& gram,
+                      const Control& control) {
+    const double each = ridge::System::vector_bytes(gram.size(), 1);
+    const Index batch =
+        std::clamp<Index>(static_cast<Index>(static_cast<double>(Run(control).memory()) / each), 1,
+                          std::clamp<Index>(x.size(), 1, 64));
+    const Run run = start_run(control, impl(gram), "a variance",
+                              {.held = ridge::System::vector_bytes(gram.size(), batch)});
     const arma::vec weights(kept_weights(model));
     require_one_per_sample("training samples of positive weight", rows_of(weights), gram.size());
     require_semidefinite("a variance", impl(gram), run);
@@ -26,7 +32,7 @@ arma::vec variance_on(const ModelData& model, const Samples& x, const Gram& gram
                               .intercept = model.integer("intercept")[0] != 0,
                               .tolerance = 1e-7};
     const ridge::Frame frame(weights, options.intercept);
-    const ridge::System system(gram, frame, options, x.size(), run);
+    ridge::System system(gram, frame, options, x.size(), run);
     const arma::vec shares = frame.shares();
     const arma::vec mean = impl(gram).multiply(shares, Precision::f64, run);
     const double constant = arma::dot(shares, mean + options.lambda * shares / weights);
@@ -69,7 +75,7 @@ arma::vec RidgeModel::variance(const Samples& x, const Control& control) const {
 
 arma::vec RidgeModel::variance(const Samples& x, const Gram& training,
                                const Control& control) const {
-    return detail::variance_on(detail::impl(*this), x, training, detail::Run(control));
+    return detail::variance_on(detail::impl(*this), x, training, control);
 }
 
 } // namespace mercer

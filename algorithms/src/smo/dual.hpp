@@ -46,6 +46,9 @@ struct Solution {
     bool met_negative_curvature = false;
 };
 
+/// The matrices of rank × rank that `solve_on_features` holds at once.
+inline constexpr double hessian_copies = 2;
+
 /// What `Solver` does with a low-rank Gram. It counts Newton steps, and needs no diagonal.
 Solution solve_on_features(const Features& features, const Dual& dual, const Limits& limits,
                            const Run& run);
@@ -56,8 +59,10 @@ class KernelRows;
 /// samples stay the same, so do the cached rows.
 class Solver {
 public:
-    /// No dual may have more than `most_samples` samples.
-    Solver(const GramNode& gram, Index most_samples, const Run& run);
+    /// The least memory in which a dual of that many variables can be solved.
+    static double least_bytes(const GramNode& gram, Index variables);
+    /// No dual may have more than `most_samples` samples, each with `copies` variables.
+    Solver(const GramNode& gram, Index most_samples, const Run& run, Index copies = 1);
 
     ~Solver();
 
@@ -65,8 +70,10 @@ public:
 
 private:
     const GramNode& gram_;
-    Index largest_block_; ///< Its matrix takes an eighth of the budget at most.
+    Index largest_block_ = 0; ///< Its matrix takes an eighth of the budget at most.
     Run run_;
+    Reservation for_variables_;
+    Reservation for_cache_;
     Buffer cache_;
     std::unique_ptr<KernelRows> rows_;
 };

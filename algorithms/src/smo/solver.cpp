@@ -2,6 +2,8 @@
 
 #include "smo/level.hpp"
 
+#include <mercer/detail/features.hpp>
+
 #include <algorithm>
 #include <cmath>
 
@@ -14,8 +16,9 @@ constexpr Index least_float_samples = 128;
 constexpr double least_float_tolerance = 1e-6;
 /// Checks that may fail before float is given up.
 constexpr Index most_checks = 3;
-/// A sample's variables in the solver's arrays, on all levels.
-constexpr Index bytes_per_sample = 256;
+/// A variable in the solver's arrays, on all levels.
+constexpr double variable_bytes = 256;
+constexpr Index least_block = 128;
 
 /// Tracks how far each sample's score may be from its value in double, and recomputes those that
 /// could be on the wrong side.
@@ -133,23 +136,33 @@ private:
 
 } // namespace
 
-Solver::Solver(const GramNode& gram, Index most_samples, const Run& run)
-    : gram_(gram), largest_block_(std::clamp<Index>(
-                       static_cast<Index>(std::sqrt(run.memory() / 64)), 128, 1024)),
-      run_(run.with_memory(run.memory() - most_samples * bytes_per_sample -
-                           8 * largest_block_ * largest_block_)) {
+double Solver::least_bytes(const GramNode& gram, Index variables) {
+    return variable_bytes * static_cast<double>(variables) +
+           (gram.features() != nullptr ? feature_solver_bytes(*gram.features(), hessian_copies)
+                                       : 8 * least_block * least_block);
+}
+
+Solver::Solver(const GramNode& gram, Index most_samples, const Run& run, Index copies)
+    : gram_(gram), run_(run),
+      for_variables_(run.reserve(variable_bytes * static_cast<double>(copies * most_samples),
+                                 "a support vector machine")) {
     if (gram.features() != nullptr) {
-        run_ = run;
+        run_ = run.with_memory(run.memory() - static_cast<Index>(feature_solver_bytes(
+                                                  *gram.features(), hessian_copies - 1)));
         return;
     }
+    largest_block_ =
+        std::clamp<Index>(static_cast<Index>(std::sqrt(run.memory() / 64)), least_block, 1024);
+    run_ = run.claim({.held = static_cast<double>(8 * largest_block_ * largest_block_)},
+                     "a support vector machine");
     // Packed samples come first, up to half the budget. Twice the matrix serves every level.
     const Index packs = std::min(run_.memory() / 2, 12 * most_samples * gram.traits().pack_size);
     const auto longest =
         static_cast<double>(tile_stride(std::min(most_samples, KernelRows::longest_cached(gram))));
     const auto bytes = static_cast<Index>(
         std::min(static_cast<double>(run_.memory() - packs), 16 * longest * longest));
+    for_cache_ = run_.reserve(static_cast<double>(bytes), "a cache of rows");
     cache_ = Buffer(bytes / 8, Precision::f64);
-    run_ = run_.with_memory(run_.memory() - bytes);
 }
 
 Solver::~Solver() = default;

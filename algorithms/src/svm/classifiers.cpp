@@ -18,15 +18,27 @@ constexpr Index calibration_folds = 5;
 /// The samples of the negative class, then those of the positive one.
 using Sides = std::array<IndexSpan, 2>;
 
+Index largest_pair(const Classes& classes) {
+    Indices sizes;
+    for (const Indices& members : classes.members) {
+        sizes.push_back(std::ssize(members));
+    }
+    std::ranges::sort(sizes, std::greater());
+    return sizes[0] + sizes[1];
+}
+
 class PairTrainer {
 public:
     /// `options.c` is 1 if `nu` is given.
     PairTrainer(const Svc& options, std::optional<double> nu, const Gram& gram,
-                const Labels& labels, std::span<const double> weights, const Run& run)
+                const Labels& labels, std::span<const double> weights, Index costs,
+                const Control& control)
         : options_(options), nu_(nu),
           classes_(group_classes(labels, Weights(weights, impl(gram)), options.class_weights,
                                  options.balanced, impl(gram))),
-          setting_(gram, options.tolerance, options.max_iterations, run),
+          setting_(gram, options.tolerance, options.max_iterations,
+                   costs * std::ssize(classes_.labels) * (std::ssize(classes_.labels) - 1) / 2,
+                   largest_pair(classes_), control),
           model_{.algorithm = nu ? &nu_svc_algorithm : &svc_algorithm,
                  .summary = {.warnings = classes_.warnings},
                  .classes = classes_.labels,
@@ -54,7 +66,10 @@ public:
         const Index count = std::ssize(pairs_);
         Indices order = sequence(count);
         std::ranges::stable_sort(order, std::greater(), [&](Index p) { return size(p); });
-        const Index workers = std::min(run.threads(), count);
+        const Index largest = size(order[0]);
+        const auto affordable = static_cast<Index>(
+            static_cast<double>(run.memory()) / smo::Solver::least_bytes(setting_.gram(), largest));
+        const Index workers = std::clamp<Index>(affordable, 1, std::min(run.threads(), count));
         std::atomic<Index> next = 0;
         std::atomic<Index> done = 0;
         smo::Limits limits = setting_.limits();
@@ -70,8 +85,8 @@ public:
         }
         run.parallel(workers, heavy_task, [&](Index) {
             try {
-                smo::Solver solver(setting_.gram(), size(order[0]),
-                                   run.with_memory(run.memory() / workers));
+                smo::Solver solver(setting_.gram(), largest, largest,
+                                   workers > 1 ? run.share(workers) : run);
                 for (Index k = next++; k < count; k = next++, ++done) {
                     solve_path(order[k], fits, solver, limits);
                 }
@@ -281,7 +296,8 @@ std::vector<Model> fit_trials(const Svc& options, std::span<const double> costs,
                               const Labels& labels, std::span<const double> weights,
                               const Control& control) {
     std::ranges::for_each(costs, [](double c) { require_positive("c", c); });
-    return PairTrainer(options, {}, gram, labels, weights, Run(control)).fit(costs, true);
+    return PairTrainer(options, {}, gram, labels, weights, std::ssize(costs), control)
+        .fit(costs, true);
 }
 
 } // namespace detail::svm
@@ -289,7 +305,7 @@ std::vector<Model> fit_trials(const Svc& options, std::span<const double> costs,
 SvcModel Svc::fit(const Gram& gram, const Labels& labels, std::span<const double> weights,
                   const Control& control) const {
     detail::require_positive("c", c);
-    return SvcModel(detail::svm::PairTrainer(*this, {}, gram, labels, weights, detail::Run(control))
+    return SvcModel(detail::svm::PairTrainer(*this, {}, gram, labels, weights, 1, control)
                         .fit(std::array{c}, false)[0]);
 }
 
@@ -298,9 +314,8 @@ SvcModel NuSvc::fit(const Gram& gram, const Labels& labels, std::span<const doub
     detail::svm::require_nu(nu);
     const Svc shared{{},          1,         tolerance, class_weights, balanced, max_iterations,
                      probability, warm_start};
-    return SvcModel(
-        detail::svm::PairTrainer(shared, nu, gram, labels, weights, detail::Run(control))
-            .fit(std::array{1.0}, false)[0]);
+    return SvcModel(detail::svm::PairTrainer(shared, nu, gram, labels, weights, 1, control)
+                        .fit(std::array{1.0}, false)[0]);
 }
 
 } // namespace mercer

@@ -31,25 +31,35 @@ void require_nu(double nu) {
 }
 
 Setting::Setting(const Gram& gram, double tolerance, std::optional<Index> max_iterations,
-                 const Run& run)
-    : given_(gram), fast_(gram), run_(run), limits_{tolerance, max_iterations} {
+                 Index machines, Index variables, const Control& control)
+    : given_(primal_if_it_fits(gram, smo::hessian_copies, control)), fast_(given_), run_(control),
+      limits_{tolerance, max_iterations} {
     require_positive("tolerance", tolerance);
     require_positive("max_iterations", max_iterations.value_or(1));
-    const GramNode& node = impl(gram);
+    const GramNode& node = impl(given_);
+    is_hiding_features_ = node.features() != impl(gram).features();
     require_undivided("a support vector machine", node);
+    const double solver_bytes = smo::Solver::least_bytes(node, variables);
+    run_ = run_.claim(
+        {.held = 64 * static_cast<double>(node.size()) + 400 * static_cast<double>(machines),
+         .per_thread = node.traits().thread_bytes(),
+         .later = solver_bytes},
+        "this support vector machine");
     if (node.features() != nullptr) {
-        ProductPlan plan = plan_products(gram, run.with_memory(run.memory() - 256 * gram.size()));
+        ProductPlan plan = plan_products(
+            given_, run_, solver_bytes * static_cast<double>(std::min(machines, run_.threads())));
         fast_ = plan.gram;
-        run_ = plan.run;
+        for_fast_ = std::move(plan.stored);
         return;
     }
-    indefinite_ = screen(node, run.unstoppable());
-    diagonal_ = diagonal(node, run.unstoppable());
+    indefinite_ = screen(node, run_.unstoppable());
+    diagonal_ = diagonal(node, run_.unstoppable());
     // Samples are packed again for each pair, level and round.
     if (std::isfinite(node.bound().error)) {
-        if (const auto staged = node.staged(run.with_memory(run.memory() / 4).unstoppable())) {
+        const Run part = run_.with_memory((run_.memory() - static_cast<Index>(solver_bytes)) / 4);
+        if (const auto staged = node.staged(part.unstoppable())) {
             fast_ = staged->first;
-            run_ = run.with_memory(run.memory() - staged->second);
+            for_fast_ = run_.reserve(static_cast<double>(staged->second), "a copy of the samples");
         }
     }
 }
@@ -148,7 +158,7 @@ Model Setting::finish(ModelData model, const std::vector<Machine>& machines,
     Indices margin = sequence(given_.size());
     std::erase_if(margin, [&](Index row) { return !on_margin[row]; });
 
-    const bool keeps = gram().features() == nullptr;
+    const bool keeps = gram().features() == nullptr && !is_hiding_features_;
     set_dual(model, keeps ? functions.basis : Indices(),
              keeps ? functions.coefficients : Coefficients{Indices(machines.size() + 1), {}, {}});
     model.integers["margin_rows"] = keeps ? margin : Indices();
@@ -158,7 +168,8 @@ Model Setting::finish(ModelData model, const std::vector<Machine>& machines,
     const std::vector<std::string> earlier = model.summary.warnings;
     model.summary = summarize(machines, std::ssize(functions.basis));
     model.summary.warnings.insert(model.summary.warnings.begin(), earlier.begin(), earlier.end());
-    model.expansions = {(keeps ? impl(given_) : gram()).expand(std::move(functions))};
+    model.expansions = {
+        (gram().features() == nullptr ? impl(given_) : gram()).expand(std::move(functions))};
     return finish_model(std::move(model), gram());
 }
 

@@ -25,8 +25,9 @@ void start_with_sums(smo::Dual& dual, double total);
 /// The parts of a fit that all the support vector machines share.
 class Setting {
 public:
-    Setting(const Gram& gram, double tolerance, std::optional<Index> max_iterations,
-            const Run& run);
+    /// There will be `machines` duals, the largest of which has that many `variables`.
+    Setting(const Gram& gram, double tolerance, std::optional<Index> max_iterations, Index machines,
+            Index variables, const Control& control);
 
     /// The Gram to solve on, and the run with the memory that is left.
     const GramNode& gram() const { return impl(fast_); }
@@ -47,9 +48,11 @@ private:
     Gram given_;
     Gram fast_;
     Run run_;
+    Reservation for_fast_;
     smo::Limits limits_;
     std::optional<std::string> indefinite_;
     std::vector<double> diagonal_;
+    bool is_hiding_features_ = false;
 };
 
 /// A former model's solutions, as starting points.

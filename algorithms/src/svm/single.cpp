@@ -16,20 +16,21 @@ Machine solve_alone(const Setting& setting, smo::Dual dual, const WarmStart& war
     smo::Limits limits = setting.limits();
     limits.tolerance = tolerance;
     limits.report = [&](double part) { setting.run().report("training", part); };
-    return {
-        dual,
-        smo::Solver(setting.gram(), std::ssize(dual.samples), setting.run()).solve(dual, limits)};
+    return {dual, smo::Solver(setting.gram(), std::ssize(dual.samples), std::ssize(dual.target),
+                              setting.run())
+                      .solve(dual, limits)};
 }
 
 /// `options.epsilon` is 0 if `nu` is given.
 SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram& gram,
                        std::span<const double> targets, std::span<const double> given,
-                       const Run& run) {
+                       const Control& control) {
     require_positive("c", options.c);
     require_non_negative("epsilon", options.epsilon);
     check_targets(targets, 1, gram.size());
     const Weights weights(given, impl(gram));
-    const Setting setting(gram, options.tolerance, options.max_iterations, run);
+    const Setting setting(gram, options.tolerance, options.max_iterations, 1, 2 * gram.size(),
+                          control);
     ModelData model{.algorithm = nu ? &nu_svr_algorithm : &svr_algorithm,
                     .reals = {{"c", {options.c}}}};
 
@@ -61,14 +62,14 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
 
 SvrModel Svr::fit(const Gram& gram, std::span<const double> targets,
                   std::span<const double> weights, const Control& control) const {
-    return detail::svm::fit_regressor(*this, {}, gram, targets, weights, detail::Run(control));
+    return detail::svm::fit_regressor(*this, {}, gram, targets, weights, control);
 }
 
 SvrModel NuSvr::fit(const Gram& gram, std::span<const double> targets,
                     std::span<const double> weights, const Control& control) const {
     detail::svm::require_nu(nu);
     return detail::svm::fit_regressor({{}, c, 0, tolerance, max_iterations, warm_start}, nu, gram,
-                                      targets, weights, detail::Run(control));
+                                      targets, weights, control);
 }
 
 OneClassModel OneClassSvm::fit(const Gram& gram, std::span<const double> given,
@@ -76,7 +77,7 @@ OneClassModel OneClassSvm::fit(const Gram& gram, std::span<const double> given,
     using namespace detail;
     svm::require_nu(nu);
     const Weights weights(given, impl(gram));
-    const svm::Setting setting(gram, tolerance, max_iterations, Run(control));
+    const svm::Setting setting(gram, tolerance, max_iterations, 1, gram.size(), control);
     ModelData model{.algorithm = &one_class_algorithm, .classes = {-1, 1}};
 
     smo::Dual dual = setting.dual_on(weights.positive_rows());

@@ -14,7 +14,7 @@ void fill_entries(const Tiler& a, IndexSpan of_a, const Tiler& b, IndexSpan of_b
     const Strip rows(b, {of_b.begin(), of_b.end()}, Side::rows, Precision::f64);
     const TileTraits traits = a.traits();
     const Index batch =
-        round_up((Index{1} << 20) / std::max<Index>(traits.pack_size, 1) + 1, traits.columns);
+        round_up(run.batch_bytes() / 8 / std::max<Index>(traits.pack_size, 1) + 1, traits.columns);
     for (Index first = 0; first < std::ssize(of_a); first += batch) {
         const IndexSpan some = of_a.subspan(first, std::min(batch, std::ssize(of_a) - first));
         Strip columns(a, {some.begin(), some.end()}, Side::columns, Precision::f64);
@@ -70,7 +70,8 @@ arma::mat Kernel::operator()(const Samples& a, const Samples& b, const Control& 
     const detail::BoundKernel training(*this, b);
     arma::mat result = detail::blank_matrix(a.size(), b.size());
     detail::fill_entries(training.on(a), detail::sequence(a.size()), training,
-                         detail::sequence(b.size()), result, detail::Run(control));
+                         detail::sequence(b.size()), result,
+                         start_run(control, training, "a kernel matrix"));
     if (!result.is_finite()) {
         training.program().overflow();
     }

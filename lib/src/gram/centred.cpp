@@ -81,7 +81,8 @@ Gram centred(const Gram& gram, const Run& run) { return make_gram<CentredGram>(g
 } // namespace detail
 
 Gram Gram::centred(const Control& control) const {
-    return detail::centred(*this, detail::Run(control));
+    return detail::centred(*this, start_run(control, *impl_, "centring",
+                                            {.held = 40.0 * static_cast<double>(size())}));
 }
 
 } // namespace mercer

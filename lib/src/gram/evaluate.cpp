@@ -32,7 +32,6 @@ const T& made_once(std::unique_ptr<const T>& place, std::mutex& mutex, const Mak
 } // namespace
 
 struct ExpansionData::Plan {
-    Strip basis;
     std::vector<Piece> pieces;
 };
 
@@ -58,16 +57,26 @@ ExpansionData::ExpansionData(const Kernel& kernel, Samples basis, Coefficients c
 
 ExpansionData::~ExpansionData() = default;
 
-Strip ExpansionData::packed_basis(Side side, const Run& run) const {
-    Strip strip(basis_, sequence(basis_.samples().size()), side, Precision::f64);
-    strip.keep(run);
-    return strip;
+Strip ExpansionData::basis_strip(Side side) const {
+    return {basis_, sequence(basis_.samples().size()), side, Precision::f64};
+}
+
+const Strip* ExpansionData::packed_rows(const Run& run) const {
+    if (8 * basis_.samples().size() * basis_.traits().pack_size > run.memory()) {
+        return nullptr;
+    }
+    return &made_once(packed_rows_, planning_, [&] {
+        Strip strip = basis_strip(Side::rows);
+        strip.keep(run);
+        return strip;
+    });
 }
 
 void ExpansionData::evaluate_few(const BoundKernel& queries, const Run& run,
                                  const Sink& sink) const {
     const SwappedPlan& plan = made_once(swapped_plan_, planning_, [&] {
-        SwappedPlan made{packed_basis(Side::columns, run), {}, {}};
+        SwappedPlan made{basis_strip(Side::columns), {}, {}};
+        made.basis.keep(run);
         const Coefficients& c = coefficients_;
         for (Index o = 0; o < c.outputs(); ++o) {
             for (Index k = c.starts[o]; k < c.starts[o + 1]; ++k) {
@@ -105,22 +114,30 @@ void ExpansionData::evaluate_few(const BoundKernel& queries, const Run& run,
     }
 }
 
-void ExpansionData::evaluate(const Samples& x, const Run& run, const Sink& sink) const {
+void ExpansionData::evaluate(const Samples& x, const Run& whole, const Sink& sink) const {
     const BoundKernel queries = basis_.on(x);
-    if (x.size() <= few_samples && basis_.program().can_swap_sides()) {
-        run.check();
-        evaluate_few(queries, run, sink);
+    const Index packed_bytes = 8 * tile_stride(basis_.samples().size()) * basis_.traits().pack_size;
+    if (x.size() <= few_samples && basis_.program().can_swap_sides() &&
+        packed_bytes <= whole.memory()) {
+        whole.check();
+        evaluate_few(queries, whole, sink);
         return;
     }
-    const Plan& plan = made_once(plan_, planning_, [&] {
-        Strip basis = packed_basis(Side::rows, run);
-        std::vector<Piece> pieces = Piece::cut(coefficients_, basis);
-        return Plan{std::move(basis), std::move(pieces)};
-    });
-    const Index batch = tile_stride(most_sums / (std::ssize(offsets_) + 1) + 1);
+    const Index outputs = std::ssize(offsets_);
+    const Index sums_each = std::min(most_sums, whole.memory() / 32 / whole.threads());
+    const Index batch =
+        std::min(tile_stride(sums_each / (outputs + 1) + 1), basis_.traits().columns);
+    const Run run = whole.claim(
+        {.per_thread = basis_.traits().thread_bytes() + static_cast<double>(8 * batch * outputs)},
+        "predicting");
+    std::optional<Strip> unpacked;
+    const Strip* const packed = packed_rows(run);
+    const Strip& basis = packed != nullptr ? *packed : unpacked.emplace(basis_strip(Side::rows));
+    const Plan& plan =
+        made_once(plan_, planning_, [&] { return Plan{Piece::cut(coefficients_, basis)}; });
     const Strip columns(queries, sequence(x.size()), Side::columns, Precision::f64, batch);
     const double cycles =
-        basis_.traits().cycles * static_cast<double>((plan.basis.size() + 1) * columns.count(0));
+        basis_.traits().cycles * static_cast<double>((basis.size() + 1) * columns.count(0));
     std::atomic<Index> done = 0;
     run.parallel(columns.pieces(), cycles, [&](Index piece) {
         const Index count = columns.count(piece);
@@ -129,9 +146,9 @@ void ExpansionData::evaluate(const Samples& x, const Run& run, const Sink& sink)
         double* const sums = scratch.values().as<double>();
         scratch.values().zero();
         const auto pack = columns.pack(piece);
-        for (Index p = 0; p < plan.basis.pieces(); ++p) {
+        for (Index p = 0; p < basis.pieces(); ++p) {
             run.check();
-            use_tile(plan.basis, p, *plan.basis.pack(p), columns, piece, *pack,
+            use_tile(basis, p, *basis.pack(p), columns, piece, *pack,
                      [&](const Tile& tile) { plan.pieces[p].apply(tile, sums, stride); });
         }
         for (Index o = 0; o < std::ssize(offsets_); ++o) {

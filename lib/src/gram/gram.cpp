@@ -119,23 +119,23 @@ Index Gram::size() const { return impl_->size(); }
 const Kernel& Gram::kernel() const { return impl_->kernel(); }
 
 arma::vec Gram::diagonal(const Control& control) const {
-    return {detail::diagonal(*impl_, detail::Run(control))};
+    return {detail::diagonal(*impl_, start_run(control, *impl_, "a diagonal"))};
 }
 
 arma::mat Gram::block(std::span<const Index> rows, std::span<const Index> columns,
                       const Control& control) const {
     detail::require_positions(rows, size());
     detail::require_positions(columns, size());
-    return detail::block(*impl_, rows, columns, detail::Run(control));
+    return detail::block(*impl_, rows, columns, start_run(control, *impl_, "a block"));
 }
 
 arma::mat Gram::matrix(const Control& control) const {
-    return detail::matrix(*impl_, detail::Run(control));
+    return detail::matrix(*impl_, start_run(control, *impl_, "a matrix"));
 }
 
 arma::mat Gram::multiply(const arma::mat& v, const Control& control) const {
     detail::require_operand("rows to multiply", v, size());
-    return impl_->multiply(v, detail::Precision::f64, detail::Run(control));
+    return impl_->multiply(v, detail::Precision::f64, start_run(control, *impl_, "a product"));
 }
 
 Gram Gram::subset(std::span<const Index> positions) const {

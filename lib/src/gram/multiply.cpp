@@ -1,5 +1,6 @@
 // K·V from the tiles of one triangle. Each tile off the diagonal is used twice: as it is, for its
-// columns, and transposed, for its rows.
+// columns, and transposed, for its rows. That takes sums of its own for each thread; where those do
+// not fit, both triangles are computed.
 
 #include <mercer/detail/gram_node.hpp>
 
@@ -59,7 +60,42 @@ private:
     arma::mat by_sample_;
 };
 
+/// Hands `use` the tile in double precision.
+void widened(Tile tile, const TileUser& use) {
+    const bool is_float = tile.values.precision == Precision::f32;
+    const Scratch wide(is_float ? tile.values.size : 0, Precision::f64);
+    if (is_float) {
+        simd::widen(std::exchange(tile.values, wide.values()), wide.values());
+    }
+    use(tile);
+}
+
+void multiply_both_triangles(const GramNode& gram, const arma::mat& v, Precision precision,
+                             arma::mat& result, const Run& run) {
+    const auto count = static_cast<Index>(v.n_cols);
+    const TileUser add = [&](const Tile& tile) {
+        const Scratch scratch(count * tile.stride(), Precision::f64);
+        scratch.values().zero();
+        auto* const sums = scratch.values().as<double>();
+        simd::multiply_add({count, tile.rows, tile.stride(), &v.at(tile.first_row, 0), gram.size(),
+                            tile.values.as<double>(), tile.stride(), sums, tile.stride()});
+        for (Index o = 0; o < count; ++o) {
+            double* const target = &result.at(tile.first_column, o);
+            std::transform(target, target + tile.columns, sums + o * tile.stride(), target,
+                           std::plus());
+        }
+    };
+    const Strip columns(gram, sequence(gram.size()), Side::columns, precision);
+    for_each_tile(gram, columns.samples(), columns, run,
+                  [&](const Tile& tile) { widened(tile, add); });
+}
+
 } // namespace
+
+Index product_bytes(Index size, Index vectors, const Run& run) {
+    const Index by_sample = vectors >= least_blocked ? round_up(vectors, simd::product_padding) : 0;
+    return 8 * tile_stride(size) * (2 * by_sample + run.threads() * (vectors + by_sample));
+}
 
 arma::mat GramNode::multiply(const arma::mat& v, Precision precision, const Run& run) const {
     const GramNode& gram = *this;
@@ -69,6 +105,11 @@ arma::mat GramNode::multiply(const arma::mat& v, Precision precision, const Run&
     }
     const Index n = gram.size();
     const auto count = static_cast<Index>(v.n_cols);
+    const Index bytes = product_bytes(n, count, run);
+    if (bytes > run.memory()) {
+        multiply_both_triangles(gram, v, precision, result, run);
+        return result;
+    }
     arma::mat v_by_sample;
     if (count >= least_blocked) {
         v_by_sample.zeros(round_up(count, simd::product_padding), n);
@@ -78,11 +119,16 @@ arma::mat GramNode::multiply(const arma::mat& v, Precision precision, const Run&
     // Work is dealt out in a fixed pattern, so that the sums are the same in every run.
     const TileTraits traits = gram.traits();
     const Index workers = std::min(run.threads(), divide_up(n, traits.columns));
-    std::vector<Accumulator> sums(workers, Accumulator(v, v_by_sample));
+    std::vector<Accumulator> sums;
+    sums.reserve(workers);
+    for (Index worker = 0; worker < workers; ++worker) {
+        sums.emplace_back(v, v_by_sample);
+    }
 
     // Rows are packed a band at a time. A band meets every later piece of columns.
     const Index square = std::lcm(traits.rows, traits.columns);
-    const Index band_bytes = std::clamp<Index>(run.memory() / 8, 1, Index{64} << 20);
+    const Index band_bytes =
+        std::clamp<Index>((run.memory() - bytes) / 2, run.batch_bytes(), Index{64} << 20);
     const Index band =
         round_up(band_bytes / (8 * std::max<Index>(traits.pack_size, 1)) + 1, square);
     for (Index first = 0; first < n; first += band) {
@@ -95,11 +141,6 @@ arma::mat GramNode::multiply(const arma::mat& v, Precision precision, const Run&
                 // Tiles in a square on the diagonal are all computed, and each is used once.
                 const Index square_start = columns.first(piece) / square * square;
                 const TileUser use = [&](Tile tile) {
-                    const Scratch wide(precision == Precision::f32 ? tile.values.size : 0,
-                                       Precision::f64);
-                    if (precision == Precision::f32) {
-                        simd::widen(std::exchange(tile.values, wide.values()), wide.values());
-                    }
                     const bool above = tile.first_row < square_start;
                     tile.first_row += first;
                     tile.first_column += first;
@@ -111,7 +152,8 @@ arma::mat GramNode::multiply(const arma::mat& v, Precision precision, const Run&
                 const auto pack = columns.pack(piece);
                 for (Index r = 0; r < rows.pieces() && rows.first(r) < square_start + square; ++r) {
                     run.check();
-                    use_tile(rows, r, *rows.pack(r), columns, piece, *pack, use);
+                    use_tile(rows, r, *rows.pack(r), columns, piece, *pack,
+                             [&](const Tile& tile) { widened(tile, use); });
                 }
             }
         });

@@ -1,3 +1,4 @@
+#include <mercer/detail/dense.hpp>
 #include <mercer/detail/gram_node.hpp>
 #include <mercer/detail/require.hpp>
 
@@ -25,7 +26,34 @@ void require_symmetric(const GramNode& gram, IndexSpan a, IndexSpan b, const Run
     }
 }
 
+/// Whether every entry is a float, and some use so many of its digits that they must be rounded.
+bool is_rounded_to_float(const arma::mat& entries) {
+    const auto fits = [](double value, int bits) {
+        int exponent = 0;
+        const double digits = std::ldexp(std::frexp(value, &exponent), bits);
+        return digits == std::floor(digits);
+    };
+    return std::ranges::all_of(entries, [&](double value) { return fits(value, 24); }) &&
+           !std::ranges::all_of(entries, [&](double value) { return fits(value, 21); });
+}
+
 } // namespace
+
+double entry_noise(const GramNode& gram, const Run& run) {
+    if (gram.is_valid()) {
+        return 0;
+    }
+    // Rounding errors form a random matrix, whose norm grows as √n, and whose spectrum is
+    // symmetric: a slightly negative eigenvalue shows its size.
+    const Indices sample = spread(gram.size(), screen_size);
+    const arma::mat entries = arma::symmatu(block(gram, sample, sample, run));
+    const arma::vec spectrum = eigenvalues(entries, run);
+    const double negative =
+        -spectrum.back() <= input_rounding * spectrum.front() ? -spectrum.back() : 0;
+    const double by_digits =
+        is_rounded_to_float(entries) ? 2 * float_rounding * arma::abs(entries).max() : 0;
+    return 3 * std::sqrt(gram.size()) * std::max(by_digits, negative / std::sqrt(sample.size()));
+}
 
 std::optional<std::string> screen(const GramNode& gram, const Run& run) {
     if (gram.is_valid()) {
@@ -35,7 +63,7 @@ std::optional<std::string> screen(const GramNode& gram, const Run& run) {
     const Indices sample = spread(n, screen_size);
     require_symmetric(gram, sample, sample, run);
     if (gram.is_precomputed()) {
-        constexpr Index step = 384;
+        const Index step = run.batch_bytes() < 4 << 20 ? 128 : 384;
         for (Index i = 0; i < n; i += step) {
             for (Index j = i; j < n; j += step) {
                 require_symmetric(gram, sequence(std::min(step, n - i), i),
@@ -43,7 +71,7 @@ std::optional<std::string> screen(const GramNode& gram, const Run& run) {
             }
         }
     }
-    const arma::vec spectrum = arma::eig_sym(arma::symmatu(block(gram, sample, sample, run)));
+    const arma::vec spectrum = eigenvalues(arma::symmatu(block(gram, sample, sample, run)), run);
     if (spectrum.min() >= -input_rounding * arma::abs(spectrum).max()) {
         return {};
     }
@@ -68,12 +96,19 @@ std::optional<std::string> near_identity_warning(const GramNode& gram, const Run
     }
     const Indices all = spread(gram.size(), 64 * screen_size);
     const Indices some = gather(all, spread(std::ssize(all), 32));
-    const arma::mat entries = block(gram, all, some, run);
     const std::vector<double> own = gram.diagonal(some);
-    Index isolated = 0;
-    for (std::size_t j = 0; j < some.size(); ++j) {
-        isolated += arma::accu(arma::abs(entries.col(j)) > 1e-3 * std::abs(own[j])) == 1 ? 1 : 0;
-    }
+    std::vector<std::atomic<Index>> neighbours(some.size());
+    for_each_tile(
+        gram, some, Strip(gram, all, Side::columns, Precision::f64), run, [&](const Tile& tile) {
+            for (Index r = 0; r < tile.rows; ++r) {
+                const double least = 1e-3 * std::abs(own[tile.first_row + r]);
+                neighbours[tile.first_row + r] +=
+                    std::ranges::count_if(std::span(tile.row(r).as<double>(), tile.columns),
+                                          [=](double value) { return std::abs(value) > least; });
+            }
+        });
+    const Index isolated =
+        std::ranges::count_if(neighbours, [](const auto& count) { return count == 1; });
     if (gram.size() < 3 || 10 * isolated < 9 * std::ssize(some)) {
         return {};
     }

@@ -52,24 +52,24 @@ void gather_tile(const double* matrix, Index size, IndexSpan rows, IndexSpan col
 
 bool is_worth_storing(const Tiler& tiler) { return tiler.traits().cycles > stored_cycles; }
 
-ProductPlan plan_products(const Gram& gram, const Run& run) {
-    // A quarter of the budget is left for the solver's preconditioner.
+ProductPlan plan_products(const Gram& gram, const Run& run, double spared) {
+    const double room = 0.75 * (static_cast<double>(run.memory()) - spared);
     if (const Features* features = impl(gram).features()) {
-        const Index room = run.memory() - 24 * features->rank() * features->rank();
-        const Features kept = features->stored(room * 3 / 4, run);
+        const Features kept = features->stored(static_cast<Index>(room), run);
         const Index bytes = kept.stored_bytes();
-        return {make_feature_gram(kept, *impl(gram).approximation()),
-                bytes == 0                              ? "features streamed"
-                : bytes < 8 * kept.size() * kept.rank() ? "features partly stored"
-                                                        : "features stored",
-                run.with_memory(run.memory() - bytes)};
+        return {
+            make_feature_gram(kept, *impl(gram).approximation()),
+            bytes == 0                              ? "features streamed"
+            : bytes < 8 * kept.size() * kept.rank() ? "features partly stored"
+                                                    : "features stored",
+            run.reserve(static_cast<double>(bytes - features->stored_bytes()), "storing features")};
     }
-    const auto bytes = 8 * std::pow(static_cast<double>(gram.size()), 2);
-    if (!is_worth_storing(impl(gram)) || bytes > 0.75 * static_cast<double>(run.memory())) {
-        return {gram, "Gram streamed", run};
+    const double bytes = 8 * std::pow(gram.size(), 2);
+    if (!is_worth_storing(impl(gram)) || bytes > room) {
+        return {gram, "Gram streamed"};
     }
-    return {make_gram<StoredGram>(gram, matrix(impl(gram), run)), "Gram stored",
-            run.with_memory(run.memory() - static_cast<Index>(bytes))};
+    Reservation stored = run.reserve(bytes, "storing the Gram matrix");
+    return {make_gram<StoredGram>(gram, matrix(impl(gram), run)), "Gram stored", std::move(stored)};
 }
 
 } // namespace detail
@@ -81,7 +81,7 @@ Gram Gram::cached(const Control& control) const {
         detail::fail("caching {} samples takes {:.0f} MB, but the memory budget is {} MB", size(),
                      std::ceil(bytes / 0x1p20), run.memory() >> 20);
     }
-    return detail::make_gram<detail::StoredGram>(*this, detail::matrix(*impl_, run));
+    return detail::make_gram<detail::StoredGram>(*this, matrix(control));
 }
 
 } // namespace mercer

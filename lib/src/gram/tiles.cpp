@@ -2,12 +2,10 @@
 
 namespace mercer::detail {
 
-namespace {
-
-/// Rows that are packed on the way take at most this much at a time.
-constexpr Index batch_bytes = Index{8} << 20;
-
-} // namespace
+Run start_run(const Control& control, const Tiler& tiler, std::string_view purpose, Needs needs) {
+    needs.per_thread += tiler.traits().thread_bytes();
+    return Run(control).claim(needs, purpose);
+}
 
 Strip::Strip(const Tiler& tiler, Indices samples, Side side, Precision precision,
              Index longest_piece)
@@ -59,7 +57,7 @@ void for_each_tile(const Tiler& tiler, IndexSpan rows, const Strip& columns, con
                    const TileUser& use) {
     const TileTraits traits = tiler.traits();
     const Index row_bytes = std::max<Index>(traits.pack_size * bytes_of(columns.precision()), 1);
-    const Index batch = round_up(batch_bytes / row_bytes + 1, traits.rows);
+    const Index batch = round_up(run.batch_bytes() / row_bytes + 1, traits.rows);
     for (Index first = 0; first < std::ssize(rows); first += batch) {
         const IndexSpan some = rows.subspan(first, std::min(batch, std::ssize(rows) - first));
         Strip strip(tiler, {some.begin(), some.end()}, Side::rows, columns.precision());

@@ -21,7 +21,7 @@ public:
     const Peers& peers() const override { return features_.peers(); }
 
     std::vector<double> diagonal(IndexSpan which) const override {
-        constexpr std::size_t step = 256;
+        const auto step = static_cast<std::size_t>(traits().columns);
         std::vector<double> result;
         for (std::size_t first = 0; first < which.size(); first += step) {
             const arma::rowvec squares = arma::sum(arma::square(
@@ -53,7 +53,12 @@ public:
     }
 
     TileTraits traits() const override {
-        return {48, 192, 1 + static_cast<double>(features_.rank()) / 8, features_.rank()};
+        const Index rank = features_.rank();
+        TileTraits traits = dense_traits(4 * rank, 1 + static_cast<double>(rank) /
+                                                           8); // a pack is copied as it is made
+        traits.pack_size = rank;
+        traits.workspace = features_.sweep_bytes() + 8 * traits.columns * rank;
+        return traits;
     }
 
     std::unique_ptr<Pack> pack(IndexSpan which, Side side, Precision /*precision*/) const override {
@@ -84,6 +89,15 @@ private:
     Approximation approximation_;
 };
 
+class HiddenFeaturesGram final : public GramWrapper {
+public:
+    using GramWrapper::GramWrapper;
+
+    arma::mat multiply(const arma::mat& v, Precision precision, const Run& run) const override {
+        return inner().multiply(v, precision, run);
+    }
+};
+
 const GramNode& low_rank_node(const Gram& gram) {
     if (impl(gram).features() == nullptr) {
         fail("the Gram is not of low rank: make one with nystroem or random_fourier");
@@ -95,6 +109,26 @@ const GramNode& low_rank_node(const Gram& gram) {
 
 Gram make_feature_gram(Features features, Approximation approximation) {
     return make_gram<FeatureGram>(std::move(features), std::move(approximation));
+}
+
+double feature_solver_bytes(const Features& features, double squares) {
+    const auto rank = static_cast<double>(features.rank() + 1);
+    return static_cast<double>(features.factor_bytes()) + 8 * rank * (squares * rank + 64);
+}
+
+Gram primal_if_it_fits(const Gram& gram, double squares, const Control& control) {
+    const Features* const features = impl(gram).features();
+    if (features == nullptr || features->peers().count() > 1 ||
+        gram.size() > 4 * features->rank()) {
+        return gram;
+    }
+    const Index memory = std::max(Run(control).memory(), Budget::least_enforced);
+    const double bytes =
+        feature_solver_bytes(*features, squares) + impl(gram).traits().thread_bytes();
+    const bool is_wasteful = features->rank() > 2000 && 2 * gram.size() < features->rank();
+    return is_wasteful || bytes > 0.9 * static_cast<double>(memory)
+               ? make_gram<HiddenFeaturesGram>(gram)
+               : gram;
 }
 
 } // namespace detail

@@ -67,6 +67,17 @@ double Features::cycles() const {
     return static_cast<double>(rank()) * (is_stored ? 2 : samples_.traits().cycles);
 }
 
+Index Features::factor_bytes() const { return 8 * static_cast<Index>(map_->lower.n_elem); }
+
+Index Features::sweep_bytes() const {
+    return static_cast<Index>(samples_.traits().thread_bytes()) + 8 * block_height * stride();
+}
+
+Index Features::block_size(const Run& run) const {
+    return std::clamp<Index>(run.memory() / (128 * stride() * run.threads()), 16,
+                             rank() > 2000 ? 192 : 384);
+}
+
 Features Features::subset(IndexSpan positions) const {
     Features result = *this;
     result.rows_ = std::make_shared<const Indices>(
@@ -148,7 +159,10 @@ Features::Swept Features::sweep(const arma::mat& functions, Index amounts, Index
     // Blocks are dealt out in a fixed pattern, so that the sums are the same in every run.
     const Index blocks = divide_up(size(), block_height);
     const Index workers = std::clamp<Index>(blocks, 1, run.threads());
-    std::vector<arma::mat> sums(workers, arma::zeros(stride() + 1, amounts));
+    std::vector<arma::mat> sums(workers);
+    for (arma::mat& own : sums) {
+        own.zeros(stride() + 1, amounts);
+    }
     Swept result{{}, arma::zeros(tallies, workers)};
     run.parallel(
         workers, cycles() * static_cast<double>(divide_up(size(), workers)), [&](Index worker) {
@@ -233,9 +247,9 @@ arma::mat Features::kernel_columns(IndexSpan positions) const {
 
 arma::mat Features::second_moment(const std::function<double(Index)>& weight, const Run& run,
                                   const arma::vec& centre) const {
-    const Index step = rank() > 2000 ? 192 : 384;
+    const Index step = block_size(run);
     const Index blocks = divide_up(size(), step);
-    const Index room = run.memory() / (16 * (rank() + 1) * (rank() + 1));
+    const Index room = run.memory() * 3 / 4 / (8 * (rank() + 1) * (rank() + 1));
     const Index workers = std::clamp<Index>(std::min(blocks, room), 1, run.threads());
     std::vector<arma::mat> sums(workers);
     run.parallel(workers, heavy_task, [&](Index worker) {

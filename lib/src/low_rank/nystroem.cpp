@@ -43,12 +43,13 @@ public:
 
 private:
     Indices draw_pool(Index rank) const {
-        // The pool's factor, L, and the matrices of a solver.
-        const Index room = run_.memory() / (8 * rank) - 2 * rank;
-        if (room < rank) {
-            fail("{} landmarks take {} MB, but the memory budget is {} MB", rank,
-                 divide_up(24 * rank * rank, 1 << 20), run_.memory() >> 20);
-        }
+        // Besides the pool's factor: L twice over, as it grows, and the rows of a block of pivots.
+        const double fixed = 8 * static_cast<double>(rank) * static_cast<double>(2 * rank + 384);
+        const double each = 8 * static_cast<double>(rank) + PivotedCholesky::sample_bytes + 64;
+        run_.reserve(fixed + each * static_cast<double>(rank),
+                     fmt::format("finding {} landmarks", rank));
+        const Index room =
+            std::max(rank, static_cast<Index>((static_cast<double>(run_.memory()) - fixed) / each));
         if (!options_.rows.empty()) {
             require_positions(options_.rows, total_);
             Indices rows = options_.rows;
@@ -57,11 +58,13 @@ private:
         }
         const bool is_uniform = options_.landmarks == Landmarks::uniform;
         return Generator(run_.seed())
-            .choose(total_, is_uniform ? rank : std::min(room, std::max(least_pool, 4 * rank)));
+            .choose(total_, is_uniform
+                                ? rank
+                                : std::min(peers_->least(room), std::max(least_pool, 4 * rank)));
     }
 
-    Gram approximate(Index rank, double aim) const {
-        const Samples pool = peers_->collect(samples_, draw_pool(rank));
+    /// The pivots among the pool, and L.
+    std::pair<Indices, arma::mat> choose(const Samples& pool, Index rank, double aim) const {
         const Gram candidates(kernel_, pool);
         require_semidefinite("a Nystroem approximation", impl(candidates), run_);
         const bool may_stop = options_.landmarks == Landmarks::pivoted && options_.rows.empty();
@@ -79,17 +82,27 @@ private:
                 break;
             }
         }
-        arma::mat lower =
-            arma::trimatl(factor(to_uvec(pivots), to_uvec(sequence(std::ssize(pivots)))));
         if (pivots.empty()) { // the kernel is 0 everywhere
-            pivots = {0};
-            lower = arma::ones(1, 1);
+            return {{0}, arma::ones(1, 1)};
         }
-        const Features features(kernel_, compact(pool.subset(pivots)), std::move(lower), samples_,
-                                peers_);
+        return {pivots, cholesky.lower()(0, 0, arma::size(pivots.size(), pivots.size()))};
+    }
+
+    Gram approximate(Index rank, double aim) const {
+        const Indices places = draw_pool(rank);
+        const Samples pool = peers_->collect(samples_, places);
+        // Which pivots are kept turns on rounding, which differs between processors.
+        auto [pivots, lower] =
+            peers_->own() == 0 ? choose(pool, rank, aim) : std::pair<Indices, arma::mat>();
+        const std::vector<double> agreed =
+            peers_->gather(std::vector<double>(pivots.begin(), pivots.end()));
+        pivots.assign(agreed.begin(), agreed.end());
+        lower.set_size(pivots.size(), pivots.size());
+        const Features features(kernel_, compact(pool.subset(pivots)),
+                                peers_->from_first(std::move(lower)), samples_, peers_);
         const double error = measure(features);
-        return make_feature_gram(
-            features, {fmt::format("{} Nystroem landmarks", pivots.size()), error, error});
+        return make_feature_gram(features, {fmt::format("{} Nystroem landmarks", pivots.size()),
+                                            error, error, gather(places, pivots)});
     }
 
     double measure(const Features& features) const {
@@ -101,10 +114,15 @@ private:
             }
         }
         arma::vec traces(2, arma::fill::zeros);
+        const Index step = features.block_size(run_);
+        for (Index done = 0; done < std::ssize(rows); done += step) {
+            run_.check();
+            traces[0] += arma::accu(arma::square(features.columns(
+                IndexSpan(rows).subspan(done, std::min(step, std::ssize(rows) - done)))));
+        }
         if (!rows.empty()) {
-            traces = {arma::accu(arma::square(features.columns(rows))),
-                      arma::accu(arma::vec(BoundKernel(kernel_, samples_.subset(rows))
-                                               .diagonal(sequence(std::ssize(rows)))))};
+            traces[1] = arma::accu(arma::vec(
+                BoundKernel(kernel_, samples_.subset(rows)).diagonal(sequence(std::ssize(rows)))));
         }
         traces = peers_->sum(traces);
         return traces[1] > 0 ? std::max(0.0, 1 - traces[0] / traces[1]) : 0;
@@ -133,8 +151,11 @@ Gram find_landmarks(const Kernel& kernel, const Samples& samples, const Nystroem
 Gram nystroem_among(std::shared_ptr<const Peers> peers, const Kernel& kernel,
                     const Samples& samples, const NystroemOptions& options,
                     const Control& control) {
-    const Kernel resolved = BoundKernel(kernel, samples, *peers).kernel();
-    return find_landmarks(resolved, samples, options, std::move(peers), Run(control));
+    const auto [resolved, run] = [&] {
+        const BoundKernel bound(kernel, samples, *peers);
+        return std::pair(bound.kernel(), start_run(control, bound, "finding landmarks"));
+    }();
+    return find_landmarks(resolved, samples, options, std::move(peers), run);
 }
 
 Samples plain_samples(std::string_view purpose, const Gram& gram) {
@@ -149,9 +170,9 @@ Samples plain_samples(std::string_view purpose, const Gram& gram) {
 } // namespace detail
 
 Gram nystroem(const Gram& gram, const NystroemOptions& options, const Control& control) {
-    return detail::find_landmarks(gram.kernel(),
-                                  detail::plain_samples("a Nystroem approximation", gram), options,
-                                  detail::Peers::alone(), detail::Run(control));
+    return detail::find_landmarks(
+        gram.kernel(), detail::plain_samples("a Nystroem approximation", gram), options,
+        detail::Peers::alone(), start_run(control, detail::impl(gram), "finding landmarks"));
 }
 
 } // namespace mercer

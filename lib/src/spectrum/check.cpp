@@ -101,7 +101,7 @@ private:
     /// The cheap witnesses: the worst pair, or a sample of the rows.
     std::optional<Witness> small_witness() const {
         const Index sample =
-            std::clamp<Index>(static_cast<Index>(std::sqrt(run_.memory() / 32)), 2, 500);
+            std::clamp<Index>(static_cast<Index>(std::sqrt(run_.memory() / 32)), 64, 500);
         for (const Indices& rows : {faults_.excess_rows, spread(gram_.size(), sample)}) {
             if (!rows.empty()) {
                 if (Witness witness = lowest_direction(gram_, rows, run_);
@@ -166,7 +166,9 @@ std::string_view to_string(Verdict verdict) {
 }
 
 MercerReport check_mercer(const Gram& gram, const Control& control) {
-    const detail::Run run(control);
+    const detail::Run run = start_run(control, detail::impl(gram), "a Mercer check",
+                                      {.held = 32 * static_cast<double>(gram.size()),
+                                       .later = detail::eigensolver_bytes(gram.size(), 1)});
     return detail::Checker(gram, run).check();
 }
 

@@ -9,6 +9,15 @@ namespace {
 /// A product costs little more for this many vectors than for one.
 constexpr Index least_block = 16;
 
+/// The basis and its images, of at least three blocks each, and the blocks of temporaries.
+constexpr Index least_blocks = 3;
+constexpr Index temporary_blocks = 5;
+
+Index narrowest_block(Index n, Index count) { return std::min(n, round_up(count + 4, 8)); }
+
+/// Whether a full decomposition is the only way, or the quicker one for any budget.
+bool must_decompose(Index n, Index count) { return 8 * count > n || n <= 4 * least_block; }
+
 double rounding_error(Index n, double norm, double noise) {
     return static_cast<double>(n) * arma::datum::eps * norm + noise;
 }
@@ -109,23 +118,28 @@ arma::vec relative_residuals(const EigenResult& result, double tolerance) {
                                           result.negligible / tolerance + 1e-300, arma::datum::inf);
 }
 
-EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request,
-                    const Run& whole_run) {
+EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request, const Run& run) {
     const Index n = lazy.size();
-    const Index width = std::min(n, std::max(least_block, round_up(request.count + 4, 8)));
-    // The basis and its images, and five blocks of temporaries.
+    const Index vectors = run.memory() / (8 * n);
+    const bool is_roomy = vectors >= 2 * least_block * (2 * least_blocks + temporary_blocks);
+    const Index width =
+        std::max(std::min(n, is_roomy ? least_block : 0), narrowest_block(n, request.count));
     const Index capacity =
-        std::min(n, std::clamp<Index>((whole_run.memory() / (16 * n) - 5 * width) / 2, 3 * width,
-                                      6 * width));
-    const Index own_bytes = 8 * n * (2 * capacity + 5 * width);
-    const auto [gram, how, run] =
-        plan_products(lazy, whole_run.with_memory(whole_run.memory() - own_bytes));
+        std::min(n, std::clamp<Index>((vectors / 2 - temporary_blocks * width) / 2,
+                                      least_blocks * width, 6 * width));
+    const Reservation own =
+        run.reserve(static_cast<double>(8 * n * (2 * capacity + temporary_blocks * width)),
+                    "finding eigenvectors");
+    const Index for_products = product_bytes(n, width, run);
+    const ProductPlan plan = plan_products(lazy, run, static_cast<double>(for_products));
+    const Gram& gram = plan.gram;
 
     Generator generator(run.seed());
     arma::mat directions = arma::normalise(generator.matrix(n, width));
     std::optional<Guide> guide;
     if (sign > 0) {
-        guide.emplace(impl(gram), affordable_rank(impl(gram), 0.5, run.memory() * 3 / 4, 4), run);
+        const Index room = std::max(run.memory() - for_products, run.memory() / 2);
+        guide.emplace(impl(gram), affordable_rank(impl(gram), 0.5, room * 3 / 4, 4), run);
         // The noise stays, so that no eigenvector that the guide lacks can be missed.
         const arma::mat leading = guide->leading(width);
         directions.head_cols(leading.n_cols) =
@@ -135,7 +149,7 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request,
     EigenResult result;
     Summary& summary = result.summary;
     summary.method = fmt::format("block Davidson on {} vectors, guided by a factor of rank {}; {}",
-                                 width, guide ? guide->rank() : 0, how);
+                                 width, guide ? guide->rank() : 0, plan.method);
     summary.stop_reason = StopReason::stalled;
     Subspace space(impl(gram), sign, capacity, run);
     space.extend(directions);
@@ -181,7 +195,10 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request,
 }
 
 EigenResult decompose(const Gram& gram, const EigenRequest& request, const Run& run) {
-    const arma::mat k = arma::symmatu(matrix(impl(gram), run));
+    const Reservation own = run.reserve(8 * eigendecomposition_copies * std::pow(gram.size(), 2),
+                                        "decomposing the Gram matrix");
+    arma::mat k = matrix(impl(gram), run);
+    k = arma::symmatu(k);
     const Eigenpairs all = eigendecompose(k, run);
     EigenResult result{{all.values.head(request.count), all.vectors.head_cols(request.count)}};
     result.residuals =
@@ -197,19 +214,23 @@ EigenResult decompose(const Gram& gram, const EigenRequest& request, const Run& 
 
 } // namespace
 
+double eigensolver_bytes(Index n, Index count) {
+    const auto vectors =
+        static_cast<double>(narrowest_block(n, count) * (2 * least_blocks + temporary_blocks));
+    return 8 * static_cast<double>(n) *
+           (must_decompose(n, count) ? eigendecomposition_copies * static_cast<double>(n)
+                                     : vectors);
+}
+
 EigenResult leading_eigenpairs(const Gram& gram, const EigenRequest& request, const Run& run) {
     const Index n = gram.size();
     if (request.count > n) {
         fail("{} eigenvectors are asked for, but {} samples have only that many", request.count, n);
     }
-    const bool wants_most = 8 * request.count > n;
-    if (wants_most && n > 4 * least_block) {
-        require_eigendecomposition("finding more than an eighth of the eigenvectors", n, run);
-    }
-    const bool is_small =
-        n <= 4 * least_block || (n <= 400 && fits_squares(n, eigendecomposition_copies, run));
-    EigenResult result =
-        wants_most || is_small ? decompose(gram, request, run) : iterate(gram, 1, request, run);
+    const bool is_small = n <= 400 && fits_squares(n, eigendecomposition_copies, run);
+    EigenResult result = must_decompose(n, request.count) || is_small
+                             ? decompose(gram, request, run)
+                             : iterate(gram, 1, request, run);
     result.vectors.each_col([](arma::vec& v) { v *= leading_sign(v); });
     return result;
 }

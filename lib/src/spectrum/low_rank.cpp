@@ -36,9 +36,12 @@ arma::uvec keep_pivots(arma::mat& core, const arma::vec& floors) {
 
 PivotedCholesky::PivotedCholesky(const GramNode& gram, Index most, double enough, const Run& run,
                                  const arma::vec& weights, std::optional<Index> most_stored)
-    : gram_(&gram), storage_(blank_matrix(
-                        gram.size(), std::min({most, gram.size(), most_stored.value_or(most)}))) {
+    : gram_(&gram) {
     most = std::min(most, gram.size());
+    const Index stored = std::min(most, most_stored.value_or(most));
+    reserved_ =
+        run.reserve(static_cast<double>(8 * gram.size() * stored), "a factor of the Gram matrix");
+    storage_ = blank_matrix(gram.size(), stored);
     arma::vec left = arma::clamp(arma::vec(diagonal(gram, run)), 0, arma::datum::inf);
     const arma::vec floors = least_pivot * left;
     Generator generator(run.seed());
@@ -89,11 +92,13 @@ void PivotedCholesky::extend(const Indices& chosen, const arma::mat& known, cons
         explain(columns, 0);
     } else { // F = K(·, pivots)·L⁻ᵀ, so the new columns need only the last ones of L⁻ᵀ
         storage_.reset();
+        reserved_ = {};
         arma::mat last(rank(), chosen.size(), arma::fill::zeros);
         last.tail_rows(chosen.size()).eye();
         last = divide_by_lower(lower_, std::move(last), true);
-        for (Index first = 0; first < n; first += rows_at_once) {
-            const Indices some = sequence(std::min(rows_at_once, n - first), first);
+        const Index step = rows_at_once(rank(), run);
+        for (Index first = 0; first < n; first += step) {
+            const Indices some = sequence(std::min(step, n - first), first);
             explain(times(block(*gram_, some, pivots_, run), last, run), first);
         }
     }
@@ -110,6 +115,7 @@ arma::mat PivotedCholesky::rows(const Indices& positions, const Run& run) const 
 }
 
 Index affordable_rank(const GramNode& gram, double products, Index bytes, double squares) {
+    squares += 1; // L
     // In cycles: n·r²/8 to make and square the factor, and n²/2 entries for a product.
     const auto n = static_cast<double>(gram.size());
     const double by_time = std::sqrt(4 * products * n * (gram.traits().cycles + 1));

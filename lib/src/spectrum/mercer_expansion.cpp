@@ -7,10 +7,12 @@ namespace mercer {
 MercerExpansion mercer_expansion(const Gram& gram, Index terms, const Control& control) {
     using namespace detail;
     require_positive("terms", terms);
-    const Run run(control);
+    const Index count = std::min(terms, gram.size());
+    const Run run = start_run(control, impl(gram), "a Mercer expansion",
+                              {.later = eigensolver_bytes(gram.size(), count)});
     require_semidefinite("a Mercer expansion", impl(gram), run);
-    const EigenResult found =
-        leading_eigenpairs(gram, {.count = std::min(terms, gram.size()), .tolerance = 1e-8}, run);
+    const EigenResult found = leading_eigenpairs(
+        gram, {.count = count, .tolerance = 1e-8, .noise = entry_noise(impl(gram), run)}, run);
     run.check();
     if (found.summary.stop_reason != StopReason::converged) {
         fail<Error>("the eigenvectors did not converge: the relative residual is {:.3g}",

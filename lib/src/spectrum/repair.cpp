@@ -40,7 +40,7 @@ private:
 
 Gram repair(const Gram& gram, Repair method, const Control& control) {
     using namespace detail;
-    const Run run(control);
+    const Run run = start_run(control, impl(gram), "a repair");
     require_eigendecomposition("a repair", gram.size(), run);
     screen(impl(gram), run); // for its refusal of an asymmetric matrix
     arma::mat k = matrix(impl(gram), run);

@@ -19,7 +19,12 @@ Indices by_importance(const Witness& witness) {
 
 arma::mat symmetric_block(const GramNode& gram, IndexSpan rows, const Run& run) {
     arma::mat k = block(gram, rows, rows, run);
-    k = k / 2 + k.t() / 2;
+    for (arma::uword j = 0; j < k.n_cols; ++j) {
+        run.check();
+        for (arma::uword i = 0; i < j; ++i) {
+            k.at(i, j) = k.at(j, i) = k.at(i, j) / 2 + k.at(j, i) / 2;
+        }
+    }
     return k;
 }
 

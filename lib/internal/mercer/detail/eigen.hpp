@@ -21,8 +21,11 @@ struct EigenResult : Eigenpairs {
     Summary summary = {};
 };
 
-/// The largest eigenpairs: by LAPACK if the matrix is small or most are wanted, or else by block
-/// Davidson iteration. In each vector, the first of the largest entries is positive.
+/// The least memory that a search for `count` eigenpairs of an n × n matrix takes.
+double eigensolver_bytes(Index n, Index count);
+
+/// The largest eigenpairs: by a full decomposition if the matrix is small or most are wanted, or
+/// else by block Davidson iteration. In each vector, the first of the largest entries is positive.
 EigenResult leading_eigenpairs(const Gram& gram, const EigenRequest& request, const Run& run);
 
 /// A search for the smallest eigenvalue, which gives an upper bound on it.

@@ -62,7 +62,9 @@ private:
     struct Plan;
     struct SwappedPlan;
 
-    Strip packed_basis(Side side, const Run& run) const;
+    /// The packs of the whole basis, or null if they do not fit the run's memory.
+    const Strip* packed_rows(const Run& run) const;
+    Strip basis_strip(Side side) const;
     void evaluate_few(const BoundKernel& queries, const Run& run, const Sink& sink) const;
 
     BoundKernel basis_;
@@ -71,6 +73,7 @@ private:
     mutable std::mutex planning_;
     // Each is made by the first evaluation that needs it.
     mutable std::unique_ptr<const Plan> plan_;
+    mutable std::unique_ptr<const Strip> packed_rows_;
     mutable std::unique_ptr<const SwappedPlan> swapped_plan_;
 };
 

@@ -23,6 +23,12 @@ public:
     /// A rough cost of one sample in a sweep.
     double cycles() const;
 
+    /// The memory of L, and what a thread needs for a sweep.
+    Index factor_bytes() const;
+    Index sweep_bytes() const;
+    /// How many samples' features each thread may hold at a time.
+    Index block_size(const Run& run) const;
+
     Features subset(IndexSpan positions) const;
     /// The same features with as many samples' kernel values kept as `bytes` allow.
     Features stored(Index bytes, const Run& run) const;
@@ -75,8 +81,15 @@ struct Approximation {
     std::string description;
     double error = 0;
     double missed_trace = 0; ///< As a part of the exact one.
+    Indices landmarks = {};  ///< Their positions among the samples.
 };
 
 Gram make_feature_gram(Features features, Approximation approximation);
+
+/// What a solver on features needs, if it holds `squares` matrices of rank × rank.
+double feature_solver_bytes(const Features& features, double squares);
+/// The Gram as such a solver should see it. If the matrices do not fit, but there are so few
+/// samples that the dual is no slower, its features are hidden, and it passes for an exact Gram.
+Gram primal_if_it_fits(const Gram& gram, double squares, const Control& control);
 
 } // namespace mercer::detail

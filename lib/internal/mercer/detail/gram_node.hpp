@@ -93,6 +93,8 @@ void fill_block(const GramNode& gram, IndexSpan rows, IndexSpan columns, arma::M
 void add_sparse_product(const GramNode& gram, IndexSpan rows, const Coefficients& amounts,
                         arma::Mat<double>& sums, const Run& run);
 
+/// The memory with which `multiply` is at its fastest. With less, it needs next to none.
+Index product_bytes(Index size, Index vectors, const Run& run);
 Gram centred(const Gram& gram, const Run& run);
 /// `GramNode::samples`, or a DataError that names `purpose`.
 Samples plain_samples(std::string_view purpose, const Gram& gram);
@@ -103,15 +105,19 @@ bool is_worth_storing(const Tiler& tiler);
 struct ProductPlan {
     Gram gram;
     std::string method; ///< For the summary.
-    Run run;            ///< With the memory that is left.
+    Reservation stored = {};
 };
 /// The one decision for every solver that multiplies by a Gram many times: store it, if it fits and
 /// that is worth it; otherwise stream it. Of a low-rank Gram, what is stored is the features.
-ProductPlan plan_products(const Gram& gram, const Run& run);
+/// It leaves `spared` bytes for the solver, and a quarter of the rest for its preconditioner.
+ProductPlan plan_products(const Gram& gram, const Run& run, double spared = 0);
 
 /// What every algorithm asks before it trusts a Gram that is not valid by construction. Throws
 /// DataError if a sample of it is asymmetric, and returns a warning if one is indefinite.
 std::optional<std::string> screen(const GramNode& gram, const Run& run);
+/// How far the eigenvalues may be off, if the entries are a user's and have fewer digits than a
+/// double.
+double entry_noise(const GramNode& gram, const Run& run);
 /// `screen` for an algorithm that has no meaning on an indefinite Gram: it throws instead.
 void require_semidefinite(std::string_view purpose, const GramNode& gram, const Run& run);
 [[noreturn]] void refuse_indefinite(std::string_view purpose,

@@ -10,8 +10,12 @@ namespace mercer::detail {
 /// drawn in proportion to the diagonal that is still unexplained.
 class PivotedCholesky {
 public:
-    /// How many rows of F to ask for at a time, when all are needed.
-    static constexpr Index rows_at_once = 2048;
+    /// How many rows of an F of that rank to ask for at a time, when all are needed.
+    static Index rows_at_once(Index rank, const Run& run) {
+        return std::clamp<Index>(run.batch_bytes() / (8 * rank + 8), 64, 2048);
+    }
+    /// Its working memory for each sample, besides F.
+    static constexpr double sample_bytes = 56;
 
     /// Stops at `most` columns, or once the unexplained trace is under `enough`. With `weights`,
     /// each sample's part of the trace counts that many times. Past `most_stored` columns, F is
@@ -36,6 +40,7 @@ private:
                 arma::vec& left, const Run& run);
 
     const GramNode* gram_;
+    Reservation reserved_;
     arma::mat storage_;
     arma::mat lower_;
     Indices pivots_;

@@ -5,6 +5,10 @@
 
 namespace mercer::detail {
 
+/// The run of a call that computes the tiles of `tiler`, with `needs` and their workspace claimed.
+Run start_run(const Control& control, const Tiler& tiler, std::string_view purpose,
+              Needs needs = {});
+
 /// A list of samples, cut into the packs of one side of a matrix.
 class Strip {
 public:
