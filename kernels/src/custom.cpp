@@ -59,7 +59,7 @@ const KernelType& types::custom() {
             [](KernelNode& k, const Builder& x) {
                 const auto user = std::static_pointer_cast<const UserKernel>(k.callable);
                 return as_objects(x, user->type)
-                    .quantity(fmt::format("{}", fmt::ptr(user.get())),
+                    .quantity(fmt::format("function {}", user->identity),
                               std::make_shared<UserSource>(user));
             },
         .is_valid = [](const KernelNode&) { return false; },
@@ -69,7 +69,7 @@ const KernelType& types::custom() {
 
 Kernel make_custom(std::string name, std::type_index type, TileFunction function) {
     return make_kernel(types::custom(), {std::move(name)}, {},
-                       std::make_shared<const UserKernel>(UserKernel{type, std::move(function)}));
+                       std::make_shared<const UserKernel>(type, std::move(function)));
 }
 
 } // namespace mercer::detail

@@ -29,7 +29,7 @@ Term build_normalized(KernelNode& k, const Builder& x) {
         return Samples::dense(std::move(result), 1);
     };
     return product_of(
-        {std::move(values), x.mapped(fmt::format("normalize {}", fmt::ptr(&k)), weights).dot()});
+        {std::move(values), x.mapped("normalize " + identity_of(k.operands[0]), weights).dot()});
 }
 
 } // namespace

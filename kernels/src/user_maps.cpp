@@ -28,7 +28,7 @@ Builder images(const KernelNode& k, const Builder& x) {
         }
         return result;
     };
-    return as_objects(x, user->type).mapped(fmt::format("{}", fmt::ptr(user.get())), map);
+    return as_objects(x, user->type).mapped(fmt::format("function {}", user->identity), map);
 }
 
 Kernel with_map(const KernelType& rule, const Kernel& kernel, std::string name, UserMap user) {

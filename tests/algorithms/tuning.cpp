@@ -133,4 +133,29 @@ BOOST_AUTO_TEST_CASE(scores_match_labels_by_name) {
         score(halves, later, Labels::from_numbers(std::vector{4.0, 7.0}), Metric::accuracy) == 1);
 }
 
+BOOST_AUTO_TEST_CASE(scores_on_composed_kernels_are_those_of_plain_fits) {
+    Random random(7);
+    const Samples x = Samples::rows(random.normal(80, 200)); // costly enough to be shared
+    const std::vector<double> y = arma::conv_to<std::vector<double>>::from(random.normal(80, 1));
+    using Vector = std::span<const double>;
+    const Kernel first =
+        conformal<Vector>(polynomial({.gamma = 0.01}), "first", [](Vector v) { return 2 + v[0]; });
+    for (const Kernel& kernel :
+         {normalize(standardize(polynomial({.gamma = 0.01}))), normalize(first),
+          normalize(polynomial({.gamma = 0.01})) * rbf() + normalize(linear())}) {
+        const TuneResult result =
+            tune(KernelRidge{}, kernel, x, y, {.grid = {{"degree", {1, 2, 3, 4, 5, 6}}}});
+        for (const Candidate& candidate : result.candidates) {
+            const auto fit = [&](std::span<const Index> rows) {
+                return KernelRidge{}.fit(
+                    Gram(kernel.with("degree", candidate.values[0]), x.subset(rows)),
+                    arma::vec(y)(
+                        arma::conv_to<arma::uvec>::from(std::vector(rows.begin(), rows.end()))));
+            };
+            BOOST_TEST(near(candidate.fold_scores, cross_validate(fit, x, y, Metric::rmse), 1e-9),
+                       kernel.text());
+        }
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -12,6 +12,7 @@
 #include <mercer/kernels/text.hpp>
 
 #include <algorithm>
+#include <map>
 
 namespace mercer {
 
@@ -126,14 +127,18 @@ private:
         });
     }
 
-    std::shared_ptr<const void> known_callable(const KernelType& type, const Argument& name) const {
-        std::vector<Kernel> pending(known_.begin(), known_.end());
-        for (std::size_t k = 0; k < pending.size(); ++k) {
-            const KernelNode& node = impl(pending[k]);
-            if (node.type == &type && node.arguments[0] == name) {
-                return node.callable;
+    /// Where a known kernel has several functions of one name, the text's uses take them in order.
+    std::shared_ptr<const UserFunction> known_callable(const KernelType& type,
+                                                       const Argument& name) {
+        const std::size_t use = uses_[{type.name, format_argument(name)}]++;
+        for (const Kernel& kernel : known_) {
+            std::vector<Kernel> parts = user_kernels(kernel);
+            std::erase_if(parts, [&](const Kernel& part) {
+                return impl(part).type != &type || impl(part).arguments[0] != name;
+            });
+            if (!parts.empty()) {
+                return impl(parts[use % parts.size()]).callable;
             }
-            pending.insert(pending.end(), node.operands.begin(), node.operands.end());
         }
         fail<OptionError>(
             "{} needs the user's function named {:.60}, which only a program can give: "
@@ -176,6 +181,7 @@ private:
 
     Scanner in_;
     std::span<const Kernel> known_;
+    std::map<std::pair<std::string_view, std::string>, std::size_t> uses_; ///< By rule and name.
     Index depth_ = 0;
 };
 

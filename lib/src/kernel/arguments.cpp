@@ -77,7 +77,7 @@ const Argument& KernelNode::argument(std::string_view name) const {
 }
 
 Kernel make_kernel(const KernelType& type, std::vector<Argument> arguments,
-                   std::vector<Kernel> operands, std::shared_ptr<const void> callable) {
+                   std::vector<Kernel> operands, std::shared_ptr<const UserFunction> callable) {
     arguments.resize(type.parameters.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         const ParameterSpec& spec = type.parameters[i];
@@ -114,6 +114,22 @@ Kernel make_kernel(const KernelType& type, std::vector<Argument> arguments,
         type.check(*node);
     }
     return Access::wrap<Kernel>(std::move(node));
+}
+
+std::vector<Kernel> user_kernels(const Kernel& kernel) {
+    std::vector<Kernel> found(impl(kernel).callable ? 1 : 0, kernel);
+    for (const Kernel& operand : impl(kernel).operands) {
+        std::ranges::copy(user_kernels(operand), std::back_inserter(found));
+    }
+    return found;
+}
+
+std::string identity_of(const Kernel& kernel) {
+    std::string key = kernel.text();
+    for (const Kernel& part : user_kernels(kernel)) {
+        key += fmt::format(" #{}", impl(part).callable->identity);
+    }
+    return key;
 }
 
 std::string format_argument(const Argument& argument) {

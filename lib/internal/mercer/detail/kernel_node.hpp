@@ -63,11 +63,16 @@ struct KernelType {
     static constexpr int call_precedence = 9;
 };
 
+/// The base of a user's function, which each type of kernel holds in its own form.
+struct UserFunction {
+    Index identity; ///< Of this function, among all that the process has had.
+};
+
 struct KernelNode {
     const KernelType* type = nullptr;
     std::vector<Argument> arguments; ///< One for each of the type's parameters.
     std::vector<Kernel> operands;
-    std::shared_ptr<const void> callable; ///< A user's function, in the type's own form.
+    std::shared_ptr<const UserFunction> callable;
     Index depth = 1;
     Index terms = 1;
 
@@ -86,7 +91,13 @@ inline constexpr Index max_kernel_terms = 4096;
 /// Checks the arguments, given in the order of the type's parameters, and fills in presets.
 /// Throws OptionError.
 Kernel make_kernel(const KernelType& type, std::vector<Argument> arguments,
-                   std::vector<Kernel> operands = {}, std::shared_ptr<const void> callable = {});
+                   std::vector<Kernel> operands = {},
+                   std::shared_ptr<const UserFunction> callable = {});
+
+/// The parts of the expression that hold a user's function, from left to right.
+std::vector<Kernel> user_kernels(const Kernel& kernel);
+/// A key that two kernels share only if they are the same: the text, and which functions it names.
+std::string identity_of(const Kernel& kernel);
 
 inline Argument optional_argument(const std::optional<double>& value) {
     return value ? Argument(*value) : Argument();
