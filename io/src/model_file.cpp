@@ -1,6 +1,7 @@
 // A model to and from the sections of its file. Each `write` has its `read` beside it.
 
 #include "container.hpp"
+#include "user_functions.hpp"
 
 #include <mercer/detail/data_files.hpp>
 
@@ -8,7 +9,6 @@
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/storage.hpp>
 #include <mercer/io/model_file.hpp>
-#include <mercer/kernels/text.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -152,7 +152,13 @@ private:
 
     Json write_expansion(const ExpansionData& expansion) {
         const Coefficients& c = expansion.coefficients();
-        return {{"kernel", expansion.basis().kernel().text()},
+        const Kernel& kernel = expansion.basis().kernel();
+        const std::vector<double> checks = check_values(expansion.basis());
+        if (!user_kernels(kernel).empty()) { // the file must give this model back
+            restore_kernel(kernel.text(), std::array{kernel}, expansion.basis().samples(), checks);
+        }
+        return {{"kernel", kernel.text()},
+                {"check_values", write_array(checks)},
                 {"basis", write_samples(expansion.basis().samples())},
                 {"starts", write_array(c.starts)},
                 {"rows", write_array(c.rows)},
@@ -160,12 +166,15 @@ private:
                 {"offsets", write_array(expansion.offsets())}};
     }
     Expansion read_expansion(const Json& json) {
-        return make_expansion(parse_kernel(json.at("kernel").get<std::string>(), kernels_),
-                              read_samples(json.at("basis"), true),
-                              {read_array<Index>(json.at("starts")),
-                               read_array<Index>(json.at("rows")),
-                               read_array<double>(json.at("values"))},
-                              read_array<double>(json.at("offsets")));
+        const Samples basis = read_samples(json.at("basis"), true);
+        const auto checks = json.contains("check_values")
+                                ? read_array<double>(json.at("check_values"))
+                                : std::vector<double>();
+        return make_expansion(
+            restore_kernel(json.at("kernel").get<std::string>(), kernels_, basis, checks), basis,
+            {read_array<Index>(json.at("starts")), read_array<Index>(json.at("rows")),
+             read_array<double>(json.at("values"))},
+            read_array<double>(json.at("offsets")));
     }
 
     /// A basis is compact, so its storage is in the samples' order.

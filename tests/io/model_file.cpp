@@ -143,4 +143,34 @@ BOOST_AUTO_TEST_CASE(saving_keeps_links_and_permissions) {
                 fs::status(folder.path("real")).permissions() == mine));
 }
 
+BOOST_AUTO_TEST_CASE(a_model_never_reloads_with_another_function) {
+    using Vector = std::span<const double>;
+    const auto bump = [](double gamma) {
+        return custom_kernel<Vector>("bump", [=](Vector a, Vector b) {
+            return std::exp(-gamma * std::pow(a[0] - b[0], 2));
+        });
+    };
+    const auto stretch = [](double factor) {
+        return mapped<Vector>(rbf({.gamma = 1}), "stretch",
+                              [=](Vector a) { return factor * a[0]; });
+    };
+    const Samples x = points({0, 1, 2, 3});
+    const auto fit = [&](const Kernel& kernel) { return Svc().fit(Gram(kernel, x), {0, 0, 1, 1}); };
+    for (const auto& make :
+         {std::function<Kernel(double)>(bump), std::function<Kernel(double)>(stretch)}) {
+        const Model model = fit(make(1));
+        BOOST_TEST(
+            near(reloaded(model, Registry().add(make(1))).expansion()(x), model.expansion()(x), 0));
+        BOOST_TEST(throws([&] { reloaded(model, Registry().add(make(1.01))); }, "other values"));
+        BOOST_TEST(throws([&] { reloaded(model, Registry().add(make(1)).add(make(2))); },
+                          "two different functions"));
+        const Kernel both = make(1) + make(2);
+        BOOST_TEST(throws([&] { save(fit(both), Folder().path("m")); }, "two different functions"));
+        BOOST_TEST(near(parse_kernel(both.text(), std::array{both})(x, x), both(x, x), 0));
+        const Kernel twice = make(1) + make(1);
+        BOOST_TEST(near(reloaded(fit(twice), Registry().add(twice)).expansion()(x),
+                        fit(twice).expansion()(x), 0));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

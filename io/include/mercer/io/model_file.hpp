@@ -49,11 +49,13 @@ private:
 };
 
 /// Writes the model atomically: whatever happens, `path` holds the old file or the whole new one.
-/// Throws Error if it cannot, and DataError if `registry` lacks a codec for the model's samples.
+/// Throws Error if it cannot, and DataError if `registry` lacks a codec for the model's samples or
+/// two different functions in its kernel have one name.
 void save(const Model& model, const std::filesystem::path& path, const Registry& registry = {});
 
 /// Reads a model, whose predictions are those of the saved one bit for bit. Throws DataError if the
-/// file is damaged, is from a later format, or names code that `registry` lacks.
+/// file is damaged, is from a later format, or names code that `registry` lacks or has two
+/// different functions for; also if a user's function gives other values than when it was saved.
 Model load(const std::filesystem::path& path, const Registry& registry = {});
 
 } // namespace mercer
