@@ -129,4 +129,18 @@ BOOST_AUTO_TEST_CASE(a_warm_start_changes_only_the_time) {
     BOOST_TEST(throws([&] { fits[0](1, fits[2](1, {})); }, "warm start"));
 }
 
+BOOST_AUTO_TEST_CASE(class_weights_leave_probabilities_calibrated) {
+    arma::mat x = Random(1).normal(1500, 2);
+    x.head_rows(75) += 1.2;
+    std::vector<Label> y(1500);
+    std::fill_n(y.begin(), 75, 1);
+    const Samples samples = Samples::rows(x);
+    for (const Svc& svc : {Svc{.balanced = true, .probability = true},
+                           Svc{.class_weights = {{1, 10}}, .probability = true}}) {
+        const SvcModel model = svc.fit(Gram(rbf(), samples), y);
+        BOOST_TEST(near(arma::mean(model.probabilities(samples).col(1)), 0.05, 0.01));
+        BOOST_TEST(std::ranges::count(model.predict(samples), 1) > 100);
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

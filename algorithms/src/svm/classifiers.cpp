@@ -33,9 +33,9 @@ public:
     PairTrainer(const Svc& options, std::optional<double> nu, const Gram& gram,
                 const Labels& labels, std::span<const double> weights, Index costs,
                 const Control& control)
-        : options_(options), nu_(nu),
-          classes_(group_classes(labels, Weights(weights, impl(gram)), options.class_weights,
-                                 options.balanced, impl(gram))),
+        : options_(options), nu_(nu), sample_weights_(weights, impl(gram)),
+          classes_(group_classes(labels, sample_weights_, options.class_weights, options.balanced,
+                                 impl(gram))),
           setting_(gram, options.tolerance, options.max_iterations,
                    costs * std::ssize(classes_.labels) * (std::ssize(classes_.labels) - 1) / 2,
                    largest_pair(classes_), control),
@@ -278,11 +278,13 @@ private:
             whole.solution.stop_reason = *stopped;
             return {1, 0};
         }
-        return fit_sigmoid(values, is_second, gather(classes_.weights, rows));
+        // Class weights move the boundary, but do not make a class any more common.
+        return fit_sigmoid(values, is_second, gather(sample_weights_, rows));
     }
 
     const Svc& options_;
     std::optional<double> nu_;
+    Weights sample_weights_;
     Classes classes_;
     Setting setting_;
     ModelData model_;
