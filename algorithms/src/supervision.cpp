@@ -1,6 +1,9 @@
 #include "supervision.hpp"
 
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/vectors.hpp>
+
+#include <armadillo>
 
 #include <algorithm>
 #include <bit>
@@ -74,6 +77,18 @@ void check_targets(std::span<const double> values, Index columns, Index samples)
         fail("the target of row {} (numbered from 0) is {}, but must be finite",
              (bad - values.begin()) % samples, *bad);
     }
+}
+
+double power_of_two_near(double value) {
+    return value > 0 ? std::exp2(std::round(std::log2(value))) : 1;
+}
+
+double target_scale(std::span<const double> targets) {
+    const arma::vec y(targets.data(), targets.size());
+    const double largest = arma::abs(y).max();
+    return is_rounding_noise(y.max() - y.min(), largest)
+               ? 1
+               : power_of_two_near(largest * arma::stddev(y / largest));
 }
 
 Classes group_classes(const Labels& labels, const Weights& weights,

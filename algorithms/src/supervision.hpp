@@ -30,6 +30,11 @@ private:
 /// column.
 void check_targets(std::span<const double> values, Index columns, Index samples);
 
+/// 1 unless `value` is above 0.
+double power_of_two_near(double value);
+/// The power of two near the targets' standard deviation; 1 if they are constant.
+double target_scale(std::span<const double> targets);
+
 /// The samples that count, by class.
 struct Classes {
     std::vector<Label> labels;      ///< Sorted; only those with some weight, on any process.

@@ -143,4 +143,22 @@ BOOST_AUTO_TEST_CASE(class_weights_leave_probabilities_calibrated) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(the_tolerance_follows_small_targets_and_kernels) {
+    const Samples x = points({0, 1, 2, 3, 4, 5});
+    const Gram gram(rbf({.gamma = 0.5}), x);
+    const std::vector<double> squares = {0, 1, 4, 9, 16, 25};
+    const arma::mat by_nu = NuSvr{.c = 100, .tolerance = 1e-6}.fit(gram, squares).predict(x);
+    for (const double unit : {1e-6, 1e-30}) {
+        const auto y = arma::conv_to<std::vector<double>>::from(unit * arma::vec(squares));
+        const SvrModel model = Svr{.c = 100 * unit, .epsilon = 0.1 * unit}.fit(gram, y);
+        BOOST_TEST(near(model.predict(x) / unit, arma::vec{0.1, 0.9, 4.1, 8.9, 16.1, 24.9}, 4e-4));
+        BOOST_TEST((model.summary().converged && model.summary().warnings.empty()));
+        BOOST_TEST(near(NuSvr{.c = 100 * unit}.fit(gram, y).predict(x) / unit, by_nu, 1e-3));
+        BOOST_TEST(warns(Svr().fit(gram, y), "no support vectors"));
+    }
+    const arma::mat region = OneClassSvm().fit(gram).decision_values(x);
+    BOOST_TEST(near(1e8 * OneClassSvm().fit(Gram(1e-8 * gram.kernel(), x)).decision_values(x),
+                    region, 3e-3));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -104,6 +104,11 @@ Summary Setting::summarize(const std::vector<Machine>& machines, Index support) 
         used_cache |= solution.used_cache;
         is_indefinite |= solution.met_negative_curvature && !gram().is_valid();
     }
+    if (support == 0 && summary.stop_reason == StopReason::converged) {
+        summary.warnings.emplace_back(
+            "there are no support vectors, so the model is a constant: epsilon or "
+            "the tolerance is too large for these targets");
+    }
     if (gram().features() != nullptr) {
         summary.method = "augmented Lagrangian with Newton steps";
         return summary;

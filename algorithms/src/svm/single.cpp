@@ -10,15 +10,28 @@ namespace mercer {
 namespace detail::svm {
 namespace {
 
-Machine solve_alone(const Setting& setting, smo::Dual dual, const WarmStart& warm,
-                    double tolerance) {
+/// Solves with β and the targets in units of `unit`, a power of two. The tolerance and the choice
+/// of float then mean the same for small targets as for ordinary ones.
+Machine solve_alone(const Setting& setting, smo::Dual dual, const WarmStart& warm, double tolerance,
+                    double unit) {
     warm.apply(dual, 0);
+    for (std::vector<double>* values : {&dual.target, &dual.lower, &dual.upper, &dual.start}) {
+        std::ranges::for_each(*values, [=](double& value) { value /= unit; });
+    }
     smo::Limits limits = setting.limits();
     limits.tolerance = tolerance;
     limits.report = [&](double part) { setting.run().report("training", part); };
-    return {dual, smo::Solver(setting.gram(), std::ssize(dual.samples), std::ssize(dual.target),
-                              setting.run())
-                      .solve(dual, limits)};
+    Machine machine(dual, smo::Solver(setting.gram(), std::ssize(dual.samples), setting.run(),
+                                      std::ssize(dual.target) / std::ssize(dual.samples))
+                              .solve(dual, limits));
+    smo::Solution& solution = machine.solution;
+    std::ranges::for_each(machine.beta, [=](double& beta) { beta *= unit; });
+    for (double* value :
+         {&machine.offset, &solution.offsets[0], &solution.offsets[1], &solution.gap}) {
+        *value *= unit;
+    }
+    solution.objective *= unit * unit;
+    return machine;
 }
 
 /// `options.epsilon` is 0 if `nu` is given.
@@ -49,8 +62,9 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
     if (nu) {
         start_with_sums(dual, options.c * *nu * weights.total() / 2);
     }
-    Machine machine = solve_alone(setting, dual, WarmStart(options.warm_start, model, gram.size()),
-                                  options.tolerance);
+    Machine machine =
+        solve_alone(setting, dual, WarmStart(options.warm_start, model, gram.size()),
+                    options.tolerance, std::min(1.0, target_scale(gather(targets, dual.samples))));
     const auto [above, below] = machine.solution.offsets;
     machine.offset = nu ? (above + below) / 2 : above;
     model.reals["epsilon"] = {nu ? (above - below) / 2 : options.epsilon};
@@ -86,9 +100,10 @@ OneClassModel OneClassSvm::fit(const Gram& gram, std::span<const double> given,
     dual.upper = gather(weights, dual.samples);
     const double total = nu * weights.total();
     svm::start_with_sums(dual, total);
+    const double largest = power_of_two_near(std::ranges::max(dual.diagonal));
     svm::Machine machine =
         svm::solve_alone(setting, dual, svm::WarmStart(warm_start, model, gram.size()),
-                         tolerance * std::min(1.0, total));
+                         tolerance * std::min(1.0, total) * std::min(1.0, largest), 1);
     // Samples on the boundary are within the gap of 0, on either side; this puts them all inside.
     if (machine.solution.stop_reason <= StopReason::stalled) {
         machine.offset += machine.solution.gap + 1e-12 * std::abs(machine.offset);

@@ -21,7 +21,8 @@ public:
 struct OneClassSvm {
     detail::ByName by_name = {};
     double nu = 0.5;
-    /// Scaled down by ν·Σw where that is under 1, as the decision values are.
+    /// Scaled down by ν·Σw and by the largest k(x, x) where those are under 1, as the decision
+    /// values are.
     double tolerance = 1e-3;
     std::optional<Index> max_iterations = {};
     std::optional<Model> warm_start = {};

@@ -20,6 +20,7 @@ struct Svr {
     detail::ByName by_name = {};
     double c = 1;
     double epsilon = 0.1;
+    /// Scaled down by the targets' standard deviation, to a power of two, where that is under 1.
     double tolerance = 1e-3;
     std::optional<Index> max_iterations = {};
     std::optional<Model> warm_start = {};

@@ -82,6 +82,13 @@ private:
 /// The columns of `vectors`, stored as `like` is, so that new samples are lined up with both alike.
 Samples stored_like(const Samples& like, arma::Mat<double> vectors);
 
+/// Whether numbers of about `size` that differ by `spread` are one constant, rounded in several
+/// ways: they agree to the 14 digits that a spreadsheet keeps, and are not whole numbers, which are
+/// exact.
+inline bool is_rounding_noise(double spread, double size) {
+    return spread <= 1e-14 * size && (spread < 0.25 || size > 0x1p53);
+}
+
 /// 1 / (features × the variance of all entries), or 1 on constant data.
 double default_gamma(const Vectors& x, const Peers& peers);
 
