@@ -47,6 +47,9 @@ void measure(KernelNode& k, const Vectors& x, const Peers& peers) {
     most = arma::max(everyone(most), 1);
     arma::vec centres = least / 2 + most / 2;
     arma::vec scales = most / 2 - least / 2;
+    for (arma::uword j = 0; j < width; ++j) {
+        scales[j] = is_rounding_noise(2 * scales[j], std::abs(centres[j])) ? 0 : scales[j];
+    }
     const arma::uvec constant = arma::find(scales == 0);
     scales(constant).ones();
 

@@ -148,4 +148,19 @@ BOOST_AUTO_TEST_CASE(long_sparse_rows_give_the_values_of_dense_ones) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(rounding_noise_is_not_scaled_up) {
+    const arma::vec noisy = {0.3, 0.30000000000000004, 0.3, 0.3};
+    const Samples x = Samples::rows(arma::mat(arma::join_rows(arma::vec{0, 1, 2, 3}, noisy)));
+    const Samples later = Samples::rows(arma::mat{{0, 0.31}, {3, 0.31}});
+    for (const Kernel& kernel : {standardize(rbf()), minmax(rbf())}) {
+        BOOST_TEST(
+            (Svc().fit(Gram(kernel, x), {0, 0, 1, 1}).predict(later) == std::vector<Label>{0, 1}));
+    }
+    BOOST_TEST((Gram(rbf(), Samples::rows(arma::mat(noisy))).kernel().parameter("gamma") == 1));
+    BOOST_TEST(KernelIca().fit(x).expansion().outputs() == 1);
+    // Whole numbers are exact, however large beside their differences.
+    BOOST_TEST(near(Gram(minmax(linear()), points({1e15, 1e15 + 2})).matrix(),
+                    arma::mat{{1, -1}, {-1, 1}}, 0));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

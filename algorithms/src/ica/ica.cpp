@@ -206,6 +206,11 @@ IcaModel KernelIca::fit(const Samples& x, const Control& control) const {
     arma::mat centred = x.to_matrix();
     const arma::rowvec first = centred.row(0); // so that a constant feature becomes exactly 0
     centred.each_row() -= first;
+    for (arma::uword j = 0; j < centred.n_cols; ++j) {
+        if (is_rounding_noise(arma::abs(centred.col(j)).max(), std::abs(first[j]))) {
+            centred.col(j).zeros();
+        }
+    }
     const arma::rowvec shift = arma::mean(centred);
     centred.each_row() -= shift;
     const arma::mat whitener = ica::whitener(centred, components, run);

@@ -61,7 +61,7 @@ double default_gamma(const Vectors& x, const Peers& peers) {
     const double mean = total([&](double v) { return v - origin; }) / entries;
     const double variance =
         total([&](double v) { return (v - origin - mean) * (v - origin - mean); }) / entries;
-    if (variance == 0) {
+    if (is_rounding_noise(std::sqrt(variance), std::abs(origin))) {
         return 1;
     }
     const double gamma = 1 / (static_cast<double>(x.width()) * variance);
