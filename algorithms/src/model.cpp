@@ -14,17 +14,18 @@ Model::Model(const Model& model, std::initializer_list<std::string_view> algorit
     }
 }
 
-std::vector<Label> Model::predict_labels(const Samples& x, const Control& control) const {
-    std::vector<Label> labels(x.size());
+detail::Indices detail::predict_positions(const ModelData& model, const Samples& x,
+                                          const Control& control) {
+    Indices positions(x.size());
     const auto decide = [&](Index first, Index count, const double* values, Index stride) {
-        const auto batch = std::span(labels).subspan(first, count);
-        impl_->algorithm->decide(*impl_, values, stride, batch);
-        for (Label& label : batch) {
-            label = impl_->classes[label];
-        }
+        model.algorithm->decide(model, values, stride, std::span(positions).subspan(first, count));
     };
-    impl_->functions().evaluate(x, detail::Run(control), decide);
-    return labels;
+    model.functions().evaluate(x, Run(control), decide);
+    return positions;
+}
+
+std::vector<Label> Model::predict_labels(const Samples& x, const Control& control) const {
+    return detail::gather(impl_->classes, predict_positions(*impl_, x, control));
 }
 
 bool Model::has_probabilities() const {

@@ -46,8 +46,8 @@ std::map<Label, Indices> find_groups(const Labels& labels, const Weights& weight
 
 } // namespace
 
-Weights::Weights(std::span<const double> given, const GramNode& gram)
-    : given_(given), size_(gram.size()) {
+Weights::Weights(std::span<const double> given, Index size, const Peers& peers)
+    : given_(given), size_(size) {
     if (!given.empty()) {
         require_one_per_sample("weights", std::ssize(given), size_);
     }
@@ -57,8 +57,8 @@ Weights::Weights(std::span<const double> given, const GramNode& gram)
                  i, given[i]);
         }
     }
-    total_ = gram.peers().sum(given.empty() ? static_cast<double>(size_)
-                                            : std::reduce(given.begin(), given.end()));
+    total_ = peers.sum(given.empty() ? static_cast<double>(size_)
+                                     : std::reduce(given.begin(), given.end()));
     if (total_ == 0) {
         fail("every weight is zero, but at least one must be above 0");
     }
@@ -93,9 +93,9 @@ double target_scale(std::span<const double> targets) {
 
 Classes group_classes(const Labels& labels, const Weights& weights,
                       const std::map<Label, double>& class_weights, bool balanced,
-                      const GramNode& gram) {
-    require_one_per_sample("labels", labels.size(), gram.size());
-    std::map<Label, Indices> groups = find_groups(labels, weights, gram.peers());
+                      const Peers& peers) {
+    require_one_per_sample("labels", labels.size(), weights.size());
+    std::map<Label, Indices> groups = find_groups(labels, weights, peers);
     for (const auto& [label, factor] : class_weights) {
         require_non_negative(fmt::format("the weight of class {}", label), factor);
         if (!groups.contains(label)) {
@@ -109,7 +109,7 @@ Classes group_classes(const Labels& labels, const Weights& weights,
     Classes result;
     for (auto& [label, members] : groups) {
         const std::vector<double> own = gather(weights, members);
-        const double total = gram.peers().sum(std::reduce(own.begin(), own.end()));
+        const double total = peers.sum(std::reduce(own.begin(), own.end()));
         const std::string name =
             labels.names().empty() ? std::to_string(label) : labels.names()[label];
         if (total == 0 || factor_of(label) == 0) {
@@ -127,8 +127,7 @@ Classes group_classes(const Labels& labels, const Weights& weights,
                                    : "the only class is " + result.names[0]);
     }
 
-    if (const Index count = std::ssize(result.labels),
-        samples = gram.peers().share(gram.size()).total;
+    if (const Index count = std::ssize(result.labels), samples = peers.share(weights.size()).total;
         count > 20 && samples < 5 * count) {
         result.warnings.push_back(fmt::format(
             "there are {} classes in only {} rows; if the target is a quantity, use regression",
@@ -137,7 +136,7 @@ Classes group_classes(const Labels& labels, const Weights& weights,
 
     const double share = std::reduce(result.totals.begin(), result.totals.end()) /
                          static_cast<double>(result.totals.size());
-    result.weights.resize(gram.size());
+    result.weights.resize(weights.size());
     for (std::size_t k = 0; k < result.labels.size(); ++k) {
         const double factor =
             factor_of(result.labels[k]) * (balanced ? share / result.totals[k] : 1);

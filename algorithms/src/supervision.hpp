@@ -12,7 +12,9 @@ class Weights {
 public:
     /// Throws DataError unless the weights are finite, none is negative and not all are 0.
     /// `given` must outlive the object.
-    Weights(std::span<const double> given, const GramNode& gram);
+    Weights(std::span<const double> given, Index size, const Peers& peers = *Peers::alone());
+    Weights(std::span<const double> given, const GramNode& gram)
+        : Weights(given, gram.size(), gram.peers()) {}
 
     double operator[](Index i) const { return given_.empty() ? 1 : given_[i]; }
     Index size() const { return size_; }
@@ -50,6 +52,6 @@ inline constexpr Index max_classes = 1000;
 /// Throws unless from 2 to `max_classes` classes have some weight.
 Classes group_classes(const Labels& labels, const Weights& weights,
                       const std::map<Label, double>& class_weights, bool balanced,
-                      const GramNode& gram);
+                      const Peers& peers);
 
 } // namespace mercer::detail

@@ -158,4 +158,65 @@ BOOST_AUTO_TEST_CASE(scores_on_composed_kernels_are_those_of_plain_fits) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(small_folds_are_scored_together) {
+    const Samples x = points({0, 1, 2, 3, 4, 5});
+    const std::vector<double> y = {0, 1, 4, 9, 16, 25};
+    const Kernel kernel = rbf({.gamma = 0.1});
+    const std::vector<Axis> grid = {{"lambda", {1000, 0.001}}};
+    const RidgePath path = KernelRidge{}.path(Gram(kernel, x), y, grid[0].values);
+    const TuneResult by_r2 = tune(KernelRidge{}, kernel, x, y,
+                                  {.grid = grid, .folds = 6, .repeats = 2, .metric = Metric::r2});
+    const TuneResult by_rmse = tune(KernelRidge{}, kernel, x, y, {.grid = grid, .folds = 6});
+    BOOST_TEST((by_r2.best == 1 && by_rmse.best == 1));
+    for (const int c : {0, 1}) {
+        BOOST_TEST(
+            near(by_r2.candidates[c].score, 1 - path.errors[c] / arma::var(arma::vec(y), 1), 1e-9));
+        BOOST_TEST(near(by_rmse.candidates[c].score, std::sqrt(path.errors[c]), 1e-9));
+    }
+    const TuneResult nested = tune(KernelRidge{}, kernel, x, y, {.grid = grid, .outer_folds = 6});
+    BOOST_TEST(near(arma::mean(arma::vec(nested.outer_scores)), std::sqrt(path.errors[1]), 1e-9));
+
+    const Samples apart = points({0, 1, 2, 10, 11, 12, 20, 21, 22});
+    for (const Metric metric : {Metric::auc, Metric::balanced_accuracy}) {
+        const TuneResult result = tune(Svc{}, kernel, apart, Labels{0, 0, 0, 1, 1, 1, 2, 2, 2},
+                                       {.grid = {{"c", {10}}}, .folds = 9, .metric = metric});
+        BOOST_TEST(result.candidates[0].score == 1);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(labels_past_two_to_the_53_are_scored_exactly) {
+    constexpr Label top = std::numeric_limits<Label>::max();
+    const Labels y = {top - 1, top - 1, top, top};
+    const Samples x = points({0, 1, 2, 3});
+    const Model model = KernelLogistic{.c = 100}.fit(Gram(rbf(), x), y);
+    for (const Metric metric : {Metric::accuracy, Metric::balanced_accuracy, Metric::auc}) {
+        BOOST_TEST(score(model, x, y, metric) == 1);
+    }
+    BOOST_TEST(score(model, x, Labels{top, top - 1, top - 2, top}, Metric::accuracy) == 0.5);
+}
+
+BOOST_AUTO_TEST_CASE(the_default_epsilon_follows_small_targets) {
+    const arma::vec line = arma::linspace(0, 5, 40);
+    const Samples x = Samples::rows(arma::mat(line));
+    const auto y = arma::conv_to<std::vector<double>>::from(1e-6 * arma::square(line));
+    BOOST_TEST(score(tune(Svr{}, rbf(), x, y).model, x, y, Metric::r2) > 0.98);
+    BOOST_TEST(SvrModel(tune(Svr{}, rbf(), x, y, {.fixed = {"epsilon"}}).model).epsilon() == 0.1);
+}
+
+BOOST_AUTO_TEST_CASE(rows_of_weight_zero_change_no_score) {
+    const Blobs data(1, 60, 2, 2);
+    const Samples x = Samples::rows(arma::mat(arma::join_cols(arma::rowvec{1e3, 1e3}, data.x)));
+    std::vector<Label> y = data.y;
+    y.insert(y.begin(), 1);
+    std::vector<double> weights(61, 1);
+    weights[0] = 0;
+    const TuneResult without =
+        tune(Svc{}, standardize(rbf()), Samples::rows(data.x), Labels(data.y));
+    const TuneResult with = tune(Svc{}, standardize(rbf()), x, Labels(y), {.weights = weights});
+    BOOST_TEST(near(with.candidates[with.best].fold_scores,
+                    without.candidates[without.best].fold_scores, 0));
+    BOOST_TEST(near(with.model.expansion()(x), without.model.expansion()(x), 1e-2));
+    BOOST_TEST(SvcModel(with.model).support()[0] == SvcModel(without.model).support()[0] + 1);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -260,7 +260,7 @@ LogisticModel KernelLogistic::fit(const Gram& gram, const Labels& labels,
     require_positive("max_iterations", max_iterations.value_or(1));
     const GramNode& node = impl(gram);
     const Classes classes =
-        group_classes(labels, Weights(weights, node), class_weights, balanced, node);
+        group_classes(labels, Weights(weights, node), class_weights, balanced, node.peers());
     const Index outputs = classes.labels.size() == 2 ? 1 : std::ssize(classes.labels);
     const Run run =
         Run(control).claim(logistic::Space::needs(node, outputs), "this logistic regression");

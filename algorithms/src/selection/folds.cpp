@@ -1,3 +1,5 @@
+#include "selection/scoring.hpp"
+
 #include <mercer/detail/learners.hpp>
 #include <mercer/detail/random.hpp>
 #include <mercer/detail/require.hpp>
@@ -61,17 +63,16 @@ std::vector<double> cross_validate(const std::function<Model(std::span<const Ind
     detail::require_one_per_sample("targets", detail::size_of(targets), x.size());
     const detail::Run run(control);
     const std::vector<Fold> folds = make_folds(targets, options, control);
-    std::vector<double> scores;
-    const auto fraction = [&] {
-        return static_cast<double>(scores.size()) / static_cast<double>(folds.size());
-    };
-    for (const auto& [training, validation] : folds) {
+    const detail::Scorer scorer(targets, metric);
+    detail::FoldScores scores(scorer, metric, folds, options.repeats, 1, run);
+    for (Index k = 0; k < std::ssize(folds); ++k) {
         run.check();
-        const Model model = fit(training);
-        scores.push_back(score(model, x.subset(validation), detail::subset_of(targets, validation),
-                               metric, run.nested(1, "validating", fraction)));
+        const auto fraction = [&] {
+            return static_cast<double>(k) / static_cast<double>(folds.size());
+        };
+        scores.record(k, 0, fit(folds[k].training), x, run.nested(1, "validating", fraction));
     }
-    return scores;
+    return detail::to_vector(scores.finish());
 }
 
 } // namespace mercer

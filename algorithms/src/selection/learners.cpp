@@ -1,4 +1,5 @@
 // What a search needs to know of each algorithm.
+#include "supervision.hpp"
 #include "svm/machine.hpp"
 
 #include <mercer/detail/learners.hpp>
@@ -17,8 +18,11 @@ std::vector<double> ladder(double first, double ratio, int count) {
     return values;
 }
 
-double power_of_two_near(double value) {
-    return value > 0 ? std::exp2(std::round(std::log2(value))) : 1;
+void require_suitable(const Learner& learner, const Targets& targets) {
+    if (is_classifier(learner) != std::holds_alternative<Labels>(targets)) {
+        fail<OptionError>("the algorithm needs {} as its targets",
+                          is_classifier(learner) ? "Labels" : "quantities");
+    }
 }
 
 } // namespace
@@ -47,13 +51,60 @@ double* find_option(Learner& learner, std::string_view name) {
     return std::visit(find, learner);
 }
 
+std::map<Label, double> class_weights_of(const Learner& learner) {
+    const auto find = [](const auto& options) {
+        if constexpr (requires { options.class_weights; }) {
+            return options.class_weights;
+        } else {
+            return std::map<Label, double>();
+        }
+    };
+    return std::visit(find, learner);
+}
+
+void check_supervision(const Learner& learner, const Targets& targets,
+                       std::span<const double> weights, const Peers& peers) {
+    require_suitable(learner, targets);
+    const Weights checked(weights, size_of(targets), peers);
+    if (const auto* labels = std::get_if<Labels>(&targets)) {
+        group_classes(*labels, checked, class_weights_of(learner), false, peers);
+    } else {
+        check_targets(std::get<std::vector<double>>(targets), 1, size_of(targets));
+    }
+}
+
+Indices rows_in_play(Index size, std::span<const double> weights, const Labels* labels,
+                     const std::map<Label, double>& class_weights) {
+    Indices rows = Weights(weights, size).positive_rows();
+    std::erase_if(rows, [&](Index i) {
+        const auto found =
+            labels != nullptr ? class_weights.find(labels->values()[i]) : class_weights.end();
+        return found != class_weights.end() && found->second == 0;
+    });
+    return rows;
+}
+
+Gram gram_in_play(const Kernel& kernel, const Samples& x, IndexSpan rows,
+                  const std::function<Gram(const Gram&)>& transform) {
+    const bool is_all = std::ssize(rows) == x.size();
+    const Gram playing(kernel, is_all ? x : x.subset(rows));
+    if (is_all) {
+        return transform ? transform(playing) : playing;
+    }
+    if (!transform) {
+        return {playing.kernel(), x};
+    }
+    Indices places(x.size()); // the other rows have no weight, so any sample can stand in for them
+    for (Index k = 0; k < std::ssize(rows); ++k) {
+        places[rows[k]] = k;
+    }
+    return transform(playing).subset(places);
+}
+
 Model fit_learner(Learner learner, const Gram& gram, const Targets& targets,
                   std::span<const double> weights, const std::optional<Model>& former,
                   const Control& control) {
-    if (is_classifier(learner) != std::holds_alternative<Labels>(targets)) {
-        fail<OptionError>("the algorithm needs {} as its targets",
-                          is_classifier(learner) ? "Labels" : "quantities");
-    }
+    require_suitable(learner, targets);
     const auto fit = [&](auto& options) -> Model {
         if constexpr (requires { options.warm_start; }) {
             options.warm_start = former;
@@ -91,6 +142,8 @@ void fit_trials(std::span<const Learner> learners, const Gram& gram, const Targe
             former = ready.front();
             ready.erase(ready.begin());
             use(k, *former);
+        } catch (const OverBudget&) {
+            throw;
         } catch (const DataError& error) { // such as an infeasible ν
             refuse(k, error);
         }
@@ -111,7 +164,7 @@ std::vector<Axis> default_grid(Learner learner, const Kernel& kernel, const Samp
     }
     if (const auto* y = std::get_if<std::vector<double>>(&targets);
         y != nullptr && find_option(learner, "c") != nullptr) {
-        grid.push_back({"c", ladder(power_of_two_near(arma::stddev(arma::vec(*y))) / 4, 4, 5)});
+        grid.push_back({"c", ladder(target_scale(*y) / 4, 4, 5)});
     } else if (find_option(learner, "c") != nullptr) {
         grid.push_back({"c", ladder(0.125, 4, 7)});
     } else if (find_option(learner, "nu") != nullptr) {

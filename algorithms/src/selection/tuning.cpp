@@ -1,3 +1,4 @@
+#include "selection/scoring.hpp"
 #include "supervision.hpp"
 
 #include <mercer/detail/dense.hpp>
@@ -23,6 +24,7 @@ struct Study {
     Metric metric;
     const Control& control;
     Run run;
+    Scorer scorer = {targets, metric};
     std::atomic<Index> unconverged = 0;
     std::mutex failing = {};
     std::string failure = {}; ///< The first.
@@ -34,14 +36,39 @@ struct Study {
     std::vector<double> weights(IndexSpan rows) const {
         return options.weights.empty() ? options.weights : gather(options.weights, rows);
     }
+    /// Of some rows, numbered as among all.
+    std::vector<Fold> folds_of(const Indices& rows, const FoldOptions& wanted,
+                               Reservation& reserved) const {
+        const double count = static_cast<double>(std::min(wanted.folds, std::ssize(rows))) *
+                             static_cast<double>(std::min<Index>(wanted.repeats, 1000));
+        reserved = run.reserve(8 * static_cast<double>(rows.size()) * std::max(count + 8, 0.0),
+                               "listing the folds");
+        std::vector<Fold> folds = make_folds(subset_of(targets, rows), wanted, control);
+        for (Fold& fold : folds) {
+            fold = {gather(rows, fold.training), gather(rows, fold.validation)};
+        }
+        return folds;
+    }
 };
+
+/// A fold may lack a rare class, whose weight would then be an error.
+void keep_present_classes(Learner& learner, const Targets& targets) {
+    const auto keep = [&](auto& options) {
+        if constexpr (requires { options.class_weights; }) {
+            std::erase_if(options.class_weights, [&](const auto& entry) {
+                return std::ranges::count(std::get<Labels>(targets).values(), entry.first) == 0;
+            });
+        }
+    };
+    std::visit(keep, learner);
+}
 
 /// One search of the grid, on some of the rows.
 class Search {
 public:
     Search(Study& study, Indices rows)
         : study_(study), rows_(std::move(rows)), whole_(study.encode(rows_)),
-          grid_(study.options.grid) {
+          learner_(study.learner), grid_(study.options.grid) {
         const Targets own = subset_of(study.targets, rows_);
         if (grid_.empty()) {
             grid_ = default_grid(study.learner, whole_.kernel, whole_.samples.subset(rows_), own);
@@ -49,17 +76,36 @@ public:
                 return std::ranges::count(study.options.fixed, axis.name) > 0;
             });
         }
-        list_candidates();
-        for (const Fold& fold :
-             make_folds(own, {.folds = study.options.folds, .repeats = study.options.repeats},
-                        study.control)) {
-            folds_.push_back({gather(rows_, fold.training), gather(rows_, fold.validation)});
+        if (auto* svr = std::get_if<Svr>(&learner_);
+            svr != nullptr && svr->epsilon == Svr().epsilon &&
+            std::ranges::count(study.options.fixed, "epsilon") == 0) {
+            const double scale = target_scale(std::get<std::vector<double>>(own));
+            svr->epsilon *= scale <= 0.125 ? scale : 1;
         }
-        scores_.zeros(folds_.size(), candidates_.size());
+        list_candidates();
+        folds_ = study.folds_of(
+            rows_, {.folds = study.options.folds, .repeats = study.options.repeats}, for_folds_);
+        scores_.emplace(study.scorer, study.metric, folds_, study.options.repeats,
+                        std::ssize(candidates_), study.run);
     }
 
+    /// The best candidate is then fitted to `final_rows`, which are the search's, with any of
+    /// weight 0.
+    TuneResult run(const Indices& final_rows) {
+        try {
+            score_all(false);
+        } catch (
+            const OverBudget&) { // a fit that needs more than its share may still fit in the whole
+            score_all(true);
+        }
+        return conclude(final_rows);
+    }
+
+    const Samples& samples() const { return whole_.samples; }
+
+private:
     /// A task is one fold of one path: the candidates that share a kernel, and so a Gram.
-    TuneResult run() {
+    void score_all(bool is_frugal) {
         const Run& run = study_.run;
         Indices tasks = sequence(std::ssize(folds_) * std::ssize(paths_));
         std::erase_if(tasks,
@@ -67,10 +113,14 @@ public:
         // Cheap kernels are best recomputed, one task to a thread. Costly ones are kept and shared.
         const Gram sample(whole_.kernel,
                           whole_.samples.subset(gather(rows_, spread(std::ssize(rows_), 256))));
-        const bool shares = !study_.options.transform && is_worth_storing(impl(sample)) &&
+        const bool shares = !is_frugal && !study_.options.transform &&
+                            is_worth_storing(impl(sample)) &&
                             fits_squares(whole_.samples.size(), 2, run);
         const bool is_small = std::ssize(rows_) < 20'000 && std::ssize(tasks) >= 2 * run.threads();
-        const Index workers = !shares && is_small ? run.threads() : 1;
+        const Index workers =
+            !shares && is_small && !is_frugal
+                ? std::clamp<Index>(run.memory() / Budget::least_enforced, 1, run.threads())
+                : 1;
         std::atomic<Index> next = 0;
         const std::function<double()> fraction = [&] {
             return static_cast<double>(next - workers) / static_cast<double>(tasks.size());
@@ -101,12 +151,7 @@ public:
                 throw;
             }
         });
-        return conclude();
     }
-
-    const Samples& samples() const { return whole_.samples; }
-
-private:
     void list_candidates() {
         double count = 1;
         for (const Axis& axis : grid_) {
@@ -146,8 +191,9 @@ private:
     }
 
     /// Calibration is skipped where the score does not need it.
-    Learner learner_of(Index candidate, bool is_final) const {
-        Learner learner = study_.learner;
+    Learner learner_of(Index candidate, bool is_final, const Targets& known) const {
+        Learner learner = learner_;
+        keep_present_classes(learner, known);
         for (std::size_t a = 0; a < grid_.size(); ++a) {
             if (double* option = find_option(learner, grid_[a].name)) {
                 *option = candidates_[candidate].values[a];
@@ -166,38 +212,37 @@ private:
 
     void run_path(const Gram& exact, const Samples& all, Index fold, const Indices& path,
                   const Control& control) {
-        const auto& [training, validation] = folds_[fold];
+        const Indices& training = folds_[fold].training;
         const Gram gram = study_.transform(exact, control);
         const Targets known = subset_of(study_.targets, training);
-        const Targets unseen = subset_of(study_.targets, validation);
+
         const std::vector<double> weights = study_.weights(training);
         std::vector<Learner> learners;
         for (const Index c : path) {
-            learners.push_back(learner_of(c, false));
+            learners.push_back(learner_of(c, false, known));
         }
-        const Samples held_out = all.subset(folds_[fold].validation);
         fit_trials(
             learners, gram, known, weights, control,
             [&](Index k, const Model& model) {
                 study_.run.check();
                 study_.unconverged += model.summary().converged ? 0 : 1;
-                scores_(fold, path[k]) = score(model, held_out, unseen, study_.metric, control);
+                scores_->record(fold, path[k], model, all, control);
             },
             [&](Index k, const DataError& error) {
-                scores_(fold, path[k]) = arma::datum::nan;
+                scores_->record_failure(fold, path[k]);
                 const std::lock_guard lock(study_.failing);
                 study_.failure = study_.failure.empty() ? error.what() : study_.failure;
             });
     }
 
-    TuneResult conclude() {
-        scores_ = study_.peers.sum(scores_);
+    TuneResult conclude(const Indices& final_rows) {
+        const arma::mat scores = study_.peers.from_first(scores_->finish(study_.peers));
         const double sign = is_lower_better(study_.metric) ? -1 : 1;
         std::optional<Index> best;
         for (Index c = 0; c < std::ssize(candidates_); ++c) {
-            candidates_[c].fold_scores = to_vector(scores_.col(c));
+            candidates_[c].fold_scores = to_vector(scores.col(c));
             const double mean = candidates_[c].score =
-                arma::accu(scores_.col(c)) / static_cast<double>(folds_.size());
+                arma::accu(scores.col(c)) / static_cast<double>(folds_.size());
             if (!std::isnan(mean) &&
                 (!best || sign * (mean - candidates_[*best].score) > 1e-12 * std::abs(mean))) {
                 best = c;
@@ -207,22 +252,27 @@ private:
             fail("no point of the grid could be fitted in every fold: {}", study_.failure);
         }
         const Control control = study_.run.nested(1, "fitting the best", [] { return 1.0; });
-        const Gram gram = study_.transform(
-            Gram(kernel_of(whole_.kernel, *best), whole_.samples.subset(rows_)), control);
-        const Model model =
-            fit_learner(learner_of(*best, true), gram, subset_of(study_.targets, rows_),
-                        study_.weights(rows_), {}, control);
+        const auto transform = [&](const Gram& gram) { return study_.transform(gram, control); };
+        const Gram gram =
+            gram_in_play(kernel_of(whole_.kernel, *best), whole_.samples.subset(final_rows),
+                         final_rows == rows_ ? sequence(std::ssize(rows_)) : rows_,
+                         study_.options.transform ? std::function(transform) : nullptr);
+        const Targets known = subset_of(study_.targets, final_rows);
+        const Model model = fit_learner(learner_of(*best, true, known), gram, known,
+                                        study_.weights(final_rows), {}, control);
         return {model, study_.metric, grid_, candidates_, *best};
     }
 
     Study& study_;
     Indices rows_;
     Encoded whole_;
+    Learner learner_;
     std::vector<Axis> grid_;
     std::vector<Candidate> candidates_;
     std::vector<Indices> paths_;
+    Reservation for_folds_;
     std::vector<Fold> folds_;
-    arma::mat scores_; ///< One column per candidate.
+    std::optional<FoldScores> scores_;
 };
 
 } // namespace
@@ -231,10 +281,9 @@ TuneResult tune_among(const Peers& peers, const Learner& learner, const Kernel& 
                       const Samples& x, const Targets& targets, const TuneOptions& options,
                       const Control& control) {
     require_one_per_sample("targets", size_of(targets), x.size());
-    const Weights checked(options.weights, impl(Gram(kernel, x)));
-    if (const auto* values = std::get_if<std::vector<double>>(&targets)) {
-        check_targets(*values, 1, x.size());
-    }
+    check_supervision(learner, targets, options.weights);
+    const Indices playing = rows_in_play(x.size(), options.weights, std::get_if<Labels>(&targets),
+                                         class_weights_of(learner));
     const Metric metric =
         options.metric.value_or(is_classifier(learner) ? Metric::accuracy : Metric::rmse);
     if (is_for_classes(metric) != is_classifier(learner)) {
@@ -244,22 +293,27 @@ TuneResult tune_among(const Peers& peers, const Learner& learner, const Kernel& 
     Study study{peers, learner, {x, kernel}, targets, options, metric, control, Run(control)};
     std::vector<double> outer_scores;
     if (options.outer_folds) {
-        for (const auto& [training, validation] :
-             make_folds(targets, {.folds = *options.outer_folds}, control)) {
-            Search search(study, training);
-            const Model model = search.run().model;
+        Reservation for_folds;
+        const std::vector<Fold> folds =
+            study.folds_of(playing, {.folds = *options.outer_folds}, for_folds);
+        FoldScores scores(study.scorer, metric, folds, 1, 1, study.run);
+        for (Index k = 0; k < std::ssize(folds); ++k) {
+            Search search(study, folds[k].training);
+            const Model model = search.run(folds[k].training).model;
             study.run.check();
-            outer_scores.push_back(score(model, search.samples().subset(validation),
-                                         subset_of(targets, validation), metric, control));
+            scores.record(k, 0, model, search.samples(), control);
         }
+        outer_scores = to_vector(scores.finish());
     }
-    TuneResult result = Search(study, sequence(x.size())).run();
+    TuneResult result = Search(study, playing).run(sequence(x.size()));
     result.outer_scores = std::move(outer_scores);
     if (const double count = peers.sum(static_cast<double>(study.unconverged)); count > 0) {
         result.warnings.push_back(fmt::format("{} of the search's fits did not converge", count));
     }
-    if (!study.failure.empty()) {
-        result.warnings.push_back("some points of the grid could not be fitted: " + study.failure);
+    if (peers.sum(study.failure.empty() ? 0.0 : 1.0) > 0) {
+        result.warnings.push_back(
+            "some points of the grid could not be fitted: " +
+            (study.failure.empty() ? "another process met the error" : study.failure));
     }
     return result;
 }

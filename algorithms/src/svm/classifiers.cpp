@@ -35,7 +35,7 @@ public:
                 const Control& control)
         : options_(options), nu_(nu), sample_weights_(weights, impl(gram)),
           classes_(group_classes(labels, sample_weights_, options.class_weights, options.balanced,
-                                 impl(gram))),
+                                 impl(gram).peers())),
           setting_(gram, options.tolerance, options.max_iterations,
                    costs * std::ssize(classes_.labels) * (std::ssize(classes_.labels) - 1) / 2,
                    largest_pair(classes_), control),
@@ -85,7 +85,7 @@ public:
         }
         run.parallel(workers, heavy_task, [&](Index) {
             try {
-                smo::Solver solver(setting_.gram(), largest, largest,
+                smo::Solver solver(setting_.gram(), largest,
                                    workers > 1 ? run.share(workers) : run);
                 for (Index k = next++; k < count; k = next++, ++done) {
                     solve_path(order[k], fits, solver, limits);

@@ -28,7 +28,9 @@ struct TuneOptions {
     /// Every combination is tried, up to 100,000. By default: C, ν or λ, and the kernel's length
     /// scale or a γ that it leaves to the data.
     std::vector<Axis> grid = {};
-    /// Names for the default grid to leave out.
+    /// Names for the default grid to leave out. Unless `epsilon` is one, Svr's default ε is scaled
+    /// down with
+    /// targets whose standard deviation is under about 0.18, since it would hold most of them.
     std::vector<std::string> fixed = {};
     Index folds = 5;
     Index repeats = 1;
@@ -36,7 +38,7 @@ struct TuneOptions {
     std::optional<Index> outer_folds = {};
     /// By default accuracy for classes, and RMSE for quantities.
     std::optional<Metric> metric = {};
-    /// For the fits; scores are not weighted.
+    /// For the fits; scores are not weighted, but rows of weight 0 are in no fold.
     std::vector<double> weights = {};
     /// Gives all the samples, encoded by what the training rows alone show. Called concurrently.
     std::function<Encoded(std::span<const Index> training)> encode = {};
@@ -46,7 +48,7 @@ struct TuneOptions {
 
 struct Candidate {
     std::vector<double> values;      ///< One for each axis.
-    std::vector<double> fold_scores; ///< NaN where the fit failed.
+    std::vector<double> fold_scores; ///< As `cross_validate`'s; NaN if a fit failed.
     double score = 0;                ///< Their mean, so NaN too if any is.
 };
 

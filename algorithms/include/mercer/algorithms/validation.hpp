@@ -43,7 +43,9 @@ struct Fold {
 std::vector<Fold> make_folds(const Targets& targets, const FoldOptions& options = {},
                              const Control& control = {});
 
-/// The score of each fold, for any way of making a model from some rows of `x`.
+/// The score of each fold, for any way of making a model from some rows of `x`. A fold of under
+/// five rows is too small for any metric but accuracy and log loss. If there is one, each repeat's
+/// predictions are scored together, and all its folds get that score.
 std::vector<double> cross_validate(const std::function<Model(std::span<const Index> training)>& fit,
                                    const Samples& x, const Targets& targets, Metric metric,
                                    const FoldOptions& options = {}, const Control& control = {});

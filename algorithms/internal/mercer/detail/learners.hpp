@@ -12,12 +12,26 @@ Targets subset_of(const Targets& targets, IndexSpan rows);
 double r_squared(double error, double variance);
 bool is_lower_better(Metric metric);
 bool is_for_classes(Metric metric);
+bool is_mean_over_samples(Metric metric);
 /// Throws OptionError, with the choices.
 Metric metric_named(std::string_view name);
 
 bool is_classifier(const Learner& learner);
 /// The option that a grid calls `name`; null if the learner has none.
 double* find_option(Learner& learner, std::string_view name);
+/// Throws what a fit would for these targets and weights, before time is spent on a Gram.
+void check_supervision(const Learner& learner, const Targets& targets,
+                       std::span<const double> weights, const Peers& peers = *Peers::alone());
+/// The rows that play a part in a fit: their weight is above 0, and their class's too. `weights`
+/// may be empty, and `labels` null. Throws DataError for weights that no fit would take.
+Indices rows_in_play(Index size, std::span<const double> weights, const Labels* labels = nullptr,
+                     const std::map<Label, double>& class_weights = {});
+std::map<Label, double> class_weights_of(const Learner& learner);
+/// The Gram of all of `x`, for a fit in which only `rows` play a part. They alone give it its
+/// default γ, its scaling, and whatever `transform` takes from the data, if that is given.
+Gram gram_in_play(const Kernel& kernel, const Samples& x, IndexSpan rows,
+                  const std::function<Gram(const Gram&)>& transform = {});
+
 /// Starts from `former` if the algorithm can.
 Model fit_learner(Learner learner, const Gram& gram, const Targets& targets,
                   std::span<const double> weights, const std::optional<Model>& former,

@@ -51,6 +51,9 @@ struct ModelData {
 
 /// Checks `data` and wraps it.
 Model make_model(ModelData data);
+/// For a model that gives labels: each sample's position in `classes`.
+Indices predict_positions(const ModelData& model, const Samples& x, const Control& control);
+
 /// For `Algorithm::check`.
 void require_consistent(bool holds, std::string_view what);
 
