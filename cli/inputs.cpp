@@ -151,7 +151,7 @@ std::vector<Flag> input_flags(bool for_training) {
              {"text", "COLUMNS",
               "columns for string kernels, which are parts 1, 2, ... (default: the one with text)"},
              {"scale", "METHOD",
-              "standard, minmax or none (default: standard for tables, else none)"}});
+              "standard, minmax or none (default: standard for tables, if it suits the kernel)"}});
     }
     return flags;
 }

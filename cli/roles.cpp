@@ -98,11 +98,10 @@ void Input::show(const Flags& flags) const {
 Kernel arranged_kernel(const Flags& flags, const Kernel& kernel, const Samples& samples,
                        const std::optional<Encoder>& encoder) {
     using Scale = Kernel (*)(const Kernel&, const Indices&);
-    const bool is_own_scale = mentions(
-        kernel, {"standardize", "minmax", "precomputed", "chi2", "histogram_intersection"});
+
     const auto given = flags.choice<Scale>(
         "scale", {{"standard", standardize}, {"minmax", minmax}, {"none", nullptr}});
-    const Scale scale = given.value_or(encoder && !is_own_scale ? standardize : nullptr);
+    const Scale scale = given.value_or(encoder && !keeps_units(kernel) ? standardize : nullptr);
     bool is_scaled = false;
     const Kernel result =
         arrange(kernel, samples.kind() == Samples::Kind::parts, [&](const Kernel& own) {

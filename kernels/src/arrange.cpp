@@ -45,6 +45,11 @@ bool takes_strings(const Kernel& kernel) {
     return mentions(kernel, {"spectrum", "weighted_degree"});
 }
 
+bool keeps_units(const Kernel& kernel) {
+    return impl(kernel).type->keeps_units ||
+           std::ranges::any_of(impl(kernel).operands, keeps_units);
+}
+
 Kernel arrange(const Kernel& kernel, bool is_joined,
                const std::function<Kernel(const Kernel&)>& scale) {
     const KernelNode& node = impl(kernel);

@@ -57,6 +57,7 @@ const KernelType& types::bilinear() {
         .name = "bilinear",
         .formula = "x.(matrix z), for a positive semidefinite matrix such as [[2, 1], [1, 2]]",
         .parameters = {{"matrix", Rule::matrix}},
+        .keeps_units = true,
         .build =
             [](KernelNode& k, const Builder& x) {
                 return x

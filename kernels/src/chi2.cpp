@@ -10,6 +10,7 @@ const detail::KernelType& detail::types::chi2() {
         .name = "chi2",
         .formula = "exp(-gamma sum (x_j - z_j)^2 / (x_j + z_j)); no negative values",
         .parameters = {{"gamma", Rule::positive, Chi2Options().gamma}},
+        .keeps_units = true,
         .build =
             [](KernelNode& k, const Builder& x) {
                 return non_negative(x).distance(Pairing::harmonic).decay(k.number("gamma"));

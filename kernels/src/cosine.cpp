@@ -30,6 +30,7 @@ const KernelType& types::cosine() {
     static const KernelType type{
         .name = "cosine",
         .formula = "x.z / (|x| |z|)",
+        .keeps_units = true,
         .build = [](KernelNode&,
                     const Builder& x) { return x.mapped("unit", to_unit_length).dot(); },
     };

@@ -30,6 +30,7 @@ const KernelType& types::length_scales() {
         .formula = "k with feature j divided by scales[j]",
         .parameters = {{"scales", Rule::scales}},
         .operands = 1,
+        .keeps_units = true,
         .build = build_scaled,
     };
     return type;

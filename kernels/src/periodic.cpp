@@ -33,6 +33,7 @@ const KernelType& types::periodic() {
         .formula = "exp(-2 sum sin^2(pi (x_j - z_j) / period) / length_scale^2)",
         .parameters = {{"period", Rule::positive, preset.period},
                        {"length_scale", Rule::positive, preset.length_scale}},
+        .keeps_units = true,
         .build =
             [](KernelNode& k, const Builder& x) {
                 const double period = k.number("period");

@@ -140,6 +140,7 @@ KernelType scaling_type(std::string_view name, std::string_view formula) {
             .parameters = {{"except", Rule::list}, {"centres", Rule::list}, {"scales", Rule::list}},
             .operands = 1,
             .is_scaling = true,
+            .keeps_units = true,
             .build = build_scaling,
             .check = check_scaling};
 }

@@ -8,6 +8,7 @@ const detail::KernelType& detail::types::tanimoto() {
     static const KernelType type{
         .name = "tanimoto",
         .formula = "x.z / (|x|^2 + |z|^2 - x.z)",
+        .keeps_units = true,
         .build =
             [](KernelNode&, const Builder& x) {
                 return Term{.operands = {x.dot(), x.squared_distance()}, .combine = simd::share};

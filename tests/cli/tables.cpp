@@ -187,4 +187,23 @@ BOOST_AUTO_TEST_CASE(units_spellings_and_quantities_get_warnings) {
     BOOST_TEST(!contains(err, "like an id"));
 }
 
+BOOST_AUTO_TEST_CASE(only_kernels_that_it_suits_are_scaled_by_default) {
+    write("d", "a,b,y\n1,0,1\n0,1,2\n1,1,4\n");
+    const auto is_scaled = [&](const std::string& kernel) {
+        return json("mercer train d -o m --algorithm ridge --kernel '" + kernel + "'")["kernel"]
+            .get<std::string>()
+            .starts_with("standardize");
+    };
+    for (const char* kernel : {"rbf", "linear", "polynomial", "sigmoid", "laplacian", "matern",
+                               "rational_quadratic", "normalize(rbf + linear)"}) {
+        BOOST_TEST(is_scaled(kernel), kernel);
+    }
+    for (const char* kernel :
+         {"tanimoto", "2*tanimoto + constant", "cosine", "chi2", "histogram_intersection",
+          "periodic * rbf", "bilinear(matrix=[[2, 1], [1, 2]])",
+          "length_scales(rbf, scales=[1, 9])"}) {
+        BOOST_TEST(!is_scaled(kernel), kernel);
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

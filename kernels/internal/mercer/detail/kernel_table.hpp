@@ -13,6 +13,8 @@ std::span<const KernelType* const> kernel_table();
 /// Whether any kernel or rule in the expression has one of these names.
 bool mentions(const Kernel& kernel, std::initializer_list<std::string_view> names);
 bool takes_strings(const Kernel& kernel);
+/// Whether any part of the expression is `KernelType::keeps_units`.
+bool keeps_units(const Kernel& kernel);
 
 /// `kernel` with `scale` applied to each largest piece of it that is on vectors. With `is_joined`,
 /// pieces that name no part get part 0 if they are on vectors, and part 1 if they are on strings.

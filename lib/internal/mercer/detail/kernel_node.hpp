@@ -47,6 +47,10 @@ struct KernelType {
     bool has_callable = false;
     /// Whether it only shifts and scales each feature, by its `centres` and `scales`.
     bool is_scaling = false;
+    /// Whether scaling the features by default would be wrong for it: it needs their own origin,
+    /// its
+    /// parameters are in their units, or it scales them itself.
+    bool keeps_units = false;
     /// How often each operand is compiled, which counts towards the limit on terms.
     Index compilations = 1;
     /// Gives the kernel's values on the builder's samples. `gamma` is resolved by then. Operands go
