@@ -9,12 +9,26 @@ const detail::KernelType& detail::types::chi2() {
     static const KernelType type{
         .name = "chi2",
         .formula = "exp(-gamma sum (x_j - z_j)^2 / (x_j + z_j)); no negative values",
-        .parameters = {{"gamma", Rule::positive, Chi2Options().gamma}},
+        .parameters = {{"gamma", Rule::gamma, Chi2Options().gamma}},
         .keeps_units = true,
         .build =
             [](KernelNode& k, const Builder& x) {
                 return non_negative(x).distance(Pairing::harmonic).decay(k.number("gamma"));
             },
+    };
+    return type;
+}
+
+const detail::KernelType& detail::types::additive_chi2() {
+    static const KernelType type{
+        .name = "additive_chi2",
+        .formula = "-sum (x_j - z_j)^2 / (x_j + z_j); no negative values; valid only once centred",
+        .keeps_units = true,
+        .build =
+            [](KernelNode&, const Builder& x) {
+                return non_negative(x).distance(Pairing::harmonic).affine(-1, 0);
+            },
+        .is_valid = [](const KernelNode&) { return false; },
     };
     return type;
 }

@@ -10,7 +10,7 @@ const detail::KernelType& detail::types::polynomial() {
         .name = "polynomial",
         .formula = "(gamma x.z + coef0)^degree",
         .parameters = {{"degree", Rule::counting, double{preset.degree}},
-                       {"gamma", Rule::positive, preset.gamma},
+                       {"gamma", Rule::gamma, preset.gamma},
                        {"coef0", Rule::number, preset.coef0}},
         .build =
             [](KernelNode& k, const Builder& x) {

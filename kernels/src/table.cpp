@@ -18,6 +18,7 @@ std::span<const KernelType* const> kernel_table() {
         &types::periodic(),
         &types::cosine(),
         &types::chi2(),
+        &types::additive_chi2(),
         &types::histogram_intersection(),
         &types::tanimoto(),
         &types::bilinear(),

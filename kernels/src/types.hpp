@@ -15,6 +15,7 @@ const KernelType& rational_quadratic();
 const KernelType& periodic();
 const KernelType& cosine();
 const KernelType& chi2();
+const KernelType& additive_chi2();
 const KernelType& histogram_intersection();
 const KernelType& tanimoto();
 const KernelType& bilinear();

@@ -10,7 +10,7 @@ Builder non_negative(const Builder& x) {
         for (Index i = 0; i < rows.size(); ++i) {
             rows[i].for_each([&](Index column, double value) {
                 if (value < 0) {
-                    fail("row {}, column {} (numbered from 0) is {}, but chi2 and "
+                    fail("row {}, column {} (numbered from 0) is {}, but the chi2 kernels and "
                          "histogram_intersection take no negative values",
                          i, column, value);
                 }

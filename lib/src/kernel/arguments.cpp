@@ -39,6 +39,10 @@ std::string_view complaint(Rule rule, const Argument& argument) {
     case Rule::number:
         return unless(is_number(argument, is_finite), "a finite number");
     case Rule::gamma:
+        if (argument == Argument("scale")) {
+            return "";
+        }
+        [[fallthrough]];
     case Rule::sigma:
         return unless(argument.index() == 0 || is_number(argument, is_positive),
                       "a finite number above 0");
@@ -117,9 +121,12 @@ Kernel make_kernel(const KernelType& type, std::vector<Argument> arguments,
 }
 
 std::vector<Kernel> user_kernels(const Kernel& kernel) {
-    std::vector<Kernel> found(impl(kernel).callable ? 1 : 0, kernel);
+    std::vector<Kernel> found;
     for (const Kernel& operand : impl(kernel).operands) {
         std::ranges::copy(user_kernels(operand), std::back_inserter(found));
+    }
+    if (impl(kernel).callable) {
+        found.push_back(kernel);
     }
     return found;
 }

@@ -108,7 +108,7 @@ Term Builder::compile(Kernel& kernel) const {
     auto node = std::make_shared<KernelNode>(impl(kernel));
     for (std::size_t i = 0; i < node->arguments.size(); ++i) {
         if (node->type->parameters[i].rule == Rule::gamma &&
-            std::holds_alternative<std::monostate>(node->arguments[i])) {
+            !std::holds_alternative<double>(node->arguments[i])) {
             node->arguments[i] = default_gamma(Vectors(samples()), peers());
         }
     }

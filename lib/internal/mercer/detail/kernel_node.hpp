@@ -21,7 +21,7 @@ enum class Rule {
     positive,
     whole,     ///< From 0.
     counting,  ///< From 1.
-    gamma,     ///< Positive; if not given, `default_gamma` of the samples.
+    gamma,     ///< Positive; or "scale", or else not given, for `default_gamma` of the samples.
     sigma,     ///< Another way to give `gamma`, as 1/(2σ²); never stored.
     name,      ///< A string.
     positions, ///< A list of whole numbers.
