@@ -13,7 +13,7 @@ namespace mercer {
 namespace detail {
 namespace {
 
-/// Scaled vectors are dense, so this many entries is the most that sparse ones may come to.
+/// Shifted features are dense, so this many entries is the most that sparse ones may come to.
 constexpr double most_entries = 0x1p32;
 
 /// Calls `use(column, value, count)` for the stored entries and then for each column's zeros.
@@ -81,13 +81,53 @@ void measure(KernelNode& k, const Vectors& x, const Peers& peers) {
         {}, Numbers(centres.begin(), centres.end()), Numbers(scales.begin(), scales.end())};
 }
 
+/// Sparse samples of which only the `shifted` columns, which rise, lose their zeros.
+Samples rescale_sparse(const Samples& samples, const Numbers& centres, const Numbers& scales,
+                       const Indices& shifted) {
+    const Vectors rows(samples);
+    const Index width = std::ssize(scales);
+    SparseBuilder result(width);
+    for (Index i = 0; i < rows.size(); ++i, result.end_row()) {
+        auto next = shifted.begin();
+        const auto add = [&](Index j, double value) {
+            const double scaled = (value - centres[j]) / scales[j];
+            if (!std::isfinite(scaled)) {
+                fail("row {}, column {} (numbered from 0) is {}, which overflows when it is scaled",
+                     i, j, value);
+            }
+            result.add(j, scaled);
+        };
+        const auto add_zeros_before = [&](Index end) {
+            for (; next != shifted.end() && *next <= end; ++next) {
+                if (*next < end) {
+                    add(*next, 0);
+                }
+            }
+        };
+        rows[i].for_each([&](Index j, double value) {
+            if (j < width) {
+                add_zeros_before(j);
+                add(j, value);
+            }
+        });
+        add_zeros_before(width);
+    }
+    return result.finish();
+}
+
 Term build_scaling(KernelNode& k, const Builder& x) {
     const Vectors vectors(x.samples());
     if (vectors.width() == 0) {
         return x.compile(k.operands[0]);
     }
+    const auto* const except = std::get_if<Numbers>(&k.arguments[0]);
+    const auto* const known = std::get_if<Numbers>(&k.arguments[1]);
+    const Index unshifted = known != nullptr    ? std::ranges::count(*known, 0.0)
+                            : except != nullptr ? std::ssize(*except)
+                                                : 0;
     if (x.samples().kind() == Samples::Kind::sparse &&
-        static_cast<double>(vectors.width()) * static_cast<double>(vectors.size() + 64) >
+        static_cast<double>(vectors.width() - unshifted) *
+                static_cast<double>(vectors.size() + 64) >
             most_entries) {
         fail("scaling would make {} sparse features dense, which is past the limit of 2^32 entries",
              vectors.width());
@@ -98,8 +138,13 @@ Term build_scaling(KernelNode& k, const Builder& x) {
     const auto& centres = k.get<Numbers>("centres");
     const auto& scales = k.get<Numbers>("scales");
     require_per_feature("scales", std::ssize(scales), x.samples());
+    Indices shifted = sequence(std::ssize(centres));
+    std::erase_if(shifted, [&](Index j) { return centres[j] == 0; });
     // A feature that training never saw was constant there: it is left out, as by svm-scale.
-    const auto rescale = [centres, scales](const Samples& samples) {
+    const auto rescale = [centres, scales, shifted](const Samples& samples) {
+        if (samples.kind() == Samples::Kind::sparse && 4 * shifted.size() < centres.size()) {
+            return rescale_sparse(samples, centres, scales, shifted);
+        }
         const Vectors rows(samples);
         const Index width = std::ssize(scales);
         const auto fill = [&](double* out) {

@@ -24,7 +24,7 @@ Kernel normalize(const Kernel& kernel);
 Kernel length_scales(const Kernel& kernel, const std::vector<double>& scales);
 /// k on the vectors with each feature moved to mean 0 and variance 1, or onto [−1, 1], apart from
 /// the columns in `except`. The numbers come from the Gram's samples and stay with the model. A
-/// constant feature is only shifted. Sparse vectors become dense.
+/// constant feature is only shifted. Sparse vectors become dense, unless most columns are left out.
 Kernel standardize(const Kernel& kernel, const std::vector<Index>& except = {});
 Kernel minmax(const Kernel& kernel, const std::vector<Index>& except = {});
 /// k on these columns of the vectors, numbered from 0.
