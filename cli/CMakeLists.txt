@@ -7,7 +7,7 @@ mercer_unity(mercer_cli)
 target_include_directories(mercer_cli PUBLIC .)
 target_compile_definitions(mercer_cli PRIVATE MERCER_VERSION="${PROJECT_VERSION}")
 target_compile_options(mercer_cli PRIVATE $<$<CONFIG:Release>:-O1>) # it has no numerics
-target_link_libraries(mercer_cli PRIVATE Boost::program_options mercer_csv nlohmann_json::nlohmann_json)
+target_link_libraries(mercer_cli PRIVATE Boost::program_options nlohmann_json::nlohmann_json)
 
 function(mercer_command target name source)
   mercer_program(${target} ${source})

@@ -2,9 +2,8 @@
 
 #include <mercer/detail/table_data.hpp>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
-
-#include <csv.h>
 
 namespace mercer::cli {
 namespace {
@@ -16,9 +15,7 @@ std::string csv_cell(std::string text) {
     if (text.find_first_of(",;\"\t\r\n") == std::string::npos) {
         return text;
     }
-    std::string cell(2 * text.size() + 2, '\0');
-    cell.resize(csv_write(cell.data(), cell.size(), text.data(), text.size()));
-    return cell;
+    return '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
 }
 
 } // namespace

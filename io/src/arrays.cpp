@@ -94,14 +94,28 @@ template <typename T> double decode(const char* bytes) {
     return static_cast<double>(value);
 }
 
+/// IEEE half precision: a sign, 5 bits of exponent and 10 of fraction.
+double decode_half(const char* bytes) {
+    const auto bits = static_cast<int>(decode<std::uint16_t>(bytes));
+    const int exponent = bits >> 10 & 31;
+    const int fraction = bits & 1023;
+    const double size = exponent == 31 ? (fraction == 0 ? INFINITY : NAN)
+                                       : std::ldexp(fraction + (exponent > 0 ? 1024 : 0),
+                                                    std::max(exponent, 1) - 25);
+    return bits >> 15 == 1 ? -size : size;
+}
+
 auto decoder(const InputFile& file, const std::string& type) {
     const std::map<std::string, double (*)(const char*)> decoders = {
-        {"f8", decode<double>},        {"f4", decode<float>},        {"b1", decode<std::uint8_t>},
-        {"i1", decode<std::int8_t>},   {"i2", decode<std::int16_t>}, {"i4", decode<std::int32_t>},
-        {"i8", decode<std::int64_t>},  {"u1", decode<std::uint8_t>}, {"u2", decode<std::uint16_t>},
+        {"f8", decode<double>},        {"f4", decode<float>},
+        {"f2", decode_half},           {"b1", decode<std::uint8_t>},
+        {"i1", decode<std::int8_t>},   {"i2", decode<std::int16_t>},
+        {"i4", decode<std::int32_t>},  {"i8", decode<std::int64_t>},
+        {"u1", decode<std::uint8_t>},  {"u2", decode<std::uint16_t>},
         {"u4", decode<std::uint32_t>}, {"u8", decode<std::uint64_t>}};
     if (!decoders.contains(type)) {
-        fail("{}: the array's type is {}, but must be float32, float64, an integer or bool",
+        fail("{}: the array's type is {}, but must be a float of 16, 32 or 64 bits, an integer or "
+             "bool",
              file.name(), in_quotes(type));
     }
     return decoders.at(type);
@@ -181,6 +195,7 @@ Samples read_array(InputFile& file) {
 
 Samples read_array(const std::filesystem::path& path) {
     detail::InputFile file(path);
+    refuse_other_formats(file);
     return detail::read_array(file);
 }
 

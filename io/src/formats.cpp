@@ -1,3 +1,5 @@
+#include "table/split.hpp"
+
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
@@ -15,13 +17,15 @@ bool is_feature(std::string_view token) {
 } // namespace
 
 Format format_of(InputFile& file) {
+    refuse_other_formats(file);
     std::string_view text = file.peek(1 << 16);
     const bool is_idx =
         text.size() > 4 && text[0] == 0 && text[1] == 0 && text[2] >= 8 && text[2] <= 14;
     if (is_idx || text.starts_with("\x93NUMPY")) {
         return Format::array;
     }
-    if (boost::icontains(file.name(), ".csv") || boost::icontains(file.name(), ".tsv")) {
+    if (is_arff(text) || boost::icontains(file.name(), ".csv") ||
+        boost::icontains(file.name(), ".tsv")) {
         return Format::table;
     }
     text.remove_prefix(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
@@ -33,8 +37,11 @@ Format format_of(InputFile& file) {
         const bool has_separators = line.find_first_of(",;") != std::string_view::npos;
         const std::string_view first = take_token(line);
         const std::string_view second = take_token(line);
-        const bool is_label = to_number<double>(first).has_value();
-        if (!second.empty() || (!first.empty() && !is_label)) {
+        const bool is_label =
+            to_number<double>(first) || (first.find(',') != std::string_view::npos &&
+                                         boost::all(first, boost::is_any_of("0123456789,")) &&
+                                         second.find(',') == std::string_view::npos);
+        if (!second.empty() || (!first.empty() && !to_number<double>(first))) {
             ++seen;
             lead += (is_feature(second) &&
                      (is_label || !has_separators || is_feature(take_token(line)))) ||

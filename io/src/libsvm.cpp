@@ -1,3 +1,5 @@
+#include "table/split.hpp"
+
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
@@ -23,13 +25,29 @@ std::string_view comma_hint(std::string_view token) {
 
 class Reader {
 public:
+    /// Gets the empty lines that lie between samples.
+    Indices empty_lines;
+
     void read_line(std::string_view line) {
+        ++line_;
+        if (line.find_first_not_of(" \t") == std::string_view::npos && rows_.starts.size() > 1) {
+            pending_.push_back(line_);
+        }
         line = line.substr(0, line.find('#'));
         std::string_view token = take_token(line);
         if (token.empty()) {
             return;
         }
+        std::ranges::copy(std::exchange(pending_, {}), std::back_inserter(empty_lines));
         const bool has_label = token.find(':') == std::string_view::npos;
+        if (has_label && token.find(',') != std::string_view::npos &&
+            token.find_first_not_of("0123456789,") == std::string_view::npos &&
+            line.find(':') != std::string_view::npos && line.find(',') == std::string_view::npos) {
+            fail("the label is {}, as in LIBSVM's multi-label format, which Mercer does not read: "
+                 "make a file "
+                 "for each label. If it is one number, its decimals take a point",
+                 in_quotes(token));
+        }
         if (rows_.starts.size() > 1 && has_label == targets_.empty()) {
             fail("has {} label, but the lines before it have {}", has_label ? "a" : "no",
                  has_label ? "none" : "one");
@@ -102,13 +120,21 @@ private:
 
     SparseRows rows_;
     std::vector<double> targets_;
+    Index line_ = 0;
+    Indices pending_; ///< The empty lines since the last sample.
 };
 
 } // namespace
 
-Dataset read_libsvm(InputFile& file) {
+Dataset read_libsvm(InputFile& file, Indices* empty_lines) {
+    if (is_arff(file.peek(1 << 16))) {
+        fail("{}: is ARFF, not in LIBSVM's format: read it as a table", file.name());
+    }
     Reader reader;
     for_each_line(file, [&](std::string_view line) { reader.read_line(line); });
+    if (empty_lines != nullptr) {
+        *empty_lines = std::move(reader.empty_lines);
+    }
     return reader.finish(file.name());
 }
 
@@ -124,6 +150,7 @@ Samples read_sparse_rows(std::span<const std::string> lines) {
 
 Dataset read_libsvm(const std::filesystem::path& path) {
     detail::InputFile file(path);
+    refuse_other_formats(file);
     return detail::read_libsvm(file);
 }
 

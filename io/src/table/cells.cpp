@@ -4,13 +4,33 @@
 
 #include <boost/algorithm/string.hpp>
 
+#include <utf8proc.h>
+
 namespace mercer::detail {
 namespace {
 
 constexpr std::string_view no_break_space = "\xC2\xA0";
 
-std::string lower(std::string_view text) {
-    return boost::to_lower_copy(std::string(text), std::locale::classic());
+bool is_ascii(std::string_view text) {
+    return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+}
+
+/// In Unicode's form NFKC, and without invisible marks or padding. Text that is not UTF-8 stays as
+/// it is.
+std::string normalized(std::string_view text, int options = 0) {
+    utf8proc_uint8_t* mapped = nullptr;
+    const auto size = utf8proc_map(
+        reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &mapped,
+        static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPAT | UTF8PROC_COMPOSE |
+                                       UTF8PROC_IGNORE | options));
+    const std::unique_ptr<void, decltype(&std::free)> owner(mapped, std::free);
+    return boost::trim_copy(
+        std::string(size < 0 ? text : std::string_view(reinterpret_cast<char*>(mapped), size)),
+        std::locale::classic());
+}
+
+std::string folded(std::string_view text) {
+    return is_ascii(text) ? ascii_lower(text) : normalized(text, UTF8PROC_CASEFOLD);
 }
 
 /// Removes the marks between groups of three digits. Returns whether they were all in such places.
@@ -64,10 +84,30 @@ std::string_view Cells::at(Index row, Index column) const {
                                           cell_starts_[cell + 1] - cell_starts_[cell]);
 }
 
+std::string ascii_lower(std::string_view text) {
+    std::string result(text);
+    std::ranges::for_each(
+        result, [](char& c) { c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; });
+    return result;
+}
+
+bool is_formula_error(std::string_view cell) {
+    if (cell.size() < 3 || cell.size() > 20 || (cell[0] != '#' && cell[0] != 'E')) {
+        return false;
+    }
+    // Excel's are capitals between # and ! or ?, in any language. LibreOffice's are numbered.
+    const bool is_excels =
+        cell[0] == '#' && (cell.back() == '!' || cell.back() == '?') &&
+        std::ranges::none_of(cell, [](char c) { return c == ' ' || (c >= 'a' && c <= 'z'); });
+    return is_excels || cell == "#NV" || cell == "#N/D" ||
+           (cell.starts_with("Err:") && to_number<Index>(cell.substr(4)));
+}
+
 bool is_missing(std::string_view cell) {
     constexpr std::array<std::string_view, 8> words = {"",     "na", "n/a",  "nan",
                                                        "null", "?",  "#n/a", "<na>"};
-    return cell.size() <= 4 && std::ranges::count(words, lower(cell)) > 0;
+    return (cell.size() <= 4 && std::ranges::count(words, ascii_lower(cell)) > 0) ||
+           is_formula_error(cell);
 }
 
 std::optional<double> cell_number(std::string_view cell, char decimal) {
@@ -75,10 +115,12 @@ std::optional<double> cell_number(std::string_view cell, char decimal) {
         plain && (decimal == '.' || cell.find('.') == std::string_view::npos)) {
         return plain;
     }
-    if (cell.size() > 64 || cell.find_first_of("0123456789") == std::string_view::npos) {
+    const bool is_full_width = cell.find("\xEF\xBC") != std::string_view::npos;
+    if (cell.size() > 64 ||
+        (cell.find_first_of("0123456789") == std::string_view::npos && !is_full_width)) {
         return {};
     }
-    std::string text(cell);
+    std::string text = is_full_width ? normalized(cell) : std::string(cell);
     if (text.size() > 2 && text.front() == '(' && text.back() == ')') {
         text.front() = '-';
         text.pop_back();
@@ -115,12 +157,17 @@ std::optional<char> proven_decimal(std::string_view cell) {
 }
 
 std::string category_key(std::string_view cell) {
-    return is_missing(cell) ? std::string() : cell.size() == 1 ? std::string(cell) : lower(cell);
+    const std::string text = is_ascii(cell) ? std::string(cell) : normalized(cell);
+    const auto starts_letter = [](char c) {
+        return (static_cast<unsigned char>(c) & 0xC0) != 0x80;
+    };
+    return is_missing(text)                                  ? std::string()
+           : std::ranges::count_if(text, starts_letter) == 1 ? text
+                                                             : folded(text);
 }
 
 std::string name_key(std::string_view name) {
-    std::string key = lower(name);
-    boost::erase_all(key, no_break_space);
+    std::string key = folded(name);
     std::erase_if(
         key, [](char c) { return std::string_view(" _-\r\n").find(c) != std::string_view::npos; });
     return key;

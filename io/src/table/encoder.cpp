@@ -1,17 +1,20 @@
 #include <mercer/detail/encoder.hpp>
 #include <mercer/detail/files.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/vectors.hpp>
 
 #include <armadillo>
 
 #include <set>
+#include <unordered_map>
 
 namespace mercer {
 namespace detail {
 namespace {
 
 constexpr Index most_categories = 5000;
+/// Wider vectors are sparse, if they are mostly one-hot features.
+constexpr Index widest_dense = 256;
 
 std::string key_of(Index view, std::string_view name) {
     return fmt::format("table{}.{}", view + 1, name);
@@ -27,9 +30,10 @@ Encoder::Encoder(const TableData& table, std::vector<Role> roles, IndexSpan trai
     if (std::ranges::none_of(roles_, is_input)) {
         fail("{}: has no columns left as features", table.file);
     }
+    const ColumnIndex columns(table);
     for (Index j = 0; j < table.width(); ++j) {
-        if (is_input(roles_[j]) && std::ranges::count(names_, names_[j]) > 1) {
-            table.find(names_[j]); // which throws
+        if (is_input(roles_[j])) {
+            columns.find(names_[j]); // which throws if two have this name
         }
         if (roles_[j] == Role::number) {
             const arma::vec values(gather(table.numbers(j), training));
@@ -152,8 +156,9 @@ Indices Encoder::locate(const TableData& table) const {
     }
     Indices places;
     std::vector<std::string> missing;
+    const ColumnIndex columns(table);
     for (std::size_t j = 0; j < roles_.size(); ++j) {
-        places.push_back(roles_[j] == Role::ignored ? -1 : table.find(names_[j]).value_or(-1));
+        places.push_back(roles_[j] == Role::ignored ? -1 : columns.find(names_[j]).value_or(-1));
         if (places.back() < 0 && is_input(roles_[j])) {
             missing.push_back(in_quotes(names_[j]));
         }
@@ -164,44 +169,82 @@ Indices Encoder::locate(const TableData& table) const {
     return places;
 }
 
-Samples Encoder::encode(const TableData& table, IndexSpan places,
-                        std::vector<std::string>* warnings) const {
-    const Indices columns = sequence(std::ssize(roles_));
-    const Index width = std::transform_reduce(columns.begin(), columns.end(), Index{0}, std::plus(),
-                                              [&](Index j) { return entries(j); });
-    const auto fill_categories = [&](Index j, double* out) {
-        std::optional<Index> unseen;
-        for (Index row = 0; row < table.size(); ++row) {
-            const std::string key = category_key(table.at(row, places[j]));
-            if (const auto at = std::ranges::lower_bound(categories_[j], key);
-                at != categories_[j].end() && *at == key) {
-                out[row * width + (at - categories_[j].begin())] = 1;
-            } else if (!unseen) {
-                unseen = row;
-            }
+std::vector<std::int32_t> Encoder::categories_in(const TableData& table, Index column, Index place,
+                                                 std::vector<std::string>* warnings) const {
+    // A model may keep apart spellings that `category_key` joins, so its own come first.
+    std::unordered_map<std::string, std::int32_t> known;
+    for (const bool as_stored : {true, false}) {
+        for (std::int32_t k = 0; const std::string& category : categories_[column]) {
+            known.emplace(as_stored ? category : category_key(category), k++);
         }
-        if (unseen && warnings != nullptr) {
-            warnings->push_back(fmt::format(
-                "{}: {} is a category that training never saw, so it matches none",
-                table.place(*unseen, places[j]), in_quotes(table.at(*unseen, places[j]))));
+    }
+    std::vector<std::int32_t> result;
+    bool has_warned = warnings == nullptr;
+    for (Index row = 0; row < table.size(); ++row) {
+        const std::string_view cell = table.at(row, place);
+        auto found = known.find(cell.size() == 1 ? std::string(cell) : ascii_lower(cell));
+        found = found != known.end() ? found : known.find(category_key(cell));
+        result.push_back(found != known.end() ? found->second : -1);
+        if (found == known.end() && !std::exchange(has_warned, true)) {
+            warnings->push_back(
+                fmt::format("{}: {} is a category that training never saw, so it matches none",
+                            table.place(row, place), in_quotes(cell)));
         }
-    };
-    const auto fill = [&](double* out) {
-        for (Index j = 0; j < std::ssize(roles_); out += entries(j++)) {
-            if (roles_[j] == Role::category) {
-                fill_categories(j, out);
-            } else if (roles_[j] == Role::number) {
+    }
+    return result;
+}
+
+Samples Encoder::encode_vectors(const TableData& table, IndexSpan places,
+                                std::vector<std::string>* warnings) const {
+    Index width = 0;
+    Index columns = 0;
+    for (Index j = 0; j < std::ssize(roles_); ++j) {
+        width += entries(j);
+        columns += entries(j) > 0 ? 1 : 0;
+    }
+    // Calls `put(row, entry, value)`, column by column.
+    const auto for_each_entry = [&](const auto& put) {
+        for (Index j = 0, first = 0; j < std::ssize(roles_); first += entries(j++)) {
+            if (roles_[j] == Role::number) {
                 for (Index row = 0; const double value : table.numbers(places[j])) {
-                    out[row++ * width] = std::isnan(value) ? medians_[j] : value;
+                    put(row++, first, std::isnan(value) ? medians_[j] : value);
+                }
+            } else if (entries(j) > 0) {
+                for (Index row = 0;
+                     const std::int32_t k : categories_in(table, j, places[j], warnings)) {
+                    put(row++, first + std::max(k, 0), k >= 0 ? 1 : 0);
                 }
             }
         }
     };
-    std::vector<Samples> parts;
-    if (width > 0) {
-        parts.push_back(checked_samples(filled_rows(table.size(), width, fill), table.size()));
+    if (width <= widest_dense || width <= 8 * columns) {
+        const auto fill = [&](double* out) {
+            for_each_entry(
+                [&](Index row, Index entry, double value) { out[row * width + entry] = value; });
+        };
+        return checked_samples(filled_rows(table.size(), width, fill), table.size());
     }
-    for (const Index j : columns) {
+    SparseRows rows{width,
+                    sequence(table.size() + 1),
+                    std::vector<std::int32_t>(table.size() * columns),
+                    std::vector<double>(table.size() * columns),
+                    {}};
+    std::ranges::for_each(rows.starts, [&](Index& start) { start *= columns; });
+    Indices next = rows.starts;
+    for_each_entry([&](Index row, Index entry, double value) {
+        rows.columns[next[row]] = static_cast<std::int32_t>(entry);
+        rows.values[next[row]++] = value;
+    });
+    return checked_samples(std::move(rows));
+}
+
+Samples Encoder::encode(const TableData& table, IndexSpan places,
+                        std::vector<std::string>* warnings) const {
+    std::vector<Samples> parts;
+    if (!names({Role::number, Role::category}).empty()) {
+        parts.push_back(encode_vectors(table, places, warnings));
+    }
+    for (Index j = 0; j < std::ssize(roles_); ++j) {
         if (roles_[j] == Role::text) {
             std::vector<std::string> texts;
             for (Index row = 0; row < table.size(); ++row) {
@@ -226,6 +269,9 @@ Samples encode(const Model& model, const Table& table, std::vector<std::string>*
     const auto encoder = detail::Encoder::of(detail::impl(model));
     if (!encoder) {
         detail::fail("the model was not trained on a table, so it knows no columns");
+    }
+    if (warnings != nullptr) {
+        std::ranges::copy(detail::impl(table).warnings, std::back_inserter(*warnings));
     }
     return encoder->encode(detail::impl(table), encoder->locate(detail::impl(table)), warnings);
 }

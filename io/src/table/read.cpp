@@ -1,5 +1,6 @@
 // Finding the table among a file's rows.
 #include "table/split.hpp"
+#include "table/tidy.hpp"
 
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/number_text.hpp>
@@ -16,11 +17,15 @@ constexpr Index most_columns = 1 << 20;
 
 class Finder {
 public:
-    Finder(TableData& table, const TableOptions& options, std::span<const std::string> expected)
+    Finder(TableData& table, const TableOptions& options, std::span<const std::string> expected,
+           bool may_be_short)
         : table_(table), cells_(table.cells), rows_(table.rows), options_(options),
           expected_(expected) {
         rows_ = filled_rows(cells_);
         width_ = usual_width(cells_, rows_);
+        if (may_be_short) {
+            widen_to_header();
+        }
         if (width_ > most_columns) {
             fail("{}: has {} columns, but the limit is {}", table.file, width_, most_columns);
         }
@@ -36,6 +41,7 @@ public:
     }
 
     void find() {
+        drop_units();
         skip_titles();
         if (rows_.empty()) {
             throw EmptyFile(table_.file);
@@ -58,15 +64,42 @@ public:
         if (rows_.empty()) {
             throw EmptyFile(table_.file);
         }
-        for (const Index row : rows_) {
-            if (!is_whole(row)) {
-                fail("{}, line {}: has {} cells, but the table has {} columns", table_.file,
-                     cells_.line(row), cells_.width(row), width_);
-            }
-        }
     }
 
 private:
+    /// Most rows may leave out their last empty cells. Then the names just above the first numbers
+    /// give the width.
+    void widen_to_header() {
+        Index named = 0;
+        for (const Index row :
+             IndexSpan(rows_).first(std::min(std::ssize(rows_), most_title_rows))) {
+            const Indices columns = sequence(cells_.width(row));
+            if (std::ranges::any_of(columns,
+                                    [&](Index j) { return is_any_number(cells_.at(row, j)); })) {
+                width_ = width_ > 1 ? std::max(width_, named) : width_;
+                return;
+            }
+            const bool is_full = std::ranges::none_of(
+                columns, [&](Index j) { return j > 0 && cells_.at(row, j).empty(); });
+            const bool is_next_line = row + 1 < cells_.rows() && cells_.width(row + 1) > 1;
+            named = is_full && is_next_line && !cells_.at(row, 0).starts_with('#')
+                        ? cells_.width(row)
+                        : 0;
+        }
+    }
+
+    void drop_units() {
+        for (Index k = 1;
+             k < std::min(std::ssize(rows_), most_title_rows) && options_.header != false; ++k) {
+            if (is_row_of_units(cells_, rows_, k, width_)) {
+                table_.warnings.push_back(
+                    fmt::format("{}, line {}: is a row of units under the header, and is left out",
+                                table_.file, cells_.line(rows_[k])));
+                rows_.erase(rows_.begin() + k);
+                return;
+            }
+        }
+    }
     template <typename Test> Index count_where(const Test& test) const {
         Index count = 0;
         for (Index j = 0; j < width_; ++j) {
@@ -107,6 +140,7 @@ private:
             const bool is_sparse =
                 2 * filled(row) <= width_ &&
                 (is_above_names(first) || (width_ > 2 && filled(row) == 1 && words(last) == 0));
+
             if (is_r_header || !has_more_words ||
                 (is_whole(row) && !is_sparse &&
                  !(words(last) < width_ - 1 && words(rows_[first + 1]) == width_))) {
@@ -127,18 +161,20 @@ private:
 
     bool starts_with_header() const {
         const Index top = rows_[0];
+        const std::set<std::string_view> expected_names(expected_.begin(), expected_.end());
+        std::set<std::string> expected_keys;
+        std::ranges::transform(expected_, std::inserter(expected_keys, expected_keys.end()),
+                               name_key);
         const auto is_expected = [&](Index j) {
             return !is_any_number(cells_.at(top, j)) &&
-                   std::ranges::count(expected_, name_key(cells_.at(top, j)), name_key) > 0;
+                   expected_keys.contains(name_key(cells_.at(top, j)));
         };
         // pandas numbers its columns from 0, after the index if it writes one.
         const Index lead = cells_.at(top, 0).empty() ? 1 : 0;
         const auto is_position = [&](Index j) {
             return j < lead || cells_.at(top, j) == std::to_string(j - lead);
         };
-        const auto is_known = [&](Index j) {
-            return std::ranges::count(expected_, cells_.at(top, j)) > 0;
-        };
+        const auto is_known = [&](Index j) { return expected_names.contains(cells_.at(top, j)); };
         if (count_where(is_expected) > 0 ||
             (count_where(is_known) == width_ && !std::ranges::all_of(expected_, is_any_number)) ||
             (width_ > 2 && rows_.size() > 1 && count_where(is_position) == width_) ||
@@ -205,7 +241,10 @@ bool may_be_one_column(const TableData& table) {
     const auto is_pair = [&](Index row) {
         return to_number<Index>(table.at(row, 0)) && to_number<std::uint64_t>(table.at(row, 1));
     };
-    const Index name = table.rows[0] - 1;
+    Index name = table.rows[0] - 1;
+    while (name >= 0 && table.cells.at(name, 0).empty()) {
+        --name;
+    }
     return table.width() == 2 && name >= 0 && table.cells.width(name) == 1 &&
            !table.cells.at(name, 0).starts_with('#') &&
            std::ranges::all_of(sequence(table.size()), is_pair);
@@ -233,9 +272,16 @@ Table read_table(InputFile& file, const TableOptions& options,
         fail<OptionError>("the decimal mark is '{}', but must be a point or a comma",
                           *options.decimal);
     }
-    auto [cells, separator] = split_file(file, options);
+    std::string text = read_text(file, options);
+    if (is_arff(text)) {
+        return Access::wrap<Table>(std::make_shared<const TableData>(read_arff(file.name(), text)));
+    }
+    auto [cells, separator] = split_text(file.name(), text, options);
+    std::string().swap(text);
+    // Between blanks, a missing cell could be any of them.
+    const bool may_be_short = separator != ' ';
     auto table = std::make_shared<TableData>(TableData{file.name(), std::move(cells), {}, {}});
-    Finder(*table, options, expected).find();
+    Finder(*table, options, expected, may_be_short).find();
     if (!options.separator && separator == ',' && may_be_one_column(*table)) {
         fail("{}: may be one column with decimal commas, or two under a title: say which with "
              "--separator semicolon or comma",
@@ -244,6 +290,9 @@ Table read_table(InputFile& file, const TableOptions& options,
     table->doubtful_marks = separator == ';' ? ",." : ",";
     table->is_decimal_given = options.decimal.has_value();
     table->decimal = options.decimal ? options.decimal : usual_decimal(*table, separator);
+    drop_closing_rows(*table);
+    check_row_lengths(*table, may_be_short);
+    note_gaps(*table, separator);
     return Access::wrap<Table>(std::shared_ptr<const TableData>(std::move(table)));
 }
 
@@ -251,6 +300,7 @@ Table read_table(InputFile& file, const TableOptions& options,
 
 Table read_table(const std::filesystem::path& path, const TableOptions& options) {
     detail::InputFile file(path);
+    refuse_other_formats(file);
     return detail::read_table(file, options, {});
 }
 

@@ -6,7 +6,6 @@
 #include <boost/locale/encoding_utf.hpp>
 
 #include <algorithm>
-#include <csv.h>
 #include <iconv.h>
 #include <map>
 
@@ -36,46 +35,82 @@ std::string to_utf8(const std::string& name, std::string bytes, const std::strin
     return text;
 }
 
-/// A quote that is never closed is an error only if `file` is given.
-Cells split(std::string_view text, char separator, const std::string* file) {
-    struct State {
-        Cells cells;
-        bool skips_empty;
-        Index line = 0;
-    } state{{}, separator == ' '};
-    const auto on_cell = [](void* cell, std::size_t size, void* own) {
-        if (auto* const s = static_cast<State*>(own); size > 0 || !s->skips_empty) {
-            s->cells.add({static_cast<const char*>(cell), size});
+/// Cuts text into cells. A quote is special only at the start of a cell, and whatever follows the
+/// closing one belongs to the cell, as in spreadsheets and pandas.
+class Splitter {
+public:
+    /// A quote that is never closed is an error only if `file` is given.
+    Splitter(std::string_view text, char separator, const std::string* file)
+        : rest_(text), file_(file),
+          ends_{separator, separator == ' ' ? '\t' : separator, '\r', '\n'},
+          line_end_(text.find('\n') == std::string_view::npos ? '\r' : '\n') {}
+
+    Cells split() && {
+        const bool by_blanks = ends_[0] == ' ';
+        while (!rest_.empty()) {
+            const Index line = line_;
+            for (bool has_more = true; has_more;) {
+                skip(rest_.find_first_not_of(ends_[0] == '\t' ? " " : " \t"));
+                if (rest_.starts_with('"')) {
+                    add_quoted();
+                } else if (const std::string_view cell = take_plain();
+                           !cell.empty() || !by_blanks) {
+                    cells_.add(cell);
+                }
+                has_more = !rest_.empty() && rest_[0] != '\r' && rest_[0] != '\n';
+                skip(rest_.starts_with("\r\n") ? 2 : 1);
+            }
+            cells_.end_row(line);
         }
-    };
-    const auto on_row = [](int, void* own) {
-        static_cast<State*>(own)->cells.end_row(static_cast<State*>(own)->line);
-    };
-    csv_parser parser;
-    csv_init(&parser, 0);
-    const std::unique_ptr<csv_parser, void (*)(csv_parser*)> guard(&parser, csv_free);
-    csv_set_delim(&parser, separator);
-    csv_set_blk_size(&parser, 1 << 20);
-    const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
-    while (!text.empty()) {
-        std::string line(text.substr(0, std::min(text.find(line_end), text.size() - 1) + 1));
-        text.remove_prefix(line.size());
-        std::ranges::replace(line, separator == ' ' ? '\t' : ' ', ' ');
-        ++state.line;
-        csv_parse(&parser, line.data(), line.size(), on_cell, on_row, &state);
+        return std::move(cells_);
     }
-    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
-    if (csv_fini(&parser, on_cell, on_row, &state) != 0 && file != nullptr) {
-        fail("{}: a quote after line {} is never closed", *file,
-             state.cells.rows() > 0 ? state.cells.line(state.cells.rows() - 1) : 0);
+
+private:
+    std::string_view skip(std::size_t count) {
+        const std::string_view skipped = rest_.substr(0, count);
+        line_ += std::ranges::count(skipped, line_end_);
+        rest_.remove_prefix(skipped.size());
+        return skipped;
     }
-    return std::move(state.cells);
-}
+
+    std::string_view take_plain() {
+        return skip(std::ranges::find_first_of(rest_, ends_) - rest_.begin());
+    }
+
+    void add_quoted() {
+        const Index first_line = line_;
+        std::string cell;
+        bool is_closed = false;
+        do { // a quote inside is written twice
+            cell += is_closed ? "\"" : "";
+            skip(1);
+            cell += skip(rest_.find('"'));
+            is_closed = !skip(1).empty();
+        } while (rest_.starts_with('"'));
+        const std::string_view tail = take_plain();
+        // Text after a quote on a later line shows that this one opened a cell of its own.
+        const bool has_tail = tail.find_first_not_of(" \t") != std::string_view::npos;
+        if (file_ != nullptr && (!is_closed || (has_tail && line_ > first_line))) {
+            fail("{}, line {}: a quote is never closed. A cell that starts with one must be in "
+                 "quotes "
+                 "itself, with its own written twice",
+                 *file_, first_line);
+        }
+        cells_.add(cell.append(tail));
+    }
+
+    std::string_view rest_;
+    const std::string* file_;
+    std::array<char, 4> ends_; ///< Of a cell.
+    char line_end_;
+    Index line_ = 1;
+    Cells cells_;
+};
 
 /// How well a separator explains the start of a file.
 struct Evidence {
     Evidence(std::string_view text, char separator) {
-        const Cells cells = split(text, separator, nullptr);
+        const Cells cells = Splitter(text, separator, nullptr).split();
         Indices rows = filled_rows(cells);
         std::erase_if(rows, [&](Index row) {
             return cells.at(row, 0).starts_with('#') && row < cells.rows() - 1;
@@ -84,9 +119,14 @@ struct Evidence {
         // The later rows, since titles come first.
         const IndexSpan later = IndexSpan(rows).last((rows.size() + 1) / 2);
         for (const Index row : later) {
-            regular += width > 1 && cells.width(row) == width
-                           ? 1.0 / static_cast<double>(later.size())
-                           : 0;
+            // Some programs leave out a row's last empty cells.
+            const bool may_be_short = separator != ' ' && cells.width(row) > 1 &&
+                                      cells.width(row) <= cells.width(rows[0]) &&
+                                      width <= cells.width(rows[0]);
+            regular += (width > 1 && cells.width(row) == width ? 1
+                        : may_be_short                         ? 0.7
+                                                               : 0) /
+                       static_cast<double>(later.size());
             for (Index j = 0; j < std::min(width, cells.width(row)); ++j) {
                 numeric += is_any_number(cells.at(row, j))
                                ? 1.0 / static_cast<double>(std::ssize(later) * width)
@@ -141,7 +181,7 @@ Index usual_width(const Cells& cells, IndexSpan rows) {
         ->first;
 }
 
-SplitFile split_file(InputFile& file, const TableOptions& options) {
+std::string read_text(InputFile& file, const TableOptions& options) {
     std::string bytes;
     while (file.read(bytes, 1 << 20) > 0) {
         if (std::ssize(bytes) > max_table_bytes) {
@@ -150,13 +190,17 @@ SplitFile split_file(InputFile& file, const TableOptions& options) {
     }
     std::string text = to_utf8(file.name(), std::move(bytes), options.encoding);
     text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    return text;
+}
+
+SplitFile split_text(const std::string& name, std::string_view text, const TableOptions& options) {
     std::optional<char> separator = options.separator;
     if (text.starts_with("sep=") && text.find_first_of("\r\n") == 5) { // Excel's own hint
         separator = separator.value_or(text[4]);
-        text.erase(0, 5);
+        text.remove_prefix(5);
     }
     separator = separator ? *separator : find_separator(text);
-    return {split(text, *separator, &file.name()), *separator};
+    return {Splitter(text, *separator, &name).split(), *separator};
 }
 
 } // namespace mercer::detail

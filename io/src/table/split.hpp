@@ -10,7 +10,12 @@ struct SplitFile {
     char separator;
 };
 
-SplitFile split_file(InputFile& file, const TableOptions& options);
+/// The whole file as UTF-8, without a byte-order mark.
+std::string read_text(InputFile& file, const TableOptions& options);
+SplitFile split_text(const std::string& name, std::string_view text, const TableOptions& options);
+/// Whether the text is in Weka's format, whose header declares the columns.
+bool is_arff(std::string_view text);
+TableData read_arff(const std::string& name, std::string_view text);
 
 /// The length that most rows have; the longer, if two are as common.
 Index usual_width(const Cells& cells, IndexSpan rows);

@@ -23,6 +23,9 @@ std::string TableData::place(Index row, Index column) const {
 }
 
 bool TableData::is_numeric(Index column) const {
+    if (!declared_categories.empty()) {
+        return !declared_categories[column];
+    }
     Index lead = 0;
     for (const Index row : spread(size(), 10'000)) {
         lead += is_any_number(at(row, column)) ? 1 : is_no_number(at(row, column)) ? 0 : -1;
@@ -62,35 +65,37 @@ std::vector<double> TableData::numbers(Index column) const {
     return result;
 }
 
-std::optional<Index> TableData::find(std::string_view name) const {
-    Indices matches;
-    for (const bool is_exact : {true, false}) {
-        const std::string key = name_key(name);
-        for (Index j = 0; j < width() && (is_exact || std::ranges::count(names, name) == 0); ++j) {
-            if (is_exact ? names[j] == name : name_key(names[j]) == key) {
-                matches.push_back(j);
-            }
-        }
-        if (!matches.empty()) {
-            break;
-        }
+ColumnIndex::ColumnIndex(const TableData& table) : table_(table) {
+    for (Index j = 0; j < table.width(); ++j) {
+        by_name_[table.names[j]].push_back(j);
+        by_key_[name_key(table.names[j])].push_back(j);
     }
+}
+
+std::optional<Index> ColumnIndex::find(std::string_view name) const {
+    const auto exact = by_name_.find(std::string(name));
+    const auto similar = by_key_.find(name_key(name));
+    if (similar == by_key_.end()) {
+        return {};
+    }
+    const Indices& matches = exact != by_name_.end() ? exact->second : similar->second;
     if (matches.size() > 1) {
-        fail("{}: columns {} and {} are both named {}: rename one", file, matches[0] + 1,
+        fail("{}: columns {} and {} are both named {}: rename one", table_.file, matches[0] + 1,
              matches[1] + 1, in_quotes(name));
     }
-    return matches.empty() ? std::nullopt : std::optional(matches[0]);
+    return matches[0];
 }
 
 Indices TableData::select(std::string_view list) const {
-    if (const auto whole = find(list)) { // a name may hold commas
+    const ColumnIndex index(*this);
+    if (const auto whole = index.find(list)) { // a name may hold commas
         return {*whole};
     }
     std::vector<std::string> items;
     boost::split(items, list, [](char c) { return c == ',' || c == '\n'; });
     Indices columns;
     for (const std::string& item : items) {
-        const auto named = find(item);
+        const auto named = index.find(item);
         const Index column =
             named.value_or(to_number<Index>(boost::trim_copy(item)).value_or(0) - 1);
         if (column < 0 || column >= width()) {

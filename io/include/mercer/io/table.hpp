@@ -38,7 +38,7 @@ private:
     std::shared_ptr<const detail::TableData> impl_;
 };
 
-/// Reads CSV, TSV or columns separated by blanks, compressed or not; `-` is standard input.
+/// Reads CSV, TSV, ARFF or columns separated by blanks, compressed or not; `-` is standard input.
 /// Throws DataError with the file, line and cause.
 Table read_table(const std::filesystem::path& path, const TableOptions& options = {});
 
@@ -47,7 +47,8 @@ std::vector<std::string> input_columns(const Model& model);
 
 /// Rows as the samples of such a model. Columns are matched by name, and others ignored. Missing
 /// numbers get the training median; a category that training never saw matches none, and adds to
-/// `warnings` if that is given. Throws DataError for a missing column or a cell that is no number.
+/// `warnings` if that is given, as do rows that reading left out. With many categories the samples
+/// are sparse. Throws DataError for a missing column or a cell that is no number.
 Samples encode(const Model& model, const Table& table,
                std::vector<std::string>* warnings = nullptr);
 

@@ -10,10 +10,13 @@ namespace mercer::detail {
 
 enum class Format { libsvm, table, array };
 
-/// From the file's first bytes, which it does not take, and its name.
+/// Throws DataError, with the format's name, for a file of a well-known one that is not read.
+void refuse_other_formats(InputFile& file);
+/// From the file's first bytes, which it does not take, and its name. It refuses other formats.
 Format format_of(InputFile& file);
 
-Dataset read_libsvm(InputFile& file);
+/// `empty_lines`, if given, gets the numbers of those that lie between samples.
+Dataset read_libsvm(InputFile& file, std::vector<Index>* empty_lines = nullptr);
 /// Lines of index:value pairs, with no labels.
 Samples read_sparse_rows(std::span<const std::string> lines);
 /// Rows in LIBSVM's form for precomputed kernels: the sample's number at index 0, then its values.

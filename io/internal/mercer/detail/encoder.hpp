@@ -14,7 +14,8 @@ std::optional<std::string> column_warning(const TableData& table, Index column, 
 
 /// Turns a table's rows into samples, by what some training rows showed.
 ///
-/// Numbers and one-hot categories, in the columns' order, make one vector. Each text column is a
+/// Numbers and one-hot categories, in the columns' order, make one vector, which is sparse if
+/// there are many categories. Each text column is a
 /// string. With more than one of these, the samples are joined, the vector first.
 class Encoder {
 public:
@@ -42,6 +43,11 @@ public:
 private:
     Encoder() = default;
     Index entries(Index column) const;
+    /// Each row's position among a column's categories, or −1.
+    std::vector<std::int32_t> categories_in(const TableData& table, Index column, Index place,
+                                            std::vector<std::string>* warnings) const;
+    Samples encode_vectors(const TableData& table, IndexSpan places,
+                           std::vector<std::string>* warnings) const;
     Indices locate_by_position(const TableData& table) const;
 
     std::vector<std::string> names_;

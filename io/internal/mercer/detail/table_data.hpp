@@ -4,6 +4,8 @@
 #include <mercer/detail/indices.hpp>
 #include <mercer/io/table.hpp>
 
+#include <unordered_map>
+
 namespace mercer::detail {
 
 /// Rows of any lengths, in one buffer.
@@ -36,6 +38,13 @@ struct TableData {
     bool is_decimal_given = true;
     /// Those that may mark thousands, if the decimal mark is not known.
     std::string_view doubtful_marks = ",";
+    /// For each column, whether the file declares it to hold categories; empty if it declares
+    /// nothing.
+    std::vector<bool> declared_categories = {};
+    /// What reading left out or filled in.
+    std::vector<std::string> warnings = {};
+    /// The lines of the empty rows that lay between rows of data.
+    Indices empty_lines = {};
 
     Index size() const { return std::ssize(rows); }
     Index width() const { return std::ssize(names); }
@@ -47,13 +56,28 @@ struct TableData {
     bool is_numeric(Index column) const;
     /// NaN for the missing. Throws DataError for any other cell that is not a finite number.
     std::vector<double> numbers(Index column) const;
-    /// By name, whatever its letter case and spacing. Throws DataError if two match.
-    std::optional<Index> find(std::string_view name) const;
+
     /// Names, or numbers from 1, between commas. Throws DataError if one is no column.
     Indices select(std::string_view list) const;
 };
 
-/// Empty, NA, N/A, NaN, null or ?, in any letter case.
+/// Finds a table's columns by name. The table must outlive it.
+class ColumnIndex {
+public:
+    explicit ColumnIndex(const TableData& table);
+    /// The exact name, or else whatever its letter case and spacing. Throws DataError if two match.
+    std::optional<Index> find(std::string_view name) const;
+
+private:
+    const TableData& table_;
+    std::unordered_map<std::string, Indices> by_name_;
+    std::unordered_map<std::string, Indices> by_key_;
+};
+
+std::string ascii_lower(std::string_view text);
+/// What a spreadsheet shows for a formula that failed, such as #DIV/0!.
+bool is_formula_error(std::string_view cell);
+/// Empty, NA, N/A, NaN, null or ?, in any letter case; or a formula's error.
 bool is_missing(std::string_view cell);
 /// Allowing for digit groups, a currency or percent sign, and a minus in parentheses.
 std::optional<double> cell_number(std::string_view cell, char decimal);
@@ -61,8 +85,8 @@ std::optional<double> cell_number(std::string_view cell, char decimal);
 bool is_any_number(std::string_view cell);
 /// The decimal mark that this cell alone proves, if any.
 std::optional<char> proven_decimal(std::string_view cell);
-/// What is the same for all spellings of a category: its letter case counts only in a single
-/// letter.
+/// What is the same for all spellings of a category, composed or not and of any width: its letter
+/// case counts only in a single letter.
 std::string category_key(std::string_view cell);
 /// Likewise for a column's name, where spaces, underscores and hyphens do not count either.
 std::string name_key(std::string_view name);
