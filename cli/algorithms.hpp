@@ -50,10 +50,17 @@ struct Job {
     std::vector<Kernel> kernels; ///< One for each view, as given.
     std::vector<Input> views;
     std::vector<double> weights;
+    /// The rows that play a part, if some have no weight.
+    std::optional<detail::Indices> playing;
     const Watch* watch = nullptr;
     Control control;
     Report findings; ///< For the report, beyond what the model tells.
     std::vector<std::string> warnings;
+
+private:
+    /// Checks the classes and weights, and takes a table's medians and categories from the rows in
+    /// play alone.
+    void check_rows();
 };
 
 } // namespace mercer::cli

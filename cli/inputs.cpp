@@ -4,6 +4,7 @@
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/kernel_table.hpp>
+#include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/storage.hpp>
 
@@ -47,18 +48,25 @@ Input read_vectors(const Flags& flags, InputFile& file, Format format, bool is_m
     if (format == Format::array) {
         return {read_array(file)};
     }
-    const Dataset data = read_libsvm(file);
-    return {data.samples, data.targets.empty() ? Truth() : Truth{arma::vec(data.targets)}};
+    Indices empty_lines;
+    const Dataset data = read_libsvm(file, &empty_lines);
+    return {.samples = data.samples,
+            .truth = data.targets.empty() ? Truth() : Truth{arma::vec(data.targets)},
+            .empty_lines = empty_lines};
 }
 
-/// Class labels are text as soon as one of them is, or is a code such as 007.
+/// Class labels are text as soon as one of them is, or is a code such as 007, or has more digits
+/// than a double holds.
 Truth truth_in(const TableData& table, const Indices& columns, TargetKind kind) {
     Truth truth;
     const auto is_word = [&](Index row) {
         const std::string_view cell = table.at(row, columns[0]);
         const bool is_code = kind == TargetKind::classes && cell.size() > 1 && cell[0] == '0' &&
                              cell[1] >= '0' && cell[1] <= '9';
-        return !is_missing(cell) && (is_code || !is_any_number(cell));
+        const bool is_long = kind == TargetKind::classes &&
+                             cell.find_first_not_of("+-0123456789") == std::string_view::npos &&
+                             std::abs(to_number<double>(cell).value_or(0)) >= 0x1p53;
+        return !is_missing(cell) && (is_code || is_long || !is_any_number(cell));
     };
     if (kind != TargetKind::quantities && columns.size() == 1 &&
         std::ranges::any_of(sequence(table.size()), is_word)) {
@@ -83,6 +91,7 @@ Input read_training_table(const Flags& flags, InputFile& file, const Kernel& ker
         flags, impl(table), kernel, targets != TargetKind::none && !flags.has("targets"), is_main);
     Input input{Samples::strings({}),
                 truth_in(impl(table), with_role(roles, Role::target), targets)};
+    input.warnings = impl(table).warnings;
     if (const Indices known = input.truth.known_rows(); targets != TargetKind::none &&
                                                         !input.truth.is_empty() &&
                                                         std::ssize(known) < table.size()) {
@@ -113,7 +122,7 @@ Input read_training_table(const Flags& flags, InputFile& file, const Kernel& ker
 
 Samples precomputed_from(const Input& input, const std::string& name, std::optional<Index> width) {
     try {
-        return input.samples.kind() == Samples::Kind::sparse
+        return input.samples.kind() == Samples::Kind::sparse && !input.table
                    ? as_precomputed(input.samples, width)
                    : Samples::precomputed(input.samples.to_matrix());
     } catch (const DataError& error) {
@@ -205,6 +214,8 @@ Input read_for_model(const Flags& flags, const std::string& path, const Model& m
             encoder ? encoder->names({Role::number, Role::category, Role::text, Role::target})
                     : std::vector<std::string>());
         const TableData& table = impl(*input.table);
+        input.warnings = table.warnings;
+        input.empty_lines = table.empty_lines;
         Indices targets =
             flags.has("target") && view == 0 ? table.select(flags.required("target")) : Indices();
         if (!encoder) { // every other column is a feature, in order
@@ -229,6 +240,12 @@ Input read_for_model(const Flags& flags, const std::string& path, const Model& m
             input.truth = truth_in(table, targets, kind);
         }
         input.encoder = encoder;
+    }
+    if (!input.empty_lines.empty()) {
+        input.warnings.push_back(
+            fmt::format("{}, line {}: is empty, and is left out ({} such rows), so later results "
+                        "do not line up with the file's rows",
+                        file.name(), input.empty_lines[0], input.empty_lines.size()));
     }
     if (functions.basis().kind() == Samples::Kind::precomputed) {
         input.samples = precomputed_from(input, file.name(), functions.basis().features());

@@ -19,8 +19,10 @@ struct Truth {
     Truth subset(detail::IndexSpan rows) const;
     /// The same names on every process.
     Labels labels(const detail::Peers& peers = *detail::Peers::alone()) const;
-    /// In the terms of a model's labels. Classes that it lacks get new ones.
-    Labels labels_for(const Model& model) const;
+    /// Each row's position among a model's classes, or −1 if it has no such class.
+    detail::Indices positions_in(const Model& model) const;
+    /// A row's class, as the file spells it.
+    std::string name(Index row) const;
 };
 
 /// A data file, as the samples of one kernel or model.
@@ -32,6 +34,7 @@ struct Input {
     /// The file's rows that are used, and how many it has; if some lack a target.
     std::optional<std::pair<detail::Indices, Index>> kept = {};
     std::vector<std::string> warnings = {};
+    detail::Indices empty_lines = {}; ///< Those between samples.
 
     /// Writes the role of each of a training table's columns, and the warnings, to standard error.
     void show(const Flags& flags) const;

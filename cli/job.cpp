@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "job_flags.hpp"
 
+#include <mercer/detail/learners.hpp>
 #include <mercer/detail/low_rank.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/program.hpp>
@@ -65,6 +66,28 @@ Job::Job(const Flags& given, bool is_divided)
         view.show(flags);
         std::ranges::copy(view.warnings, std::back_inserter(warnings));
     }
+    check_rows();
+}
+
+void Job::check_rows() {
+    Input& data = views[0];
+    std::optional<Targets> known;
+    std::map<Label, double> class_weights;
+    if (algorithm.targets == TargetKind::classes) {
+        const Learner options = learner(known.emplace(targets()));
+        check_supervision(options, *known, weights, *peers);
+        class_weights = class_weights_of(options);
+    }
+    if (peers->count() > 1 || (weights.empty() && class_weights.empty())) {
+        return;
+    }
+    playing = rows_in_play(data.samples.size(), weights,
+                           known ? &std::get<Labels>(*known) : nullptr, class_weights);
+    if (data.encoder && std::ssize(*playing) < data.samples.size()) {
+        const TableData& table = impl(*data.table);
+        data.encoder = Encoder(table, data.encoder->roles(), *playing);
+        data.samples = data.encoder->encode(table, sequence(table.width()), nullptr);
+    }
 }
 
 Gram Job::transform(const Gram& gram, const Control& own) const {
@@ -87,7 +110,8 @@ Gram Job::gram(Index view) {
                      : kernel;
         return nystroem_among(peers, kernel, input.samples, nystroem_options(flags), control);
     }
-    const Gram exact(kernel, input.samples);
+    const Gram exact =
+        playing ? gram_in_play(kernel, input.samples, *playing) : Gram(kernel, input.samples);
     // An SVM computes about one matrix's worth of entries in float, and the others tens in double.
     const double passes =
         algorithm.name.find("sv") != std::string::npos || algorithm.name == "one-class" ? 0.3 : 20;
@@ -99,7 +123,10 @@ Gram Job::gram(Index view) {
                                 "in time linear in the samples",
                                 exact.size(), minutes));
     }
-    Gram result = transform(exact, control);
+    const auto apply = [&](const Gram& gram) { return transform(gram, control); };
+    Gram result = playing && (is_low_rank(flags) || flags.has("repair"))
+                      ? gram_in_play(exact.kernel(), input.samples, *playing, apply)
+                      : apply(exact);
     control.time_limit = watch->control().time_limit;
     return result;
 }

@@ -90,13 +90,18 @@ public:
         const Watch watch(flags_);
 
         const Samples& x = data_.samples;
-        const arma::mat values = model_.predict(x, watch.control());
+        // Classes are held by position, since a double cannot hold every label.
+        const arma::mat values = model_.classes().empty()
+                                     ? model_.predict(x, watch.control())
+                                     : arma::mat(arma::conv_to<arma::vec>::from(
+                                           predict_positions(impl(model_), x, watch.control())));
         report.add("predict_seconds", watch.seconds());
         const TargetKind kind = algorithm_row(model_.algorithm()).targets;
         if (!model_.classes().empty()) {
             Column& column = columns.emplace_back(Column{"prediction"});
-            for (const double label : values) {
-                column.texts.push_back(model_.label_name(static_cast<Label>(label)));
+            for (const double position : values) {
+                column.texts.push_back(
+                    model_.label_name(model_.classes()[static_cast<Index>(position)]));
             }
         } else if (flags_.has("denoise")) {
             const arma::mat points = PcaModel(model_).pre_images(values, watch.control());
@@ -130,6 +135,7 @@ public:
 
     std::vector<Column> columns;
     Report report;
+    Names warnings;
 
 private:
     void add(const arma::mat& values, const Names& names) {
@@ -141,8 +147,18 @@ private:
     void add_scores(const arma::mat& values, const Truth& truth) {
         const auto count = static_cast<double>(values.n_rows);
         if (!model_.classes().empty()) {
-            const auto labels = arma::conv_to<arma::vec>::from(truth.labels_for(model_).values());
-            report.add("accuracy", static_cast<double>(arma::accu(values == labels)) / count);
+            const Indices positions = truth.positions_in(model_);
+            report.add("accuracy", static_cast<double>(arma::accu(
+                                       values == arma::conv_to<arma::vec>::from(positions))) /
+                                       count);
+            if (const auto unseen = std::ranges::find(positions, -1); unseen != positions.end()) {
+                warnings.push_back(
+                    fmt::format("{} of the {} rows have a label that the model never saw, such as "
+                                "{}, and count as errors; its classes are {:.200}",
+                                std::ranges::count(positions, -1), positions.size(),
+                                in_quotes(truth.name(unseen - positions.begin())),
+                                fmt::format("{}", fmt::join(class_columns("", model_), ", "))));
+            }
         } else if (arma::size(truth.numbers) == arma::size(values)) {
             const double error = arma::accu(arma::square(values - truth.numbers));
             report.add("rmse", std::sqrt(error / static_cast<double>(values.n_elem)));
@@ -175,6 +191,10 @@ Status predict(const Flags& flags) {
 
     Prediction prediction(flags, model, data);
     prediction.run(second);
+    for (const std::string& warning : prediction.warnings) {
+        warn(flags, warning);
+        warnings.push_back(warning);
+    }
     if (flags.has("output")) {
         write_atomically(flags.required("output"),
                          {to_csv(prediction.columns, data.samples.size())});

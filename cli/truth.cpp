@@ -81,23 +81,30 @@ Labels Truth::labels(const Peers& peers) const {
     return {std::move(values), std::move(names)};
 }
 
-Labels Truth::labels_for(const Model& model) const {
+std::string Truth::name(Index row) const {
+    return texts.empty() ? fmt::format("{}", numbers[row] + 0.0) : texts[row];
+}
+
+Indices Truth::positions_in(const Model& model) const {
     const auto key_of = [](const std::string& name) {
         const auto number = to_number<double>(name);
-        return number ? fmt::format("{}", *number + 0.0) : category_key(name);
+        return number && std::abs(*number) < 0x1p53 ? fmt::format("{}", *number + 0.0)
+                                                    : category_key(name);
     };
-    std::map<std::string, Label> known;
-    for (const Label label : model.classes()) {
-        known[key_of(model.label_name(label))] = label;
+    std::map<std::string, Index> known; // the model's own spellings come first
+    for (const bool is_exact : {true, false}) {
+        for (Index k = 0; const Label label : model.classes()) {
+            known.emplace(is_exact ? model.label_name(label) : key_of(model.label_name(label)),
+                          k++);
+        }
     }
-    std::vector<Label> values;
+    Indices positions;
     for (Index i = 0; i < std::max(rows_of(numbers), std::ssize(texts)); ++i) {
-        const std::string key =
-            texts.empty() ? fmt::format("{}", numbers[i] + 0.0) : key_of(texts[i]);
-        values.push_back(
-            known.try_emplace(key, model.classes().back() + std::ssize(known)).first->second);
+        const std::string own = name(i);
+        const auto found = known.find(known.contains(own) ? own : key_of(own));
+        positions.push_back(found != known.end() ? found->second : -1);
     }
-    return values;
+    return positions;
 }
 
 } // namespace mercer::cli

@@ -66,20 +66,19 @@ public:
             canvas.explain_ring("support vector");
         }
         const bool is_true = !truth_.is_empty() && name != "kmeans" && name != "one-class";
-        const std::vector<Label> labels = is_true
-                                              ? truth_.labels_for(model_).values()
-                                              : std::vector<Label>(values_.begin(), values_.end());
-        for (std::size_t i = 0; i < labels.size(); ++i) {
-            canvas.marker(points(i, 0), points(i, 1), series_of(labels[i]));
+        const Index unknown = std::ssize(model_.classes());
+        const Indices series =
+            is_true ? truth_.positions_in(model_) : predict_positions(impl(model_), x_, control_);
+        for (std::size_t i = 0; i < series.size(); ++i) {
+            canvas.marker(points(i, 0), points(i, 1), series[i] >= 0 ? series[i] : unknown);
         }
-        for (const Label label : model_.classes()) {
-            canvas.explain_marker(series_of(label),
-                                  name == "kmeans"      ? fmt::format("cluster {}", label)
-                                  : name == "one-class" ? (label > 0 ? "inlier" : "outlier")
-                                                        : model_.label_name(label));
+        for (Index k = 0; const Label label : model_.classes()) {
+            canvas.explain_marker(k++, name == "kmeans"      ? fmt::format("cluster {}", label)
+                                       : name == "one-class" ? (label > 0 ? "inlier" : "outlier")
+                                                             : model_.label_name(label));
         }
-        if (std::ranges::max(labels) > model_.classes().back()) {
-            canvas.explain_marker(std::ssize(model_.classes()), "not in the model");
+        if (std::ranges::min(series) < 0) {
+            canvas.explain_marker(unknown, "not in the model");
         }
         return canvas.svg();
     }
@@ -165,10 +164,6 @@ public:
     }
 
 private:
-    Index series_of(Label label) const {
-        return std::ranges::find(model_.classes(), label) - model_.classes().begin();
-    }
-
     void paint_regions(Canvas& canvas, const Plane& plane, const Scale& x, const Scale& y) const {
         const arma::vec xs = arma::linspace(x.low, x.high, grid_side);
         const arma::vec ys = arma::linspace(y.low, y.high, grid_side);
@@ -179,7 +174,7 @@ private:
                      {"chi2", "histogram_intersection"})) { // they refuse the plane's negative part
             return;
         }
-        const arma::vec winners = model_.predict(*grid, control_);
+        const Indices winners = predict_positions(impl(model_), *grid, control_);
         const double dx = (xs[1] - xs[0]) / 2;
         const double dy = (ys[1] - ys[0]) / 2;
         for (Index first = 0, last = 0; first < grid_side * grid_side; first = ++last) {
@@ -188,7 +183,7 @@ private:
             }
             canvas.box(xs[first % grid_side] - dx, ys[first / grid_side] - dy,
                        xs[last % grid_side] + dx, ys[first / grid_side] + dy,
-                       colour(series_of(static_cast<Label>(winners[first]))), 0.2);
+                       colour(winners[first]), 0.2);
         }
         if (model_.expansion().outputs() > 200 || model_.algorithm() == "kmeans") {
             return;
