@@ -21,7 +21,8 @@ struct Arguments {
             } else if (++at == count) {
                 detail::fail<OptionError>("-{} needs a value", name);
             } else if (const auto value = detail::to_number<double>(words[at])) {
-                options[name] = *value;
+                const bool multiplies = name.starts_with('w') && options.contains(name);
+                options[name] = multiplies ? options[name] * *value : *value;
             } else {
                 detail::fail<OptionError>("-{} is '{}', but must be a finite number", name,
                                           words[at]);

@@ -24,6 +24,16 @@ std::string probability_lines(const SvmModel& model, const Samples& x, arma::vec
     return text;
 }
 
+std::string inlier_lines(const SvmModel& model, const Samples& x, arma::vec& predicted) {
+    const arma::mat chances = model.probabilities(x);
+    predicted = model.predict(x);
+    std::string text = "label normal outlier\n";
+    for (arma::uword i = 0; i < chances.n_rows; ++i) {
+        text += fmt::format("{:g} {:g} {:g}\n", predicted[i], chances(i, 1), chances(i, 0));
+    }
+    return text;
+}
+
 int predict_main(Arguments in) {
     const bool wants_probabilities = in.take_whole("b", 0, 1) == 1;
     in.require_all_taken();
@@ -52,7 +62,8 @@ int predict_main(Arguments in) {
     arma::vec predicted;
     std::string text;
     if (wants_probabilities && !has_noise) {
-        text = probability_lines(model, x, predicted);
+        text = (model.algorithm() == "one-class" ? inlier_lines : probability_lines)(model, x,
+                                                                                     predicted);
     } else {
         predicted = model.predict(x);
         text = fmt::format("{:.17g}\n", fmt::join(to_vector(predicted), "\n"));
@@ -64,6 +75,12 @@ int predict_main(Arguments in) {
         return 0;
     }
     if (!model.classes().empty()) {
+        const auto is_unseen = [&](double label) {
+            return std::ranges::count(model.classes(), label) == 0;
+        };
+        if (const auto count = std::ranges::count_if(truth, is_unseen); count > 0) {
+            fmt::print(stderr, "WARNING: {} rows have a label that the model never saw\n", count);
+        }
         const arma::uword right = arma::accu(predicted == truth);
         fmt::print("Accuracy = {:g}% ({}/{}) (classification)\n",
                    100.0 * static_cast<double>(right) / static_cast<double>(truth.n_elem), right,

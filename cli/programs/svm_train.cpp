@@ -38,10 +38,14 @@ public:
             const auto label = option.first.starts_with('w')
                                    ? to_number<std::int32_t>(option.first.substr(1))
                                    : std::nullopt;
-            return label && class_weights_.emplace(*label, option.second).second;
+            if (label) {
+                class_weights_.try_emplace(*label, 1).first->second *= option.second;
+            }
+            return label.has_value();
         });
-        if ((!class_weights_.empty() && type_ != 0) || (probability_ && type_ == 2)) {
-            fail<OptionError>("-w is only for C-SVC, and -b 1 is not for one-class");
+        if (type_ != 0 && !class_weights_.empty()) {
+            fmt::print(stderr, "WARNING: -w is only for C-SVC, and is ignored\n");
+            class_weights_.clear();
         }
     }
 
@@ -55,7 +59,8 @@ public:
             data.samples.features() - 1 + *storage_if<SparseRows>(data.samples)->first_number;
         const double gamma =
             gamma_ != 0 ? gamma_ : 1 / static_cast<double>(std::max<Index>(largest, 1));
-        kernel_ = kernel_type_ == 1
+        kernel_ = kernel_type_ == 1 && degree_ == 0 ? constant()
+                  : kernel_type_ == 1
                       ? polynomial({.degree = degree_, .gamma = gamma, .coef0 = coef0_})
                   : kernel_type_ == 2 ? rbf({.gamma = gamma})
                   : kernel_type_ == 3 ? sigmoid({.gamma = gamma, .coef0 = coef0_})
@@ -89,10 +94,66 @@ public:
             model.reals["noise_scale"] = {
                 arma::mean(errors(arma::find(errors <= 5 * std::sqrt(2) * arma::mean(errors))))};
         }
+        if (probability_ && type_ == 2) {
+            add_density_marks(model);
+        }
         return SvmModel(make_model(std::move(model)));
     }
 
+    /// The lines that LIBSVM prints for each function.
+    void print_solutions(const SvmModel& model) const {
+        const ModelData& data = impl(model);
+        const Indices& starts = data.integer("dual_starts");
+        for (Index o = 0, first = 0, second = 1; o < data.outputs(); ++o) {
+            const Index support = starts[o + 1] - starts[o];
+            const double total = arma::accu(
+                arma::abs(arma::vec(data.real("dual_values").data() + starts[o], support)));
+            const auto rows = static_cast<double>(
+                type_ > 1 ? targets_.n_elem
+                          : arma::accu(targets_ == static_cast<double>(first) ||
+                                       targets_ == static_cast<double>(second)));
+            const auto cost_of = [&](Label label) {
+                return c_ * (class_weights_.contains(label) ? class_weights_.at(label) : 1);
+            };
+            fmt::print("optimization finished, #iter = {}\n", data.integer("iterations")[o]);
+            if (type_ == 3 || (type_ == 0 && cost_of(first) == cost_of(second))) {
+                fmt::print("nu = {:f}\n", total / (cost_of(first) * rows));
+            } else if (type_ == 1) {
+                fmt::print("C = {:f}\n", total / (nu_ * rows));
+            } else if (type_ == 4) {
+                fmt::print("epsilon = {:f}\n", data.real("epsilon")[0]);
+            }
+            fmt::print("obj = {:f}, rho = {:f}\nnSV = {}, nBSV = {}\n", data.real("objectives")[o],
+                       (type_ < 2 ? 1 : -1) * model.intercepts()[o], support,
+                       support - data.integer("free_counts")[o]);
+            if (++second == std::ssize(names_)) {
+                second = ++first + 1;
+            }
+        }
+        if (type_ < 2) {
+            fmt::print("Total nSV = {}\n", model.support_count());
+        }
+    }
+
 private:
+    /// The outliers' decision values fall into five equal groups, and so do the others'. A mark
+    /// lies halfway across each group.
+    void add_density_marks(ModelData& model) const {
+        const arma::vec values = arma::sort(model.expansions[0](samples_, control_).as_col());
+        const arma::uword below = arma::accu(values < 0);
+        const arma::uword above = values.n_elem - below;
+        if (below < 5 || above < 5) {
+            fmt::print(stderr, "WARNING: under 5 decision values of one sign, which is too few for "
+                               "probabilities\n");
+            return;
+        }
+        arma::vec edges(11, arma::fill::zeros);
+        for (arma::uword k = 0; k < 5; ++k) {
+            edges[k] = values[k * below / 5];
+            edges[6 + k] = values[below - 1 + (k + 1) * above / 5];
+        }
+        model.reals["density_marks"] = to_vector((edges.head(10) + edges.tail(10)) / 2);
+    }
     /// By first appearance, except that 1 goes before −1. The numbers become the labels' names.
     void number_classes() {
         std::vector<double> order;
@@ -116,8 +177,8 @@ private:
             }
             names_.push_back(std::to_string(static_cast<Label>(label)));
         }
-        if (!class_weights_.empty()) {
-            fail("-w names the label {}, but no sample has it", class_weights_.begin()->first);
+        for (const auto& [label, weight] : class_weights_) {
+            fmt::print(stderr, "WARNING: class label {} specified in weight is not found\n", label);
         }
         class_weights_ = by_position;
     }
@@ -129,11 +190,19 @@ private:
 
     Model fit(IndexSpan rows) const {
         const Gram gram(kernel_, samples_.subset(rows));
+        const std::vector<double> own = gather(targets_, rows);
+        if (type_ < 2 && std::ranges::count(own, own[0]) == std::ssize(own)) {
+            return single_class_machine(type_ == 0 ? "svc" : "nu-svc", gram, labels(rows),
+                                        probability_);
+        }
+        std::map<Label, double> class_weights = class_weights_; // a fold may lack a class
+        std::erase_if(class_weights,
+                      [&](const auto& entry) { return std::ranges::count(own, entry.first) == 0; });
         switch (type_) {
         case 0:
             return Svc{.c = c_,
                        .tolerance = tolerance_,
-                       .class_weights = class_weights_,
+                       .class_weights = class_weights,
                        .probability = probability_}
                 .fit(gram, labels(rows), control_);
         case 1:
@@ -173,25 +242,6 @@ private:
     std::vector<std::string> names_;
 };
 
-void print_solutions(const SvmModel& model) {
-    const ModelData& data = impl(model);
-    const bool is_by_pairs = model.algorithm().ends_with("svc");
-    for (Index o = 0; o < data.outputs(); ++o) {
-        const Index support = data.integer("dual_starts")[o + 1] - data.integer("dual_starts")[o];
-        fmt::print(
-            "optimization finished, #iter = {}\nobj = {:f}, rho = {:f}\nnSV = {}, nBSV = {}\n",
-            data.integer("iterations")[o], data.real("objectives")[o],
-            (is_by_pairs ? 1 : -1) * model.intercepts()[o], support,
-            support - data.integer("free_counts")[o]);
-    }
-    if (model.algorithm() == "nu-svr") {
-        fmt::print("epsilon = {:f}\n", data.real("epsilon")[0]);
-    }
-    if (is_by_pairs) {
-        fmt::print("Total nSV = {}\n", model.support_count());
-    }
-}
-
 int train_main(Arguments in) {
     if (in.operands.empty() || in.operands.size() > 2) {
         std::fputs(train_usage, stderr);
@@ -218,7 +268,7 @@ int train_main(Arguments in) {
     require_writable(output);
     const SvmModel model = trainer.train();
     if (!in.is_quiet) {
-        print_solutions(model);
+        trainer.print_solutions(model);
         for (const std::string& warning : model.summary().warnings) {
             fmt::print("WARNING: {}\n", warning);
         }

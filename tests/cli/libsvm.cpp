@@ -109,7 +109,7 @@ BOOST_AUTO_TEST_CASE(nonsense_is_an_error) {
     for (const auto& [line, message] :
          std::map<std::string, std::string>{{"-c abc d", "-c is 'abc'"},
                                             {"-t 7 d", "from 0 to 4"},
-                                            {"-w3 2 d", "no sample has it"},
+
                                             {"-x 1 d", "unknown option"},
                                             {"-v 1 d", "at least 2"},
                                             {"-g -1 d", "gamma"},
@@ -129,6 +129,78 @@ BOOST_AUTO_TEST_CASE(the_grid_script_runs) {
                    "-10,-2,8 train") == 0,
                err);
     BOOST_TEST(contains(out, " 0.0009765625 9"));
+}
+
+BOOST_AUTO_TEST_CASE(what_libsvm_accepts_gives_its_numbers) {
+    const Blobs data(2, 90, 3, 3, 1);
+    const arma::mat x = arma::round(1e3 * data.x) / 1e3;
+    write("d", lines_of(arma::conv_to<arma::vec>::from(data.y), x, false));
+    // Each "name = number", apart from the count of iterations.
+    const auto figures = [&](const std::string& text) {
+        std::pair<std::vector<std::string>, std::vector<double>> found;
+        std::istringstream words(text);
+        for (std::string last, word; words >> word; last = word) {
+            if (word == "=" && last != "#iter") {
+                found.first.push_back(last);
+                words >> found.second.emplace_back();
+            }
+        }
+        return found;
+    };
+    for (const char* flags :
+         {"", "-w1 2 -w1 3 -w+1 0.5", "-w7 2", "-s 1 -w1 5", "-s 3 -w1 5", "-s 4"}) {
+        BOOST_TEST_CONTEXT(flags) {
+            BOOST_TEST_REQUIRE(
+                run(fmt::format(
+                    "svm-train -e 1e-7 {0} d theirs >a && mercer-svm-train -e 1e-7 {0} d ours >b",
+                    flags)) == 0,
+                err);
+            BOOST_TEST((figures(read("b")).first == figures(read("a")).first), read("b"));
+            BOOST_TEST(near(figures(read("b")).second, figures(read("a")).second, 1e-5));
+            BOOST_TEST(near(decisions_of(path("ours"), x), decisions_of(path("theirs"), x), 1e-4));
+        }
+    }
+    BOOST_TEST_REQUIRE(
+        run("svm-train -s 3 -t 1 -d 0 d theirs && mercer-svm-train -s 3 -t 1 -d 0 d ours && "
+            "svm-predict d ours p && mercer-svm-predict d theirs q") == 0,
+        err);
+    BOOST_TEST(near(numbers_in(read("p")), numbers_in(read("q")), 1e-6));
+}
+
+BOOST_AUTO_TEST_CASE(a_file_of_one_class_gives_a_model_of_one_class) {
+    write("d", "7 1:0\n7 1:1\n7 2:1\n");
+    for (const char* flags : {"-b 0", "-b 1"}) {
+        BOOST_TEST_REQUIRE(run(fmt::format("svm-train {0} d theirs && mercer-svm-train {0} d ours "
+                                           "&& svm-predict {0} d ours p && "
+                                           "mercer-svm-predict {0} d theirs q && mercer import "
+                                           "theirs -o m && mercer predict m d",
+                                           flags)) == 0,
+                           err);
+        BOOST_TEST((read("p") == read("q") && contains(read("p"), "7") &&
+                    contains(read("ours"), "nr_class 1")),
+                   read("q"));
+    }
+    BOOST_TEST((run("mercer-svm-train -v 3 d") == 0 && contains(out, "100%")));
+}
+
+BOOST_AUTO_TEST_CASE(one_class_probabilities_come_from_density_marks) {
+    write("theirs", "svm_type one_class\nkernel_type linear\nnr_class 2\ntotal_sv 1\nrho 0\n"
+                    "prob_density_marks -5 -4 -3 -2 -1 1 2 3 4 5\nSV\n1 1:1\n");
+    write("d", "1 1:-6\n1 1:-2.5\n1 1:0.5\n1 1:4.5\n1 1:6\n");
+    BOOST_TEST_REQUIRE(run("mercer import theirs -o m && mercer export m -o again && "
+                           "mercer-svm-predict -b 1 d again p") == 0,
+                       err);
+    BOOST_TEST(
+        read("p") ==
+        "label normal outlier\n-1 0.001 0.999\n-1 0.3 0.7\n1 0.5 0.5\n1 0.9 0.1\n1 0.999 0.001\n");
+
+    const arma::mat x = Random(1).normal(200, 2);
+    write("d", lines_of(arma::ones(200), x, false));
+    BOOST_TEST_REQUIRE(run("mercer-svm-train -s 2 -b 1 d ours") == 0, err);
+    const SvmModel model = import_libsvm(path("ours"));
+    const arma::vec chances = model.probabilities(Samples::rows(x)).col(1);
+    BOOST_TEST(near(arma::mean(chances), 0.5, 0.05));
+    BOOST_TEST(arma::all((chances - 0.5) % model.decision_values(Samples::rows(x)) >= 0));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -22,6 +22,26 @@ void set_dual(ModelData& model, Indices support, Coefficients dual) {
     model.reals["dual_values"] = std::move(dual.values);
 }
 
+Model single_class_machine(std::string_view algorithm, const Gram& gram, const Labels& labels,
+                           bool has_probabilities) {
+    ModelData model{
+        .algorithm = find_algorithm(algorithm),
+        .summary = {.warnings = {"training data in only one class, which is always predicted"}},
+        .expansions = {impl(gram).expand({})},
+        .classes = {labels.values()[0]},
+        .label_names = labels.names(),
+        .reals = {{"intercepts", {}}},
+        .integers = {{"class_ranks", {0}},
+                     {"support_counts", {0}},
+                     {"margin_rows", {}},
+                     {"samples", {gram.size()}}}};
+    set_dual(model, {}, {});
+    if (has_probabilities) {
+        model.reals["sigmoids"] = {};
+    }
+    return make_model(std::move(model));
+}
+
 void svm::check_machines(const ModelData& model, Index count) {
     require_consistent(model.outputs() == count, "functions");
     const Indices& support = model.integer("support");
@@ -38,7 +58,7 @@ namespace {
 
 void check_classifier(const ModelData& model) {
     const Index classes = std::ssize(model.classes);
-    require_consistent(classes >= 2, "classes");
+
     svm::check_machines(model, classes * (classes - 1) / 2);
 
     model.integer("support_counts", classes);
@@ -93,7 +113,23 @@ void check_one_class(const ModelData& model) {
     svm::check_machines(model, 1);
     model.integer("support_counts", 1);
     require_consistent(model.classes == std::vector<Label>{-1, 1}, "classes");
+    if (model.reals.contains("density_marks")) {
+        require_consistent(std::ranges::is_sorted(model.real("density_marks", 10)),
+                           "probabilities");
+    }
 }
+
+/// LIBSVM's estimate (Que and Lin): each mark that the value reaches adds a tenth.
+void inlier_probabilities(const ModelData& model, std::span<const double> values,
+                          std::span<double> out) {
+    const std::vector<double>& marks = model.real("density_marks");
+    out[1] = std::clamp(
+        static_cast<double>(std::ranges::upper_bound(marks, values[0]) - marks.begin()) / 10, 0.001,
+        0.999);
+    out[0] = 1 - out[1];
+}
+
+bool has_marks(const ModelData& model) { return model.reals.contains("density_marks"); }
 
 } // namespace
 
@@ -101,7 +137,8 @@ const Algorithm svc_algorithm{"svc", check_classifier, vote, probabilities, is_c
 const Algorithm nu_svc_algorithm{"nu-svc", check_classifier, vote, probabilities, is_calibrated};
 const Algorithm svr_algorithm{"svr", check_regressor};
 const Algorithm nu_svr_algorithm{"nu-svr", check_regressor};
-const Algorithm one_class_algorithm{"one-class", check_one_class, decide_highest};
+const Algorithm one_class_algorithm{"one-class", check_one_class, decide_highest,
+                                    inlier_probabilities, has_marks};
 
 } // namespace detail
 

@@ -18,6 +18,9 @@ void add_line(std::string& text, std::string_view key, const Range& values) {
 
 std::string kernel_lines(const Kernel& kernel) {
     const KernelNode& k = impl(kernel);
+    if (kernel.text() == "constant(value=1)") {
+        return "kernel_type polynomial\ndegree 0\ngamma 1\ncoef0 0\n";
+    }
     if (std::ranges::count(kernel_types, k.type->name) == 0) {
         fail("the kernel is made by {}, but LIBSVM has only {}, with no scaling", k.type->name,
              fmt::join(kernel_types, ", "));
@@ -103,6 +106,9 @@ std::string single_lines(const SvmModel& model) {
     std::string text = fmt::format("rho {}\n", -model.intercepts()[0] + 0.0);
     if (data.reals.contains("noise_scale")) {
         add_line(text, "probA", data.real("noise_scale"));
+    }
+    if (data.reals.contains("density_marks")) {
+        add_line(text, "prob_density_marks", data.real("density_marks"));
     }
     text += "SV\n";
     const Coefficients& a = data.functions().coefficients();

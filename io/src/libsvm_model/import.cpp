@@ -5,6 +5,7 @@
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/vectors.hpp>
 #include <mercer/io/libsvm_model.hpp>
+#include <mercer/kernels/rules.hpp>
 #include <mercer/kernels/text.hpp>
 
 namespace mercer {
@@ -31,6 +32,9 @@ public:
         if (token.empty()) {
             return;
         }
+        if (classes_ == 1) {
+            fail("a model of one class has no support vectors");
+        }
         if (classes_ > 0) {
             for (Index k = 0; k < classes_ - 1; ++k) {
                 table_.push_back(number_in(k == 0 ? token : take_token(line)));
@@ -38,8 +42,8 @@ public:
             vectors_.emplace_back(line);
         } else if (token == "SV") {
             classes_ = wholes("nr_class", 1)[0];
-            if (classes_ < 2 || classes_ > 1000) {
-                fail("nr_class is {}, but must be from 2 to 1000", classes_);
+            if (classes_ < 1 || classes_ > 1000) {
+                fail("nr_class is {}, but must be from 1 to 1000", classes_);
             }
         } else if (std::ranges::count(header_keys, token) == 0) {
             fail("{} is not a key of a LIBSVM model file", in_quotes(token));
@@ -104,6 +108,9 @@ private:
     }
 
     Kernel kernel() const {
+        if (tokens("kernel_type", 1)[0] == "polynomial" && numbers("degree", 1)[0] == 0) {
+            return constant();
+        }
         Kernel result = parse_kernel(kernel_types[choice("kernel_type", kernel_types)]);
         for (const auto& [path, value] : result.parameters()) {
             result = result.with(path, numbers(path.substr(path.find('.') + 1), 1)[0]);
@@ -137,6 +144,9 @@ private:
         }
         if (model.algorithm->name == "one-class") {
             model.classes = {-1, 1};
+            if (header_.contains("prob_density_marks")) {
+                model.reals["density_marks"] = numbers("prob_density_marks", 10);
+            }
         } else {
             model.reals["epsilon"] = {NAN};
             if (header_.contains("probA")) {
@@ -173,6 +183,9 @@ private:
         const bool has_sigmoids = header_.contains("probA");
         const std::vector<double> slopes = has_sigmoids ? numbers("probA", std::ssize(pairs)) : rho;
         const std::vector<double> shifts = has_sigmoids ? numbers("probB", std::ssize(pairs)) : rho;
+        if (has_sigmoids) {
+            model.reals["sigmoids"] = {};
+        }
         Indices order = sequence(std::ssize(pairs));
         std::ranges::sort(order, {}, [&](Index p) { return pairs[p].output; });
         for (const Index p : order) {

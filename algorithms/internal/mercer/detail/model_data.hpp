@@ -2,6 +2,7 @@
 
 #include <mercer/algorithms/model.hpp>
 #include <mercer/detail/expansion_data.hpp>
+#include <mercer/gram.hpp>
 
 #include <map>
 
@@ -59,6 +60,9 @@ void require_consistent(bool holds, std::string_view what);
 
 /// A support vector machine's coefficients, with one row for each of its `support`.
 Coefficients dual_of(const ModelData& model);
+/// What LIBSVM makes of a file with one class: a classifier with no functions.
+Model single_class_machine(std::string_view algorithm, const Gram& gram, const Labels& labels,
+                           bool has_probabilities);
 void set_dual(ModelData& model, Indices support, Coefficients dual);
 
 } // namespace mercer::detail
