@@ -40,6 +40,7 @@ class Nystroem(FeatureMap):
         n_components: int = 100,
         landmarks: str = "pivoted",
         random_state: RandomState = None,
+        n_jobs: int | None = None,
         threads: int | None = None,
         memory: Memory = None,
     ) -> None:
@@ -59,6 +60,7 @@ class Nystroem(FeatureMap):
 
     def _describe(self) -> None:
         self._n_features_out = self._width
+        self.component_indices_ = self._model.integers("landmarks")
 
 
 class RandomFourierFeatures(FeatureMap):

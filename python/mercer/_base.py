@@ -66,6 +66,10 @@ def _cell(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def _warn_user(message: str) -> None:
+    warnings.warn(message, UserWarning, stacklevel=7)
+
+
 class Estimator(BaseEstimator):
     """A subclass names its algorithm and options, and reads its attributes off the model."""
 
@@ -80,8 +84,15 @@ class Estimator(BaseEstimator):
 
     def _store(self, arguments: Mapping[str, Any]) -> None:
         """Keeps each of a constructor's arguments, given as its ``locals()``, under its name."""
-        for name in self._get_param_names():
-            setattr(self, name, arguments[name])
+        for name, value in arguments.items():
+            if name != "self":
+                setattr(self, name, value)
+
+    def _is_default(self, name: str) -> bool:
+        """Whether a parameter is as Mercer's constructor leaves it, whatever a subclass takes."""
+        own = next(c for c in type(self).__mro__ if c.__module__.startswith(f"{__package__}."))
+        parameter = inspect.signature(own).parameters.get(name)
+        return parameter is None or bool(getattr(self, name) == parameter.default)
 
     def _options(self, x: _core.Samples) -> dict[str, Any]:
         """Under the names of the command's flags. None leaves the default."""
@@ -91,27 +102,37 @@ class Estimator(BaseEstimator):
         """Sets the fitted attributes."""
 
     def _control(self) -> _core.Control:
-        return _inputs.control(self.threads, self.memory, getattr(self, "random_state", None))
+        jobs = getattr(self, "n_jobs", None) or 0
+        threads = jobs if self.threads is None and jobs > 0 else self.threads
+        return _inputs.control(threads, self.memory, getattr(self, "random_state", None))
 
     def _resolve(self, kernel: _names.KernelLike, x: _core.Samples) -> Kernel:
         extra = getattr(self, "kernel_params", None) or {}
         if kernel not in _names.NAMES:
             self._refuse_unused(kernel)
+            if extra and isinstance(kernel, str | Kernel):
+                _warn_user(f"kernel_params is ignored, since the kernel {kernel} holds its own")
             return _names.explicit(kernel, self._takes_blocks and x.kind == "vectors", extra)
-        own = [getattr(self, name, None) for name in ("gamma", "degree", "coef0")]
-        given = [
-            extra.get(name) if value is None else value
-            for name, value in zip(("gamma", "degree", "coef0"), own, strict=True)
-        ]
-        return _names.named(str(kernel), x, *given)
+        given = {name: getattr(self, name, None) for name in ("gamma", "degree", "coef0")}
+        for name, value in extra.items():
+            if name not in _names.parameters(str(kernel)):
+                choices = ", ".join(_names.parameters(str(kernel))) or "no parameters"
+                _warn_user(
+                    f"kernel_params has {name!r}, which is ignored: {kernel} takes {choices}"
+                )
+            elif self._is_default(name):
+                given[name] = value
+            elif given[name] != value:
+                _warn_user(f"kernel_params has {name!r}, which is ignored, since {name} is given")
+        return _names.named(str(kernel), x, **given)
 
     def _refuse_unused(self, kernel: _names.KernelLike) -> None:
         """A text form or a kernel object holds its own parameters."""
         is_named = self.kernel in _names.NAMES or getattr(self, "kernel2", None) in _names.NAMES
         if is_named or not isinstance(kernel, str | Kernel):
             return
-        for name, parameter in inspect.signature(type(self)).parameters.items():
-            if name in ("gamma", "degree", "coef0") and getattr(self, name) != parameter.default:
+        for name in ("gamma", "degree", "coef0"):
+            if not self._is_default(name):
                 raise ValueError(
                     f"{name} is for bare kernel names, but the kernel is {kernel}: "
                     f"give it in the kernel, or as kernel__{name}"
@@ -122,6 +143,7 @@ class Estimator(BaseEstimator):
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
         x = _inputs.samples(X, self._takes, functools.partial(validate_data, self))
+        self._shape = (x.size, x.features) if x.features else (x.size,)
         if self._takes == "precomputed" and x.size != x.features:
             raise ValueError(
                 f"a precomputed matrix must be square, but is {x.size} by {x.features}"
@@ -183,7 +205,7 @@ class Estimator(BaseEstimator):
         """New samples. A model that the command trained on a table reads a frame by name."""
         is_table = self._model.input_columns and not hasattr(self, "feature_names_in_")
         if is_table and hasattr(X, "columns"):
-            rows = [[_cell(cell) for cell in row] for row in X.to_numpy(dtype=object).tolist()]
+            rows = [[_cell(cell) for cell in row] for row in _inputs.frame_rows(X)]
             x, messages = self._model.encode([str(name) for name in X.columns], rows)
             for message in messages:
                 warnings.warn(message, UserWarning, stacklevel=3)

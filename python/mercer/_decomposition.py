@@ -81,11 +81,13 @@ class KernelPCA(Transformer):
             raise ValueError("fit_inverse_transform needs a built-in kernel on vectors")
         self._fit(X)
         if self.fit_inverse_transform:
-            shared = {
-                k: v for k, v in self.get_params(False).items() if k in KernelRidge().get_params()
-            }
+            shared = {k: v for k, v in vars(self).items() if k in KernelRidge().get_params()}
             ridge = KernelRidge(**shared).set_params(tol=1e-6)
-            if self.gamma is None and self.kernel in _names.NAMES:
+            if (
+                self.gamma is None
+                and self.kernel in _names.NAMES
+                and "gamma" not in (self.kernel_params or {})
+            ):
                 ridge.set_params(gamma=1 / self.n_features_in_)
             self._inverse = ridge.fit(
                 self.transform(X), X.toarray() if hasattr(X, "toarray") else X
@@ -106,11 +108,17 @@ class KernelPCA(Transformer):
         """Of the centred Gram matrix, in columns. It has no rows after a fit with ``rank``."""
         return self._model.eigenvectors()[:, : self._n_features_out]
 
-    def _control(self) -> _core.Control:
-        jobs = self.n_jobs if self.n_jobs and self.n_jobs > 0 else None
-        return _inputs.control(
-            jobs if self.threads is None else self.threads, self.memory, self.random_state
-        )
+    @property
+    def X_fit_(self) -> Any:
+        """The training samples; after a fit with ``rank``, the landmarks."""
+        return _inputs.contents(self._model.basis(0))
+
+    @property
+    def gamma_(self) -> float | None:
+        """The gamma that was used. For a kernel with none, it is scikit-learn's value."""
+        used = [v for k, v in self._model.kernel(0).parameters().items() if k.endswith(".gamma")]
+        features = self._model.basis(0).features
+        return used[0] if used else self.gamma or (1 / features if features else None)
 
     def _options(self, x: _core.Samples) -> dict[str, Any]:
         wanted = self.n_components

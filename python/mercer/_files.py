@@ -87,7 +87,7 @@ def _read(path: str, functions: dict[str, Function], allow_pickle: bool) -> _cor
             return _core.Model.load(path, known(functions, kind), allow_pickle)
         except ValueError as failure:
             failures.append(failure)
-    raise failures[-1]
+    raise next((f for f in failures if "function takes" not in str(f)), failures[-1])
 
 
 def load(
@@ -129,6 +129,10 @@ def load(
     estimator._functions = functions
     estimator._takes = _names.takes(estimator.kernel or "rbf")
     estimator._is_flat = outputs == 1
+    estimator._shape = (
+        *model.integers("samples").tolist(),
+        *([basis.features] if basis.features else []),
+    )
     if basis.features:
         estimator.n_features_in_ = basis.features
     if names := model.texts("feature_names"):

@@ -43,6 +43,11 @@ def control(threads: int | None, memory: Memory, random_state: RandomState) -> _
     return _core.Control(threads, None if memory is None else int(memory), int(random_state or 0))
 
 
+def frame_rows(X: Any) -> list[tuple[Any, ...]]:
+    """The rows of a polars or pandas frame, with each cell in its column's own type."""
+    return list(X.iter_rows() if hasattr(X, "iter_rows") else X.itertuples(index=False, name=None))
+
+
 def is_numeric(X: Any) -> bool:
     """Whether X is a matrix of numbers, as against a list of other things."""
     if scipy.sparse.issparse(X):
@@ -51,6 +56,8 @@ def is_numeric(X: Any) -> bool:
         array = np.asarray(X)
     except (ValueError, TypeError):
         return False
+    if array.ndim == 2 and array.dtype == object and hasattr(X, "shape"):  # columns of mixed types
+        return all(isinstance(cell, numbers.Real | np.bool_) for cell in array.flat)
     return array.ndim == 2 and array.dtype.kind in "biuf"
 
 
@@ -60,7 +67,8 @@ def samples(X: Any, takes: str, validate: Callable[..., Any] = check_array) -> _
         if isinstance(X, str):
             raise ValueError("X is one string, but must be a list of them")
         is_column = len(getattr(X, "shape", ())) == 2 and X.shape[1] == 1
-        items = list(np.asarray(X)[:, 0] if is_column else X)
+        is_frame = hasattr(X, "columns")  # which would iterate over its columns
+        items = list(np.asarray(X)[:, 0] if is_column else np.asarray(X) if is_frame else X)
         if all(isinstance(item, str) for item in items):
             return _core.Samples.strings([str(item) for item in items])
         if takes == "strings":

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 import numpy as np
-from sklearn.base import MultiOutputMixin, clone
+from sklearn.base import MultiOutputMixin
 
 from . import _core, _inputs
 from ._inputs import Array, Memory, RandomState
@@ -20,6 +21,7 @@ class KernelRidge(MultiOutputMixin, Regressor):
     """
 
     _algorithm = "ridge"
+    alpha: Any
 
     def __init__(
         self,
@@ -48,10 +50,11 @@ class KernelRidge(MultiOutputMixin, Regressor):
                 raise ValueError(
                     f"there are {np.size(self.alpha)} alphas for targets of shape {y.shape}"
                 )
-            parts = [
-                clone(self).set_params(alpha=alpha).fit(X, y[:, j], sample_weight)
-                for j, alpha in enumerate(self.alpha)
-            ]
+            parts = []
+            for j, alpha in enumerate(self.alpha):
+                part = copy.copy(self)  # a subclass may not have alpha among its parameters
+                part.alpha = alpha
+                parts.append(KernelRidge.fit(part, X, y[:, j], sample_weight))
             self.__dict__.update(vars(parts[0]), alpha=self.alpha, _by_target=parts)
             self.intercept_ = np.array([part.intercept_ for part in parts])
         weights = np.asarray(1 if sample_weight is None else sample_weight)
@@ -59,9 +62,9 @@ class KernelRidge(MultiOutputMixin, Regressor):
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
-        """The fitted values; with ``return_std``, their Gaussian process's deviations too."""
+        """The fitted values; with ``return_std``, also a Gaussian process's deviation for each."""
         if self._model and self._by_target:
-            results = [part.predict(X, return_std) for part in self._by_target]
+            results = [KernelRidge.predict(part, X, return_std) for part in self._by_target]
             return (
                 tuple(map(np.column_stack, zip(*results, strict=True)))
                 if return_std
@@ -70,7 +73,8 @@ class KernelRidge(MultiOutputMixin, Regressor):
         values = super().predict(X)
         if not return_std:
             return values
-        return values, np.sqrt(self._model.variance(self._samples(X), self._control())[:, 0])
+        deviations = np.sqrt(self._model.variance(self._samples(X), self._control()))
+        return values, deviations[:, 0] if self._is_flat else np.tile(deviations, values.shape[1])
 
     @property
     def dual_coef_(self) -> Array:

@@ -21,8 +21,24 @@ NAMES = (
     "laplacian",
     "cosine",
     "chi2",
+    "additive_chi2",
     "precomputed",
 )
+
+
+_PARAMETERS = {
+    "poly": ("gamma", "degree", "coef0"),
+    "polynomial": ("gamma", "degree", "coef0"),
+    "sigmoid": ("gamma", "coef0"),
+    "rbf": ("gamma",),
+    "laplacian": ("gamma",),
+    "chi2": ("gamma",),
+}
+
+
+def parameters(name: str) -> tuple[str, ...]:
+    """Those that a bare name takes."""
+    return _PARAMETERS.get(name, ())
 
 
 def takes(kernel: KernelLike) -> str:
@@ -53,7 +69,7 @@ def named(
     name: str, x: _core.Samples, gamma: Gamma, degree: int | None, coef0: float | None
 ) -> Kernel:
     """A gamma of "scale" is Mercer's default; "auto" or None is 1 / features."""
-    if name in ("linear", "cosine", "precomputed"):
+    if name in ("linear", "cosine", "additive_chi2", "precomputed"):
         return Kernel(name)
     if isinstance(gamma, str) and gamma not in ("scale", "auto"):
         raise ValueError(f"gamma is {gamma!r}, but must be a number, 'scale' or 'auto'")
@@ -71,12 +87,14 @@ def named(
         return kernels.rbf(value) if name == "rbf" else kernels.laplacian(value)
     if name == "sigmoid":
         return kernels.sigmoid(value, coef0)
-    value = x.default_gamma() if value is None else value
-    return (
-        kernels.chi2(value)
+    kernel = (
+        kernels.chi2(1 if value is None else value)
         if name == "chi2"
-        else kernels.polynomial(3 if degree is None else degree, value, coef0)
+        else kernels.polynomial(
+            3 if degree is None else degree, 1 if value is None else value, coef0
+        )
     )
+    return Kernel(kernel.text.replace("gamma=1", 'gamma="scale"')) if value is None else kernel
 
 
 def resolved(kernel: KernelLike, x: _core.Samples) -> _core.Kernel:

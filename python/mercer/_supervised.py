@@ -22,8 +22,10 @@ def require_targets(estimator: Estimator, y: Any) -> None:
         )
 
 
-def _has_probabilities(classifier: Classifier) -> bool:
-    return bool(getattr(classifier, "probability", True))
+def has_probabilities(classifier: Classifier) -> bool:
+    """From version 1.9, scikit-learn's default is the word "deprecated", and means no."""
+    value = getattr(classifier, "probability", True)
+    return bool(value) and value != "deprecated"
 
 
 class Classifier(ClassifierMixin, Estimator):
@@ -38,15 +40,15 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict(self, X: Any) -> Array:
         """The class of each sample."""
-        labels = self._model.predict(self._samples(X), self._control())[:, 0]
-        return self.classes_[np.searchsorted(self._model.classes, labels)]
+        positions = self._model.positions(self._samples(X), self._control())
+        return np.asarray(self.classes_[positions])
 
-    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    @available_if(has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         """One row per sample, and one column for each of ``classes_``."""
         return self._model.probabilities(self._samples(X), self._control())
 
-    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    @available_if(has_probabilities)  # type: ignore[untyped-decorator]
     def predict_log_proba(self, X: Any) -> Array:
         """The logarithm of ``predict_proba``."""
         return np.asarray(np.log(self.predict_proba(X)))
@@ -69,13 +71,27 @@ class Classifier(ClassifierMixin, Estimator):
         if (unknown := given.keys() - by_class.keys()) and by_class.keys() - given.keys():
             raise ValueError(f"class_weight names {list(unknown)}, but no sample has that label")
         weights = {by_class[key]: float(value) for key, value in given.items() if key in by_class}
+        if len(y) != self._shape[0]:
+            raise ValueError(
+                f"there are {len(y)} labels for {self._shape[0]} samples, but each sample needs one"
+            )
+        each = np.asarray(1 if sample_weight is None else sample_weight, dtype=np.float64)
+        totals = np.bincount(positions, np.broadcast_to(each, len(y)))
+        self._class_factors = (
+            totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+            if self.class_weight == "balanced" and totals.any()
+            else np.array([weights.get(label, 1.0) for label in self._labels.tolist()])
+        )
         problem.set_labels(
             self._labels[positions], [] if is_whole else [str(c) for c in self._seen], weights
         )
         return problem
 
     def _describe(self) -> None:
-        self.classes_ = self._seen[np.searchsorted(self._labels, self._model.classes)]
+        kept = np.searchsorted(self._labels, self._model.classes)
+        self.classes_ = self._seen[kept]
+        if hasattr(self, "_class_factors"):  # a model file does not hold them
+            self.class_weight_ = self._class_factors[kept]
 
 
 class Regressor(RegressorMixin, Estimator):

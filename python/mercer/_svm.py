@@ -12,7 +12,7 @@ from . import _core, _inputs
 from ._base import Estimator
 from ._inputs import Array, Memory, RandomState
 from ._names import Gamma, KernelLike
-from ._supervised import Classifier, Regressor
+from ._supervised import Classifier, Regressor, has_probabilities
 
 
 class Machine(Estimator):
@@ -59,6 +59,7 @@ class Machine(Estimator):
         self.intercept_ = self._sign() * self._model.reals("intercepts")
         self.n_iter_: Any = self.summary_.iterations
         self.fit_status_ = int(not self.summary_.converged)
+        self.shape_fit_ = self._shape
 
 
 class PairClassifier(Classifier, Machine):
@@ -82,7 +83,7 @@ class PairClassifier(Classifier, Machine):
         if self.decision_function_shape not in (("ovr",) if self.break_ties else ("ovr", "ovo")):
             raise ValueError("decision_function_shape must be 'ovr' or, without break_ties, 'ovo'")
         return super()._options(x) | {
-            "probability": self.probability,
+            "probability": has_probabilities(self),
             "balanced": self.class_weight == "balanced",
         }
 
@@ -90,6 +91,9 @@ class PairClassifier(Classifier, Machine):
         Machine._describe(self)
         Classifier._describe(self)
         self.n_iter_ = self._model.integers("iterations")
+        # LIBSVM's P(first class) = 1 / (1 + exp(A f + B)), where f is positive for the first.
+        slopes, intercepts = self._model.reals("sigmoids").reshape(-1, 2).T
+        self.probA_, self.probB_ = -slopes, intercepts.copy()
 
 
 class SVC(PairClassifier):

@@ -81,7 +81,13 @@ def tune(
         best.kernel = _names.explicit(best.kernel)
     if metric == "log_loss" and hasattr(best, "probability"):
         best.probability = True
-    if not grid and best.kernel in _names.NAMES and best.gamma in (None, "auto"):
+    has_own_gamma = "gamma" in (getattr(best, "kernel_params", None) or {})
+    if (
+        not grid
+        and best.kernel in _names.NAMES
+        and best.gamma in (None, "auto")
+        and not has_own_gamma
+    ):
         best.gamma = "scale"  # which the default grid varies
     axes = [_axis(name, values) for name, values in (grid or {}).items()]
     control = _inputs.control(best.threads, best.memory, random_state)
@@ -95,11 +101,13 @@ def tune(
     ]
     chosen = candidates[winner]
     for name, value in chosen.params.items():
-        is_own = name.startswith("kernel__") or (
-            name in best.get_params()
-            and (best.kernel in _names.NAMES or name not in ("gamma", "degree", "coef0"))
-        )
-        best.set_params(**{name if is_own else f"kernel__{name}": value})
+        is_kernels = best.kernel not in _names.NAMES and name in ("gamma", "degree", "coef0")
+        if hasattr(best, name) and not is_kernels:
+            setattr(best, name, value)  # a subclass may not have it among its parameters
+        else:
+            best.set_params(**{name if name.startswith("kernel__") else f"kernel__{name}": value})
+    if hasattr(best, "epsilon"):  # the default follows small targets
+        best.epsilon = float(model.reals("epsilon")[0])
     best._adopt(model)
     best._warn()
     for message in messages:

@@ -17,6 +17,7 @@ from ._kernel import merged as _merged
 
 __all__ = [
     "Kernel",
+    "additive_chi2",
     "bilinear",
     "chi2",
     "conformal",
@@ -110,6 +111,11 @@ def cosine() -> Kernel:
 def chi2(gamma: float = 1) -> Kernel:
     """exp(-gamma Σ (xⱼ - zⱼ)² / (xⱼ + zⱼ)), on values that are not negative."""
     return _call("chi2", gamma=gamma)
+
+
+def additive_chi2() -> Kernel:
+    """-Σ (xⱼ - zⱼ)² / (xⱼ + zⱼ), on values that are not negative. It is valid only once centred."""
+    return _call("additive_chi2")
 
 
 def histogram_intersection() -> Kernel:

@@ -1,5 +1,6 @@
 #include "bridge.hpp"
 
+#include <mercer/detail/features.hpp>
 #include <mercer/detail/learners.hpp>
 #include <mercer/detail/model_data.hpp>
 #include <mercer/detail/options.hpp>
@@ -57,7 +58,19 @@ struct Problem {
                     : gram;
     }
     Gram gram(const Control& control, std::size_t view = 0) const {
-        return approximated({kernels.at(view), views.at(view)}, control);
+        const Samples& x = views.at(view);
+        if (labels) {
+            detail::require_one_per_sample("labels", labels->size(), x.size());
+            detail::check_supervision(learner(), *labels, weights);
+        }
+        if (weights.empty() && class_weights.empty()) {
+            return approximated({kernels.at(view), x}, control);
+        }
+        const auto approximate = [&](const Gram& exact) { return approximated(exact, control); };
+        return detail::gram_in_play(
+            kernels.at(view), x,
+            detail::rows_in_play(x.size(), weights, labels ? &*labels : nullptr, class_weights),
+            options.contains("rank") ? std::function(approximate) : nullptr);
     }
 
     Learner learner() const {
@@ -89,7 +102,8 @@ struct Problem {
                              .approximation_error = approximation_error(first)},
                  .expansions = {feature_map(first)},
                  .reals = {{"lambda", {0}}},
-                 .integers = {{"intercept", {0}}}});
+                 .integers = {{"intercept", {0}},
+                              {"landmarks", detail::impl(first).approximation()->landmarks}}});
         }
         return algorithm == "ridge" ? Model(as<KernelRidge>().fit(first, targets, weights, control))
                : algorithm == "one-class" ? Model(as<OneClassSvm>().fit(first, weights, control))

@@ -154,6 +154,12 @@ void bind_models(nb::module_& module) {
                  return applied(self, x, control,
                                 [&](const Control& own) { return self.predict(x, own); });
              })
+        .def("positions",
+             [](const Model& self, const Samples& x, const Control& control) {
+                 return applied(self, x, control, [&](const Control& own) {
+                     return predict_positions(impl(self), x, own);
+                 });
+             })
         .def("values",
              [](const Model& self, const Samples& x, const Control& control, std::size_t view) {
                  return applied(self, x, control, [&](const Control& own) {

@@ -68,10 +68,7 @@ void bind_samples(nb::module_& module) {
                      })
         .def_prop_ro("size", &Samples::size)
         .def_prop_ro("features", &Samples::features)
-        .def("contents", contents_of)
-        .def("default_gamma", [](const Samples& self) {
-            return default_gamma(detail::Vectors(self), *detail::Peers::alone());
-        });
+        .def("contents", contents_of);
 }
 
 } // namespace mercer::python
