@@ -8,10 +8,10 @@ if(NOT MERCER_BUILD_MPI)
 endif()
 mercer_program(mercer_tests ${sources})
 mercer_unity(mercer_tests)
-set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(support/main.cpp support/allocations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(mercer_tests PRIVATE . ${PROJECT_SOURCE_DIR}/algorithms/src)
 target_link_libraries(mercer_tests PRIVATE
-  Boost::unit_test_framework Boost::iostreams nlohmann_json::nlohmann_json ${MERCER_LIBSVM})
+  Boost::unit_test_framework Boost::iostreams nlohmann_json::nlohmann_json TBB::tbb ${MERCER_LIBSVM})
 target_compile_definitions(mercer_tests PRIVATE
   MERCER_PROGRAMS="$<TARGET_FILE_DIR:mercer_command>" MERCER_SOURCE="${PROJECT_SOURCE_DIR}")
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")

@@ -5,6 +5,7 @@
 #include <mercer/algorithms/cca.hpp>
 #include <mercer/algorithms/pca.hpp>
 #include <mercer/algorithms/svr.hpp>
+#include <mercer/detail/dense.hpp>
 #include <mercer/detail/kernel_table.hpp>
 #include <mercer/detail/random.hpp>
 #include <mercer/detail/require.hpp>
@@ -18,13 +19,13 @@ constexpr Index most_points = 3000;
 constexpr Index grid_side = 140;
 
 /// How far each sample's winning class is ahead in its closest contest: 1 on the margin.
-arma::vec margins_of(const Model& model, const arma::mat& values, const arma::vec& winners) {
+arma::vec margins_of(const Model& model, const arma::mat& values, const arma::uvec& winners) {
     const std::vector<Label>& classes = model.classes();
     arma::vec margins(winners.n_elem, arma::fill::value(arma::datum::inf));
     for (arma::uword a = 0, pair = 0; a < classes.size(); ++a) {
         for (arma::uword b = a + 1; b < classes.size(); ++b, ++pair) {
             for (const auto& [k, sign] : {std::pair{a, -1.0}, {b, 1.0}}) {
-                const arma::uvec won = arma::find(winners == static_cast<double>(classes[k]));
+                const arma::uvec won = arma::find(winners == k);
                 margins(won) = arma::min(margins(won), sign * values.col(pair).eval()(won));
             }
         }
@@ -171,7 +172,8 @@ private:
             arma::join_rows(arma::repmat(xs, grid_side, 1), arma::repelem(ys, grid_side, 1)));
         if (!grid ||
             mentions(model_.kernel(),
-                     {"chi2", "histogram_intersection"})) { // they refuse the plane's negative part
+                     {"chi2", "additive_chi2",
+                      "histogram_intersection"})) { // they refuse the plane's negative part
             return;
         }
         const Indices winners = predict_positions(impl(model_), *grid, control_);
@@ -194,10 +196,10 @@ private:
             canvas.explain_line("#222", false, "boundary");
         }
         if (model_.algorithm().ends_with("svc")) {
-            canvas.line(
-                contour(arma::reshape(margins_of(model_, values, winners), grid_side, grid_side),
-                        xs, ys, 1),
-                "#222", true, 1);
+            canvas.line(contour(arma::reshape(margins_of(model_, values, to_uvec(winners)),
+                                              grid_side, grid_side),
+                                xs, ys, 1),
+                        "#222", true, 1);
             canvas.explain_line("#222", true, "margin");
         }
     }

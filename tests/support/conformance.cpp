@@ -97,6 +97,8 @@ std::vector<Twin> leaves(Index features) {
          [](Row a, Row b) {
              return std::exp(-0.4 * arma::accu(arma::square(a - b) / (a + b + 1e-300)));
          }},
+        {parse_kernel("additive_chi2"),
+         [](Row a, Row b) { return -arma::accu(arma::square(a - b) / (a + b + 1e-300)); }},
         {histogram_intersection(), [](Row a, Row b) { return arma::accu(arma::min(a, b)); }},
         {tanimoto(),
          [](Row a, Row b) {
