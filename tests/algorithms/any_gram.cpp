@@ -2,6 +2,8 @@
 
 #include "support/every_algorithm.hpp"
 
+#include <oneapi/tbb/global_control.h>
+
 using namespace mercer;
 using namespace mercer::test;
 
@@ -93,21 +95,115 @@ BOOST_AUTO_TEST_CASE(none_is_silent_on_an_indefinite_or_asymmetric_matrix) {
     }
 }
 
-BOOST_AUTO_TEST_CASE(a_stop_gives_a_marked_model_or_throws) {
-    const Blobs data(3, 1500, 4, 3, 0.3);
-    const Gram gram(rbf({.gamma = 2}), Samples::rows(data.x));
-    for (const auto& [name, fit] : every_algorithm()) {
-        for (const double limit : {1e-9, 0.002, 0.02}) {
-            try {
-                const Model model = fit(gram, data.y, {.memory = 8 << 20, .time_limit = limit});
-                BOOST_TEST((model.summary().stop_reason == StopReason::time_limit || limit > 1e-9),
-                           name);
-                BOOST_TEST(reloaded(model).expansion()(Samples::rows(data.x)).is_finite(), name);
-            } catch (const Stopped& error) {
-                BOOST_TEST(contains(error.what(), "time limit"));
+BOOST_AUTO_TEST_CASE(float_tiles_give_the_answer_in_double) {
+    const Blobs data(5, 900, 6, 3, 0.8);
+    const Samples x = Samples::rows(data.x);
+    const Gram gram(rbf() + 0.1 * linear(), x);
+    const Gram table(precomputed(), Samples::precomputed(gram.matrix())); // always in double
+    for (const auto& [name, fit] : every_algorithm(100)) {
+        const Model model = fit(gram, data.y, {.memory = 5 << 20});
+        const bool has_float_path =
+            name.find("sv") != std::string::npos || name == "one-class" || name == "ridge";
+        BOOST_TEST(bool(contains(model.summary().method, "float")) == has_float_path, name);
+        if (name != "cca") { // whose rank the budget limits
+            BOOST_TEST(near(model.expansion()(x),
+                            fit(table, data.y, {}).expansion()(Samples::precomputed(gram.matrix())),
+                            1e-3),
+                       name);
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(many_threads_give_the_answer_of_one) {
+    const tbb::global_control many(tbb::global_control::max_allowed_parallelism, 64);
+    const Blobs data(6, 1300, 6, 4, 2);
+    const Samples x = Samples::rows(data.x);
+    for (const Gram& gram : {Gram(rbf(), x), nystroem(Gram(rbf(), x), {.rank = 60})}) {
+        for (const auto& [name, fit] : every_algorithm(10)) {
+            const arma::mat expected =
+                fit(gram, data.y, {.threads = 1}).expansion()(x, {.threads = 1});
+            for (const Index threads : {3, 16, 64}) {
+                const Control control{.threads = threads};
+                const arma::mat values = fit(gram, data.y, control).expansion()(x, control);
+                BOOST_TEST(near(values, expected, 2e-4), name << " on " << threads);
+                if (threads == 16) {
+                    BOOST_TEST(near(fit(gram, data.y, control).expansion()(x, control), values, 0),
+                               name << " is not repeatable");
+                }
             }
         }
     }
+}
+
+/// A kernel of the user's asks for the stop, so it comes at a known point of the work.
+BOOST_AUTO_TEST_CASE(a_stop_gives_a_marked_model_or_throws) {
+    using Vector = std::span<const double>;
+    const Blobs data(3, 700, 4, 3, 0.3);
+    const Samples x = Samples::rows(data.x);
+    std::stop_source source;
+    Index calls = 0;
+    Index allowed = 0;
+    const Gram gram(custom_kernel<Vector>("counted",
+                                          [&](Vector a, Vector b) {
+                                              if (++calls == allowed) {
+                                                  source.request_stop();
+                                              }
+                                              return std::exp(-std::pow(a[0] - b[0], 2) -
+                                                              std::pow(a[1] - b[1], 2));
+                                          }),
+                    x);
+    Index partial_models = 0;
+    for (const auto& [name, fit] : every_algorithm()) {
+        const auto fit_until = [&, &fit = fit](Index count) {
+            source = {};
+            calls = 0;
+            allowed = count;
+            return fit(gram, data.y, {.threads = 1, .memory = 3 << 20, .stop = source.get_token()});
+        };
+        fit_until(-1);
+        const Index all = calls;
+        for (const Index count : {Index{1}, all / 3, all / 2}) {
+            try {
+                const Model model = fit_until(count);
+                BOOST_TEST((model.summary().stop_reason == StopReason::interrupted && calls < all),
+                           name << " after " << count);
+                BOOST_TEST(model.expansion()(x, {.threads = 1}).is_finite(), name);
+                ++partial_models;
+            } catch (const Stopped& error) {
+                BOOST_TEST((contains(error.what(), "interrupted") && calls < all), name);
+            }
+        }
+        try {
+            BOOST_TEST(
+                (fit(gram, data.y, {.threads = 1, .time_limit = 1e-9}).summary().stop_reason ==
+                 StopReason::time_limit),
+                name);
+        } catch (const Stopped& error) {
+            BOOST_TEST(contains(error.what(), "time limit"));
+        }
+    }
+    BOOST_TEST(partial_models >= 15);
+}
+
+BOOST_AUTO_TEST_CASE(long_steps_report_and_can_be_stopped) {
+    const Gram gram(sigmoid(), Samples::rows(Random(1).normal(900, 4)));
+    const Gram smooth(rbf(), Samples::rows(Random(1).normal(300, 4)));
+    const auto stopping_at = [](std::string_view stage) {
+        return Control{.progress = [=](const Progress& progress) {
+            std::this_thread::sleep_for(
+                std::chrono::milliseconds(progress.stage == stage ? 0 : 51));
+            return progress.stage != stage;
+        }};
+    };
+    for (const Repair method : {Repair::clip, Repair::shift}) {
+        BOOST_TEST(throws<Stopped>([&] { repair(gram, method, stopping_at("decomposing")); },
+                                   "interrupted"));
+    }
+    BOOST_TEST(throws<Stopped>(
+        [&] { random_fourier(smooth, {}, stopping_at("drawing frequencies")); }, "interrupted"));
+    const Model clusters =
+        KernelKMeans{.restarts = 10'000'000}.fit(smooth, stopping_at("clustering"));
+    BOOST_TEST((clusters.summary().stop_reason == StopReason::interrupted));
 }
 
 BOOST_AUTO_TEST_CASE(scaling_is_fitted_on_the_training_rows_and_saved) {

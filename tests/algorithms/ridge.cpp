@@ -131,4 +131,16 @@ BOOST_AUTO_TEST_CASE(hard_cases) {
         [&] { KernelRidge{.lambda = -1}.fit(Gram(kernel, far), {0, 0, 1, 1}); }, "lambda"));
 }
 
+BOOST_AUTO_TEST_CASE(slow_iteration_gives_way_to_a_factorization) {
+    const arma::mat x = Random(1).normal(5000, 10);
+    const Gram gram(rbf(), Samples::rows(x));
+    const arma::vec y = arma::sin(x.col(0));
+    const RidgeModel hard = KernelRidge{.lambda = 1e-6, .intercept = false}.fit(gram, y);
+    BOOST_TEST((hard.summary().converged && hard.summary().iterations < 30 &&
+                contains(hard.summary().method, "Cholesky")));
+    const arma::mat alpha(hard.expansion().coefficients());
+    BOOST_TEST(near(gram.multiply(alpha) + 1e-6 * alpha, y, 1e-6));
+    BOOST_TEST(contains(KernelRidge().fit(gram, y).summary().method, "conjugate gradients"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -2,6 +2,8 @@
 
 #include "support/support.hpp"
 
+#include <mercer/detail/machine.hpp>
+
 #include <libsvm/svm.h>
 
 #include <thread>
@@ -123,11 +125,20 @@ BOOST_AUTO_TEST_CASE(is_optimal_on_every_instruction_set) {
         [&] { check_optimal(Svc().fit(gram, data.y), gram, data.y, arma::ones(1500), 1e-3); });
 }
 
-BOOST_AUTO_TEST_CASE(sizes_past_32_bits) {
-    const Blobs data(1, 50'000, 2, 2, 6);
-    const Gram gram(rbf({.gamma = 0.5}), Samples::rows(data.x));
-    check_optimal(Svc().fit(gram, data.y, {.memory = Index{5} << 30}), gram, data.y,
-                  arma::ones(50'000), 1e-3);
+Result has_ten_gigabytes(boost::unit_test::test_unit_id /*test*/) {
+    return detail::default_memory() > Index{10} << 30;
+}
+
+BOOST_AUTO_TEST_CASE(sizes_past_32_bits, *boost::unit_test::precondition(has_ten_gigabytes)) {
+    // With labels that tell nothing, nearly every sample is a support vector, and its row is
+    // cached.
+    constexpr Index size = 48'000;
+    const Blobs data(1, size, 64, 2, 0);
+    const Gram gram(rbf(), Samples::rows(data.x));
+    const SvcModel model = Svc{.c = 0.01}.fit(gram, data.y, {.memory = Index{12} << 30});
+    BOOST_TEST((contains(model.summary().method, "rows cached") &&
+                model.support_count() * size > Index{1} << 31));
+    check_optimal(model, gram, data.y, 0.01 * arma::ones(size), 1e-3);
 }
 
 BOOST_AUTO_TEST_CASE(a_linear_model_has_a_weight_vector) {

@@ -95,4 +95,27 @@ BOOST_AUTO_TEST_CASE(the_library_takes_a_communicator) {
     BOOST_TEST(contains(out, "30000 samples"));
 }
 
+BOOST_AUTO_TEST_CASE(processes_that_round_differently_agree) {
+    Random random(1);
+    for (const char* name : {"plane0", "plane1"}) {
+        std::string text;
+        random.normal(1500, 2).each_row([&](const arma::rowvec& x) {
+            text += fmt::format("{} 1:{} 2:{}\n", x[0] * x[1] > 0 ? 1 : 0, x[0], x[1]);
+        });
+        write(name, text);
+    }
+    write("unlike", "[ $OMPI_COMM_WORLD_RANK = 1 ] && export MERCER_SIMD=SSE4 "
+                    "OPENBLAS_CORETYPE=Nehalem; exec \"$@\"");
+    for (const char* algorithm : {"ridge", "logistic", "pca", "kmeans --clusters 3 --restarts 2"}) {
+        const std::string job = fmt::format(
+            "mercer-mpi train 'plane*' -o m --algorithm {} --rank 500 --seed 1 --threads 1",
+            algorithm);
+        const auto alike = json(launch(2, job));
+        const auto unlike = json(launch(2, "sh unlike " + job));
+        BOOST_TEST(unlike["rank"] == alike["rank"]);
+        BOOST_TEST(near(unlike["objective"].get<double>(), alike["objective"].get<double>(), 1e-6),
+                   algorithm);
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
