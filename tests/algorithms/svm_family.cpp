@@ -161,4 +161,23 @@ BOOST_AUTO_TEST_CASE(the_tolerance_follows_small_targets_and_kernels) {
                     region, 3e-3));
 }
 
+/// The classes' reduced convex hulls are [0, 1] and [0.5, 2] at ν ⅓, and part only above ν ⅔.
+BOOST_AUTO_TEST_CASE(a_linear_nu_svc_has_a_margin_where_the_reduced_hulls_part) {
+    const Labels y = {0, 0, 0, 1, 1, 1};
+    for (const auto& [unit, origin] : {std::pair{1.0, 0.0}, {1e-9, 0.0}, {1.0, 1e5}}) {
+        const Samples x = Samples::rows(arma::mat(origin + unit * arma::vec{0, 0.5, 1, 0.5, 1, 2}));
+        BOOST_TEST(throws([&] { NuSvc{.nu = 0.6}.fit(Gram(linear(), x), y); }, "is zero"));
+        const arma::mat values = NuSvc{.nu = 0.75}.fit(Gram(linear(), x), y).decision_values(x);
+        BOOST_TEST(near(values, arma::vec{-1, -0.5, 0, -0.5, 0, 1}, 1e-2));
+    }
+    // With both classes on the same points, w is 0 at every ν; rounding must not pass for a margin.
+    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+        const arma::mat half = Random(seed).normal(30, 3);
+        const Samples x = Samples::rows(arma::mat(arma::join_cols(half, arma::flipud(half))));
+        std::vector<Label> sides(60);
+        std::fill_n(sides.begin(), 30, 1);
+        BOOST_TEST(throws([&] { NuSvc{.nu = 0.7}.fit(Gram(linear(), x), sides); }, "is zero"));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -173,7 +173,10 @@ private:
         }
         // Rescaling divides by the margin, so a narrow one needs a tighter solution.
         const auto margin = [&] { return (solution.offsets[0] - solution.offsets[1]) / 2; };
-        const double least = 1e-12 * std::abs(std::ranges::max(dual.diagonal)) + 1e-14;
+        // Below this, a margin is the rounding error of a score.
+        const double least =
+            2e-16 * std::sqrt(dual.samples.size()) * std::abs(std::ranges::max(dual.diagonal)) +
+            1e-290;
         const auto is_rough = [&] {
             return solution.gap > std::max(options_.tolerance, 1e-2) * margin();
         };
@@ -189,8 +192,12 @@ private:
             solution = solver.solve(dual, limits);
             solution.iterations += earlier;
         }
+        // If w is 0, what is left of it gives a margin of a few times the gap, however small that
+        // is.
         const bool has_margin = margin() > std::max(least, solution.gap);
-        if (!has_margin && solution.stop_reason <= StopReason::stalled) {
+        const bool is_clear = has_margin && margin() > 30 * least &&
+                              solution.gap <= std::max(options_.tolerance, 0.03) * margin();
+        if (!is_clear && solution.stop_reason <= StopReason::stalled) {
             return {};
         }
         const double scale = has_margin ? 1 / margin() : 1;
