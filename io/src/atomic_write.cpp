@@ -76,7 +76,7 @@ private:
 
 } // namespace
 
-void write_atomically(const fs::path& path, std::initializer_list<std::string_view> pieces) {
+void write_atomically(const fs::path& path, const std::vector<std::string_view>& pieces) {
     Replacement file(path);
     for (const std::string_view piece : pieces) {
         file.write(piece);

@@ -26,10 +26,12 @@ struct Header {
 };
 static_assert(sizeof(Header) == 32);
 
-std::uint32_t checksum(const Container& container) {
+std::uint32_t checksum(std::string_view description, std::span<const std::string_view> arrays) {
     boost::crc_32_type crc;
-    crc.process_bytes(container.description.data(), container.description.size());
-    crc.process_bytes(container.arrays.data(), container.arrays.size());
+    crc.process_bytes(description.data(), description.size());
+    for (const std::string_view piece : arrays) {
+        crc.process_bytes(piece.data(), piece.size());
+    }
     return crc.checksum();
 }
 
@@ -47,10 +49,13 @@ std::string read_section(InputFile& file, std::uint64_t bytes) {
 
 } // namespace
 
-std::string header_of(const Container& container) {
+std::string header_of(std::string_view description, std::span<const std::string_view> arrays) {
+    std::uint64_t bytes = 0;
+    for (const std::string_view piece : arrays) {
+        bytes += piece.size();
+    }
     const auto header = std::bit_cast<std::array<char, sizeof(Header)>>(
-        Header{magic, format_version, checksum(container), container.description.size(),
-               container.arrays.size()});
+        Header{magic, format_version, checksum(description, arrays), description.size(), bytes});
     return {header.data(), header.size()};
 }
 
@@ -69,7 +74,9 @@ Container read_container(InputFile& file) {
     }
     Container container{read_section(file, header.description_bytes),
                         read_section(file, header.array_bytes)};
-    if (header.checksum != checksum(container) || file.read(start, 1) != 0) {
+    if (header.checksum !=
+            checksum(container.description, std::array{std::string_view(container.arrays)}) ||
+        file.read(start, 1) != 0) {
         fail("{}: the model file is damaged: it does not match its checksum", file.name());
     }
     return container;

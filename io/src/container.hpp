@@ -5,6 +5,7 @@
 #include <mercer/detail/files.hpp>
 
 #include <filesystem>
+#include <span>
 #include <string>
 
 namespace mercer::detail {
@@ -15,8 +16,8 @@ struct Container {
     std::string arrays;
 };
 
-/// The bytes that go before the sections.
-std::string header_of(const Container& container);
+/// The bytes that go before the sections, the second of which comes in pieces.
+std::string header_of(std::string_view description, std::span<const std::string_view> arrays);
 /// Throws DataError unless the file is whole, unaltered and of a known version.
 Container read_container(InputFile& file);
 

@@ -12,6 +12,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <deque>
+
 namespace mercer {
 
 namespace detail {
@@ -29,9 +31,19 @@ Index whole(const Json& number) {
 
 class Archive {
 public:
-    Archive(std::string& arrays, const Registry& registry)
+    /// `arrays` is the section to read from, if any.
+    explicit Archive(const Registry& registry, std::string_view arrays = {})
         : arrays_(arrays), kernels_(Access::pointer(registry).kernels),
           codecs_(Access::pointer(registry).codecs) {}
+
+    /// The file's bytes, in pieces that last as long as this and the model do.
+    std::vector<std::string_view> write_file(const ModelData& model) {
+        const std::string& description = copies_.emplace_back(
+            write_model(model).dump(-1, ' ', false, Json::error_handler_t::replace));
+        const std::string& header = copies_.emplace_back(header_of(description, pieces_));
+        pieces_.insert(pieces_.begin(), {header, description});
+        return pieces_;
+    }
 
     Json write_model(const ModelData& model) {
         Json json = {{"algorithm", model.algorithm->name},
@@ -80,10 +92,20 @@ public:
     }
 
 private:
+    template <typename Range> static std::string_view bytes_in(const Range& values) {
+        return {reinterpret_cast<const char*>(values.data()), std::span(values).size_bytes()};
+    }
+
+    /// For an array of the model's own, which is not copied.
     template <typename Range> Json write_array(const Range& values) {
-        const auto bytes = std::as_bytes(std::span(values));
-        Json place = {{"offset", arrays_.size()}, {"count", values.size()}};
-        arrays_.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+        pieces_.push_back(bytes_in(values));
+        return {{"offset", std::exchange(bytes_written_, bytes_written_ + pieces_.back().size())},
+                {"count", values.size()}};
+    }
+
+    template <typename Range> Json write_copy(const Range& values) {
+        Json place = write_array(values);
+        pieces_.back() = copies_.emplace_back(pieces_.back());
         return place;
     }
     template <typename T> std::vector<T> read_array(const Json& place) {
@@ -107,7 +129,7 @@ private:
             lengths.push_back(std::ssize(text));
             bytes += text;
         }
-        return {{"lengths", write_array(lengths)}, {"bytes", write_array(bytes)}};
+        return {{"lengths", write_copy(lengths)}, {"bytes", write_copy(bytes)}};
     }
     Texts read_texts(const Json& json) {
         const std::vector<char> bytes = read_array<char>(json.at("bytes"));
@@ -158,7 +180,7 @@ private:
             restore_kernel(kernel.text(), std::array{kernel}, expansion.basis().samples(), checks);
         }
         return {{"kernel", kernel.text()},
-                {"check_values", write_array(checks)},
+                {"check_values", write_copy(checks)},
                 {"basis", write_samples(expansion.basis().samples())},
                 {"starts", write_array(c.starts)},
                 {"rows", write_array(c.rows)},
@@ -267,31 +289,30 @@ private:
         return Samples::join(std::move(parts));
     }
 
-    std::string& arrays_;
+    std::string_view arrays_;
     const std::vector<Kernel>& kernels_;
     const std::vector<Codec>& codecs_;
     std::size_t bytes_read_ = 0;
+    std::vector<std::string_view> pieces_;
+    std::deque<std::string> copies_;
+    std::size_t bytes_written_ = 0;
 };
-
-Container container_of(const Model& model, const Registry& registry) {
-    Container container;
-    container.description = Archive(container.arrays, registry)
-                                .write_model(impl(model))
-                                .dump(-1, ' ', false, Json::error_handler_t::replace);
-    return container;
-}
 
 } // namespace
 
 std::string model_bytes(const Model& model, const Registry& registry) {
-    const Container container = container_of(model, registry);
-    return header_of(container) + container.description + container.arrays;
+    Archive archive(registry);
+    std::string bytes;
+    for (const std::string_view piece : archive.write_file(impl(model))) {
+        bytes += piece;
+    }
+    return bytes;
 }
 
 Model read_model(InputFile& file, const Registry& registry) {
     Container container = read_container(file);
     try {
-        return Archive(container.arrays, registry).read_model(Json::parse(container.description));
+        return Archive(registry, container.arrays).read_model(Json::parse(container.description));
     } catch (const Json::exception& error) {
         fail("{}: the model file is not well formed: {:.200}", file.name(), error.what());
     } catch (const Error& error) {
@@ -302,8 +323,8 @@ Model read_model(InputFile& file, const Registry& registry) {
 } // namespace detail
 
 void save(const Model& model, const std::filesystem::path& path, const Registry& registry) {
-    const detail::Container container = detail::container_of(model, registry);
-    detail::write_atomically(path, {header_of(container), container.description, container.arrays});
+    detail::Archive archive(registry);
+    detail::write_atomically(path, archive.write_file(detail::impl(model)));
 }
 
 Model load(const std::filesystem::path& path, const Registry& registry) {

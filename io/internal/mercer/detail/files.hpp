@@ -59,7 +59,7 @@ std::string_view take_token(std::string_view& text);
 
 /// Replaces the file with `pieces` in one step, or throws Error and leaves it as it was.
 void write_atomically(const std::filesystem::path& path,
-                      std::initializer_list<std::string_view> pieces);
+                      const std::vector<std::string_view>& pieces);
 /// Throws what `write_atomically` would if the file cannot be made, before time is spent on it.
 void require_writable(const std::filesystem::path& path);
 
