@@ -23,7 +23,7 @@ Model fit_supervised(Job& job) {
 
 Model fit_ridge(Job& job) {
     const auto options = read_options<KernelRidge>(job.flags);
-    const arma::mat& targets = job.views[0].truth.numbers;
+    const arma::mat& targets = job.views[0].targets.numbers;
     if (!job.flags.has("lambda-path")) {
         return options.fit(job.gram(), targets, job.weights, job.control);
     }

@@ -51,14 +51,15 @@ Input read_vectors(const Flags& flags, InputFile& file, Format format, bool is_m
     Indices empty_lines;
     const Dataset data = read_libsvm(file, &empty_lines);
     return {.samples = data.samples,
-            .truth = data.targets.empty() ? Truth() : Truth{arma::vec(data.targets)},
+            .targets =
+                data.targets.empty() ? TargetColumns() : TargetColumns{arma::vec(data.targets)},
             .empty_lines = empty_lines};
 }
 
 /// Class labels are text as soon as one of them is, or is a code such as 007, or has more digits
 /// than a double holds.
-Truth truth_in(const TableData& table, const Indices& columns, TargetKind kind) {
-    Truth truth;
+TargetColumns targets_in(const TableData& table, const Indices& columns, TargetKind kind) {
+    TargetColumns given;
     const auto is_word = [&](Index row) {
         const std::string_view cell = table.at(row, columns[0]);
         const bool is_code = kind == TargetKind::classes && cell.size() > 1 && cell[0] == '0' &&
@@ -71,15 +72,15 @@ Truth truth_in(const TableData& table, const Indices& columns, TargetKind kind) 
     if (kind != TargetKind::quantities && columns.size() == 1 &&
         std::ranges::any_of(sequence(table.size()), is_word)) {
         for (Index row = 0; row < table.size(); ++row) {
-            truth.texts.emplace_back(
+            given.texts.emplace_back(
                 is_missing(table.at(row, columns[0])) ? "" : table.at(row, columns[0]));
         }
-        return truth;
+        return given;
     }
     for (const Index column : columns) {
-        truth.numbers.insert_cols(truth.numbers.n_cols, arma::vec(table.numbers(column)));
+        given.numbers.insert_cols(given.numbers.n_cols, arma::vec(table.numbers(column)));
     }
-    return truth;
+    return given;
 }
 
 Input read_training_table(const Flags& flags, InputFile& file, const Kernel& kernel,
@@ -90,18 +91,18 @@ Input read_training_table(const Flags& flags, InputFile& file, const Kernel& ker
     const std::vector<Role> roles = choose_roles(
         flags, impl(table), kernel, targets != TargetKind::none && !flags.has("targets"), is_main);
     Input input{Samples::strings({}),
-                truth_in(impl(table), with_role(roles, Role::target), targets)};
+                targets_in(impl(table), with_role(roles, Role::target), targets)};
     input.warnings = impl(table).warnings;
-    if (const Indices known = input.truth.known_rows(); targets != TargetKind::none &&
-                                                        !input.truth.is_empty() &&
-                                                        std::ssize(known) < table.size()) {
+    if (const Indices known = input.targets.known_rows(); targets != TargetKind::none &&
+                                                          !input.targets.is_empty() &&
+                                                          std::ssize(known) < table.size()) {
         if (known.empty()) {
             fail("{}: no row has a target", file.name());
         }
         input.warnings.push_back(fmt::format("{} rows have no target, and are left out",
                                              table.size() - std::ssize(known)));
         input.kept = {known, table.size()};
-        input.truth = input.truth.subset(known);
+        input.targets = input.targets.subset(known);
         TableData part = impl(table);
         part.rows = gather(part.rows, known);
         table = Access::wrap<Table>(std::make_shared<const TableData>(std::move(part)));
@@ -132,9 +133,9 @@ Samples precomputed_from(const Input& input, const std::string& name, std::optio
 
 void add_targets_file(const Flags& flags, Input& input) {
     if (flags.has("targets") && !flags.peers()) {
-        input.truth = read_truth(flags.required("targets"));
+        input.targets = read_targets(flags.required("targets"));
         require_one_per_sample(
-            "targets", std::max(rows_of(input.truth.numbers), std::ssize(input.truth.texts)),
+            "targets", std::max(rows_of(input.targets.numbers), std::ssize(input.targets.texts)),
             input.samples.size());
     }
 }
@@ -165,13 +166,13 @@ std::vector<Flag> input_flags(bool for_training) {
     return flags;
 }
 
-Truth read_truth(const std::string& path) {
+TargetColumns read_targets(const std::string& path) {
     InputFile file(path);
     if (format_of(file) == Format::array) {
         return {read_array(file).to_matrix()};
     }
     const Table table = read_table(file, {}, {});
-    return truth_in(impl(table), sequence(impl(table).width()), TargetKind::none);
+    return targets_in(impl(table), sequence(impl(table).width()), TargetKind::none);
 }
 
 Input read_training(const Flags& flags, const std::string& path, const Kernel& kernel,
@@ -237,7 +238,7 @@ Input read_for_model(const Flags& flags, const std::string& path, const Model& m
         targets =
             targets.empty() ? gather(places, with_role(encoder->roles(), Role::target)) : targets;
         if (std::ranges::count(targets, -1) == 0) {
-            input.truth = truth_in(table, targets, kind);
+            input.targets = targets_in(table, targets, kind);
         }
         input.encoder = encoder;
     }

@@ -9,14 +9,14 @@
 namespace mercer::cli {
 
 /// The targets that a file gives: numbers, or else one column of text.
-struct Truth {
+struct TargetColumns {
     arma::mat numbers = {};              ///< One row per sample; NaN where it is missing.
     std::vector<std::string> texts = {}; ///< Empty where it is missing.
 
     bool is_empty() const { return numbers.n_cols == 0 && texts.empty(); }
     /// The rows whose targets are all there.
     detail::Indices known_rows() const;
-    Truth subset(detail::IndexSpan rows) const;
+    TargetColumns subset(detail::IndexSpan rows) const;
     /// The same names on every process.
     Labels labels(const detail::Peers& peers = *detail::Peers::alone()) const;
     /// Each row's position among a model's classes, or −1 if it has no such class.
@@ -28,7 +28,7 @@ struct Truth {
 /// A data file, as the samples of one kernel or model.
 struct Input {
     Samples samples;
-    Truth truth = {};
+    TargetColumns targets = {};
     std::optional<Table> table = {};
     std::optional<detail::Encoder> encoder = {};
     /// The file's rows that are used, and how many it has; if some lack a target.
@@ -55,7 +55,7 @@ Input read_shards(const Flags& flags, const Kernel& kernel, TargetKind targets);
 Input read_for_model(const Flags& flags, const std::string& path, const Model& model,
                      Index view = 0);
 /// Numbers from an array or a table, with one row per sample.
-Truth read_truth(const std::string& path);
+TargetColumns read_targets(const std::string& path);
 
 /// `kernel`, with the scaling that the flags or the kind of file ask for, on the input's parts.
 Kernel arranged_kernel(const Flags& flags, const Kernel& kernel, const Samples& samples,

@@ -49,15 +49,15 @@ Job::Job(const Flags& given, bool is_divided)
     }
     const Input& data = views[0];
     if (algorithm.targets != TargetKind::none && !is_divided &&
-        (data.truth.is_empty() ||
-         (algorithm.targets == TargetKind::quantities && !data.truth.texts.empty()))) {
+        (data.targets.is_empty() ||
+         (algorithm.targets == TargetKind::quantities && !data.targets.texts.empty()))) {
         fail("{}: has no {}, but {} needs them; --targets reads them from a second file",
              flags.required("DATA"),
              algorithm.targets == TargetKind::classes ? "labels" : "numbers as targets",
              algorithm.name);
     }
     if (flags.has("weights")) {
-        weights = to_vector(read_truth(flags.required("weights")).numbers);
+        weights = to_vector(read_targets(flags.required("weights")).numbers);
         require_one_per_sample("numbers as weights", std::ssize(weights),
                                data.kept ? data.kept->second : data.samples.size());
         weights = data.kept ? gather(weights, data.kept->first) : weights;
@@ -132,15 +132,15 @@ Gram Job::gram(Index view) {
 }
 
 Targets Job::targets() const {
-    const Truth& truth = views[0].truth;
+    const TargetColumns& given = views[0].targets;
     if (algorithm.targets == TargetKind::classes) {
-        return truth.labels(*peers);
+        return given.labels(*peers);
     }
-    if (truth.numbers.n_cols > 1) {
+    if (given.numbers.n_cols > 1) {
         fail("there are {} target columns, but only training ridge takes more than one",
-             truth.numbers.n_cols);
+             given.numbers.n_cols);
     }
-    return to_vector(truth.numbers);
+    return to_vector(given.numbers);
 }
 
 Learner Job::learner(const Targets& known) const {

@@ -127,9 +127,9 @@ public:
             add(cca.transform_second(second->samples, watch.control()),
                 numbered("second_component_", columns_of(values)));
         }
-        if (const Indices known = data_.truth.known_rows();
+        if (const Indices known = data_.targets.known_rows();
             kind != TargetKind::none && !known.empty()) {
-            add_scores(values.rows(to_uvec(known)), data_.truth.subset(known));
+            add_scores(values.rows(to_uvec(known)), data_.targets.subset(known));
         }
     }
 
@@ -144,10 +144,10 @@ private:
         }
     }
 
-    void add_scores(const arma::mat& values, const Truth& truth) {
+    void add_scores(const arma::mat& values, const TargetColumns& given) {
         const auto count = static_cast<double>(values.n_rows);
         if (!model_.classes().empty()) {
-            const Indices positions = truth.positions_in(model_);
+            const Indices positions = given.positions_in(model_);
             report.add("accuracy", static_cast<double>(arma::accu(
                                        values == arma::conv_to<arma::vec>::from(positions))) /
                                        count);
@@ -156,13 +156,13 @@ private:
                     fmt::format("{} of the {} rows have a label that the model never saw, such as "
                                 "{}, and count as errors; its classes are {:.200}",
                                 std::ranges::count(positions, -1), positions.size(),
-                                in_quotes(truth.name(unseen - positions.begin())),
+                                in_quotes(given.name(unseen - positions.begin())),
                                 fmt::format("{}", fmt::join(class_columns("", model_), ", "))));
             }
-        } else if (arma::size(truth.numbers) == arma::size(values)) {
-            const double error = arma::accu(arma::square(values - truth.numbers));
+        } else if (arma::size(given.numbers) == arma::size(values)) {
+            const double error = arma::accu(arma::square(values - given.numbers));
             report.add("rmse", std::sqrt(error / static_cast<double>(values.n_elem)));
-            report.add("r2", r_squared(error / count, arma::accu(arma::var(truth.numbers, 1, 0))));
+            report.add("r2", r_squared(error / count, arma::accu(arma::var(given.numbers, 1, 0))));
         }
     }
 

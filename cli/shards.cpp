@@ -68,15 +68,16 @@ Input read_shards(const Flags& flags, const Kernel& kernel, TargetKind targets) 
         }
         Input& shard = shards.back();
         if (flags.has("targets")) {
-            shard.truth = read_truth(target_paths[s]);
+            shard.targets = read_targets(target_paths[s]);
         }
         if (shard.encoder) {
             require_plain_numbers(shard);
         }
-        const Index given = std::max(rows_of(shard.truth.numbers), std::ssize(shard.truth.texts));
+        const Index given =
+            std::max(rows_of(shard.targets.numbers), std::ssize(shard.targets.texts));
         if (targets != TargetKind::none &&
             (given != shard.samples.size() ||
-             shard.truth.numbers.n_cols != shards[0].truth.numbers.n_cols)) {
+             shard.targets.numbers.n_cols != shards[0].targets.numbers.n_cols)) {
             fail("{}: has {} targets for {} samples, but needs one for each, of the same kind as "
                  "the other shards'",
                  paths[s], given, shard.samples.size());
@@ -94,14 +95,14 @@ Input read_shards(const Flags& flags, const Kernel& kernel, TargetKind targets) 
 
     Input input = shards.empty() ? Input{Samples::dense({}, 1)} : std::move(shards[0]);
     for (std::size_t s = 1; s < shards.size() && targets != TargetKind::none; ++s) {
-        input.truth.numbers = arma::join_cols(input.truth.numbers, shards[s].truth.numbers);
-        std::ranges::copy(shards[s].truth.texts, std::back_inserter(input.truth.texts));
+        input.targets.numbers = arma::join_cols(input.targets.numbers, shards[s].targets.numbers);
+        std::ranges::copy(shards[s].targets.texts, std::back_inserter(input.targets.texts));
     }
     input.samples = peers.agree(pieces.empty() ? input.samples : Samples::stack(pieces));
-    const double columns =
-        std::ranges::max(peers.gather(std::array{static_cast<double>(input.truth.numbers.n_cols)}));
+    const double columns = std::ranges::max(
+        peers.gather(std::array{static_cast<double>(input.targets.numbers.n_cols)}));
     if (shards.empty()) {
-        input.truth.numbers.set_size(0, static_cast<arma::uword>(columns));
+        input.targets.numbers.set_size(0, static_cast<arma::uword>(columns));
     }
     return input;
 }

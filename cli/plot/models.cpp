@@ -38,10 +38,10 @@ public:
     Painter(const Model& model, const Input& data, const Control& control)
         : model_(model), data_(data), control_(control),
           rows_(Generator(control.seed).choose(data.samples.size(), most_points)) {
-        if (const Indices known = data.truth.known_rows(); !known.empty()) {
+        if (const Indices known = data.targets.known_rows(); !known.empty()) {
             std::erase_if(rows_,
                           [&](Index row) { return !std::ranges::binary_search(known, row); });
-            truth_ = data.truth.subset(rows_);
+            targets_ = data.targets.subset(rows_);
         }
         x_ = data.samples.subset(rows_);
         values_ = model.predict(x_, control);
@@ -66,10 +66,10 @@ public:
                 .each_row([&](const arma::rowvec& at) { canvas.ring(at[0], at[1]); });
             canvas.explain_ring("support vector");
         }
-        const bool is_true = !truth_.is_empty() && name != "kmeans" && name != "one-class";
+        const bool is_true = !targets_.is_empty() && name != "kmeans" && name != "one-class";
         const Index unknown = std::ssize(model_.classes());
         const Indices series =
-            is_true ? truth_.positions_in(model_) : predict_positions(impl(model_), x_, control_);
+            is_true ? targets_.positions_in(model_) : predict_positions(impl(model_), x_, control_);
         for (std::size_t i = 0; i < series.size(); ++i) {
             canvas.marker(points(i, 0), points(i, 1), series[i] >= 0 ? series[i] : unknown);
         }
@@ -85,21 +85,21 @@ public:
     }
 
     std::string regression() const {
-        const bool has_truth = !truth_.numbers.is_empty();
+        const bool has_truth = !targets_.numbers.is_empty();
         if (x_.features() == 1 && model_.expansion().basis().features() == 1 &&
             x_.kind() != Samples::Kind::precomputed) {
-            return curve(has_truth ? truth_.numbers.col(0) : values_.col(0));
+            return curve(has_truth ? targets_.numbers.col(0) : values_.col(0));
         }
         if (!has_truth) {
             fail("the data has no targets, but predictions on several features are drawn against "
                  "them");
         }
         const Scale both =
-            Scale::around(arma::join_cols(truth_.numbers.col(0), values_.col(0)), "actual");
+            Scale::around(arma::join_cols(targets_.numbers.col(0), values_.col(0)), "actual");
         Canvas canvas(title_, note_ + (values_.n_cols > 1 ? "The first target." : ""), both,
                       {both.low, both.high, "predicted"});
         for (arma::uword i = 0; i < values_.n_rows; ++i) {
-            canvas.marker(truth_.numbers(i, 0), values_(i, 0), 0);
+            canvas.marker(targets_.numbers(i, 0), values_(i, 0), 0);
         }
         canvas.line({{both.low, both.low}, {both.high, both.high}}, "#222", true);
         canvas.explain_marker(0, "sample");
@@ -127,10 +127,10 @@ public:
                       Scale::around(points.col(1), labels[1]));
         // Labels that come with the data colour the samples, if they are few.
         const bool is_labelled =
-            !truth_.texts.empty() ||
-            (truth_.numbers.n_cols == 1 && arma::unique(truth_.numbers).eval().n_elem <= 12);
+            !targets_.texts.empty() ||
+            (targets_.numbers.n_cols == 1 && arma::unique(targets_.numbers).eval().n_elem <= 12);
         const Labels groups =
-            is_labelled ? truth_.labels() : Labels(std::vector<Label>(rows_.size()), {"sample"});
+            is_labelled ? targets_.labels() : Labels(std::vector<Label>(rows_.size()), {"sample"});
         std::map<Label, Index> series;
         std::ranges::for_each(groups.values(), [&](Label label) { series[label]; });
         for (Index next = 0; auto& [label, own] : series) {
@@ -235,7 +235,7 @@ private:
     const Input& data_;
     const Control& control_;
     Indices rows_;
-    Truth truth_;
+    TargetColumns targets_;
     Samples x_ = Samples::strings({});
     arma::mat values_;
     std::string title_, note_;

@@ -24,10 +24,11 @@ struct Problem {
             const KernelRidge& options)
         : rows(given.positive_rows()),
           gram(std::ssize(rows) == all.size() ? all : all.subset(rows)),
-          weights(gather(given, rows)), frame(weights, options.intercept),
+          weights(gather(given, rows)), centring(weights, options.intercept),
           y(targets.rows(to_uvec(rows))),
           base(options.intercept ? arma::rowvec(y.row(0)) : arma::zeros<arma::rowvec>(y.n_cols)),
-          t(frame.enter(y.each_row() - base)) {} // so that a constant target gives exactly 0
+          t(centring.scale_and_centre(y.each_row() - base)) {
+    } // so that a constant target gives exactly 0
 
     RidgeModel model(const System::Solution& solution, const KernelRidge& options,
                      const Run& run) const {
@@ -35,7 +36,7 @@ struct Problem {
                        .summary = solution.summary,
                        .reals = {{"lambda", {options.lambda}}},
                        .integers = {{"intercept", {options.intercept ? 1 : 0}}}};
-        const arma::mat alpha = frame.leave(solution.u);
+        const arma::mat alpha = centring.centre_and_scale(solution.u);
         // At the solution, y − Kα − b = λα/w. A stopped fit has no Kα but at a few rows.
         const bool is_whole = !solution.fitted.is_empty();
         const Indices some =
@@ -70,7 +71,7 @@ struct Problem {
     Indices rows;
     Gram gram;
     arma::vec weights;
-    Frame frame;
+    WeightedCentring centring;
     arma::mat y;
     arma::rowvec base;
     arma::mat t;
@@ -119,7 +120,7 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
         start_run(control, impl(gram), "this ridge regression",
                   {.held = ridge::System::vector_bytes(gram.size(), columns_of(targets))});
     const ridge::Problem problem(gram, targets, checked, *this);
-    ridge::System system(problem.gram, problem.frame, *this, columns_of(targets), run);
+    ridge::System system(problem.gram, problem.centring, *this, columns_of(targets), run);
     return problem.model(system.solve(problem.t), *this, run);
 }
 
@@ -145,8 +146,8 @@ RidgePath KernelRidge::path(const Gram& gram, const arma::mat& given, std::vecto
                                             "; the solution is a stationary point, not a minimum");
     }
     run.report("decomposing", 0);
-    Eigenpairs spectrum = eigendecompose(problem.frame.matrix(impl(problem.gram), run), run);
-    spectrum.vectors = problem.frame.project(std::move(spectrum.vectors));
+    Eigenpairs spectrum = eigendecompose(problem.centring.matrix(impl(problem.gram), run), run);
+    spectrum.vectors = problem.centring.project(std::move(spectrum.vectors));
     const arma::mat parts = transposed_times(spectrum.vectors, problem.t, run);
     const arma::mat squares = arma::square(spectrum.vectors);
 
@@ -166,9 +167,11 @@ RidgePath KernelRidge::path(const Gram& gram, const arma::mat& given, std::vecto
         errors.push_back(error);
     }
     solution.fitted =
-        impl(problem.gram).multiply(problem.frame.leave(solution.u), Precision::f64, run);
+        impl(problem.gram)
+            .multiply(problem.centring.centre_and_scale(solution.u), Precision::f64, run);
     solution.summary.gap =
-        arma::norm(problem.t - problem.frame.enter(solution.fitted) - best.lambda * solution.u,
+        arma::norm(problem.t - problem.centring.scale_and_centre(solution.fitted) -
+                       best.lambda * solution.u,
                    "fro") /
         (arma::norm(problem.t, "fro") + 1e-300);
     solution.summary.stop_reason =

@@ -4,15 +4,15 @@
 
 namespace mercer::detail::ridge {
 
-Frame::Frame(const arma::vec& weights, bool intercept)
+WeightedCentring::WeightedCentring(const arma::vec& weights, bool intercept)
     : roots_(arma::sqrt(weights)), direction_(arma::normalise(roots_) * (intercept ? 1 : 0)) {}
 
-arma::mat Frame::project(arma::mat v) const {
+arma::mat WeightedCentring::project(arma::mat v) const {
     v.each_col([&](arma::vec& column) { column -= arma::dot(direction_, column) * direction_; });
     return v;
 }
 
-arma::mat Frame::matrix(const GramNode& gram, const Run& run) const {
+arma::mat WeightedCentring::matrix(const GramNode& gram, const Run& run) const {
     arma::mat a = detail::matrix(gram, run);
     for (arma::uword j = 0; j < a.n_cols; ++j) {
         a.col(j) %= roots_[j] * roots_;
@@ -29,9 +29,9 @@ arma::mat Frame::matrix(const GramNode& gram, const Run& run) const {
     return a;
 }
 
-System::System(const Gram& gram, const Frame& frame, const KernelRidge& options, Index columns,
-               const Run& run)
-    : gram_(gram), frame_(frame), options_(options), columns_(columns), run_(run),
+System::System(const Gram& gram, const WeightedCentring& centring, const KernelRidge& options,
+               Index columns, const Run& run)
+    : gram_(gram), centring_(centring), options_(options), columns_(columns), run_(run),
       plan_{gram, "Gram stored"} {
     const GramNode& node = impl(gram);
     const auto finding = screen(node, run);
@@ -60,7 +60,7 @@ System::System(const Gram& gram, const Frame& frame, const KernelRidge& options,
 void System::factor(bool is_indefinite) {
     const Run& run = run_;
     const auto system = [&] {
-        arma::mat a = frame_.matrix(impl(plan_.gram), run);
+        arma::mat a = centring_.matrix(impl(plan_.gram), run);
         a.diag() += options_.lambda;
         return a;
     };
@@ -100,13 +100,13 @@ void System::prepare_iteration() {
     const Index for_products = product_bytes(gram_.size(), std::min<Index>(columns_, 64), run);
     plan_ = plan_products(gram_, run, static_cast<double>(for_products));
     const GramNode& gram = impl(plan_.gram);
-    const arma::vec weights = arma::square(frame_.roots());
+    const arma::vec weights = arma::square(centring_.roots());
     const Index room = std::max(run.memory() - for_products, run.memory() / 2);
     low_rank_.emplace(gram, affordable_rank(gram, 5, room * 7 / 8, 2), 5 * options_.lambda, run,
                       weights);
     for_factor_ = run.reserve(16 * std::pow(low_rank_->rank(), 2), "a preconditioner");
     arma::mat f = low_rank_->factor();
-    f.each_col([&](arma::vec& column) { column = frame_.enter(column); });
+    f.each_col([&](arma::vec& column) { column = centring_.scale_and_centre(column); });
     // The mean of what the factor leaves out stands in for it.
     arma::mat core = cross_product(f, run);
     shift_ = std::max(options_.lambda + low_rank_->unexplained() / static_cast<double>(gram.size()),
@@ -130,12 +130,13 @@ arma::mat System::precondition(const arma::mat& r) const {
     arma::mat z = r; // Woodbury's identity
     add_product(z, -1, low_rank_->factor(),
                 cholesky_->solve(transposed_times(low_rank_->factor(), r, run)), run);
-    return frame_.project(z / shift_);
+    return centring_.project(z / shift_);
 }
 
 arma::mat System::residual(const arma::mat& t, Solution& solution) const {
-    solution.fitted = impl(plan_.gram).multiply(frame_.leave(solution.u), Precision::f64, run_);
-    arma::mat r = t - frame_.enter(solution.fitted) - options_.lambda * solution.u;
+    solution.fitted =
+        impl(plan_.gram).multiply(centring_.centre_and_scale(solution.u), Precision::f64, run_);
+    arma::mat r = t - centring_.scale_and_centre(solution.fitted) - options_.lambda * solution.u;
     if (spectrum_) { // what no solution can fit does not count
         r = times(spectrum_->vectors, transposed_times(spectrum_->vectors, r, run_), run_);
     }
@@ -185,15 +186,16 @@ bool System::refine(const arma::mat& t, Solution& result) const {
 
     // Float's errors act as a random matrix. While its norm is well under λ, products may be in
     // float, with the residual replaced in double after each run of them.
-    const double noise = gram.bound().error * arma::norm(frame_.roots()) * frame_.roots().max();
+    const double noise =
+        gram.bound().error * arma::norm(centring_.roots()) * centring_.roots().max();
     Precision precision =
         low_rank_ && noise < options_.lambda / 10 ? Precision::f32 : Precision::f64;
     summary.method += fmt::format(
         "{}; {}", precision == Precision::f32 ? " on float tiles, checked in double" : "",
         plan_.method);
     const LinearSystem system{[&](const arma::mat& u) -> arma::mat {
-                                  return frame_.enter(
-                                             gram.multiply(frame_.leave(u), precision, run)) +
+                                  return centring_.scale_and_centre(gram.multiply(
+                                             centring_.centre_and_scale(u), precision, run)) +
                                          options_.lambda * u;
                               },
                               [&](const arma::mat& r) { return precondition(r); }};
@@ -223,7 +225,7 @@ bool System::refine(const arma::mat& t, Solution& result) const {
                 return summary.gap <= aim || summary.iterations >= most || is_too_slow();
             };
             if (!low_rank_) {
-                result.u += frame_.project(precondition(r));
+                result.u += centring_.project(precondition(r));
                 ++summary.iterations;
             } else if (!conjugate_gradients(system, r, result.u, summary.iterations, is_done) &&
                        !gram.is_valid() && precision == Precision::f64) {

@@ -16,15 +16,15 @@ inline constexpr auto conditioning_warning = "the system is singular or badly co
 
 /// The dual problem in symmetric form: (A + λI)·u = P·S·y with A = P·S·K·S·P, and α = S·u. S holds
 /// the roots of the weights; with an intercept, P takes out the direction of S·1.
-class Frame {
+class WeightedCentring {
 public:
     /// Every weight is above 0.
-    Frame(const arma::vec& weights, bool intercept);
+    WeightedCentring(const arma::vec& weights, bool intercept);
 
     /// P·S·v
-    arma::mat enter(arma::mat v) const { return project(v.each_col() % roots_); }
+    arma::mat scale_and_centre(arma::mat v) const { return project(v.each_col() % roots_); }
     /// S·P·u
-    arma::mat leave(const arma::mat& u) const { return project(u).each_col() % roots_; }
+    arma::mat centre_and_scale(const arma::mat& u) const { return project(u).each_col() % roots_; }
     arma::mat project(arma::mat v) const;
     /// A, with the direction that P takes out given an ordinary eigenvalue.
     arma::mat matrix(const GramNode& gram, const Run& run) const;
@@ -46,8 +46,8 @@ public:
     }
 
     /// `columns` is the number of right-hand sides to come, in all.
-    System(const Gram& gram, const Frame& frame, const KernelRidge& options, Index columns,
-           const Run& run);
+    System(const Gram& gram, const WeightedCentring& centring, const KernelRidge& options,
+           Index columns, const Run& run);
 
     struct Solution {
         arma::mat u;
@@ -67,7 +67,7 @@ private:
     arma::mat residual(const arma::mat& t, Solution& solution) const;
 
     Gram gram_;
-    const Frame& frame_;
+    const WeightedCentring& centring_;
     KernelRidge options_;
     Index columns_;
     Run run_;

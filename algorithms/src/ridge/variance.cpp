@@ -31,9 +31,9 @@ arma::vec variance_on(const ModelData& model, const Samples& x, const Gram& gram
     const KernelRidge options{.lambda = model.real("lambda")[0],
                               .intercept = model.integer("intercept")[0] != 0,
                               .tolerance = 1e-7};
-    const ridge::Frame frame(weights, options.intercept);
-    ridge::System system(gram, frame, options, x.size(), run);
-    const arma::vec shares = frame.shares();
+    const ridge::WeightedCentring centring(weights, options.intercept);
+    ridge::System system(gram, centring, options, x.size(), run);
+    const arma::vec shares = centring.shares();
     const arma::vec mean = impl(gram).multiply(shares, Precision::f64, run);
     const double constant = arma::dot(shares, mean + options.lambda * shares / weights);
 
@@ -45,7 +45,7 @@ arma::vec variance_on(const ModelData& model, const Samples& x, const Gram& gram
         arma::mat k(some.size(), gram.size());
         fill_entries(queries, some, basis, sequence(gram.size()), k, run);
         k = k.t();
-        const arma::mat c = frame.enter(k.each_col() - mean);
+        const arma::mat c = centring.scale_and_centre(k.each_col() - mean);
         const ridge::System::Solution solution = system.solve(c);
         run.check();
         if (!(solution.summary.gap < 1e-4)) {

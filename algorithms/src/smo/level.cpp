@@ -17,8 +17,8 @@ constexpr Index whole_size = 192;
 
 } // namespace
 
-Level::Level(Variables variables, KernelRows& rows, Effort& effort)
-    : variables_(std::move(variables)), rows_(rows), effort_(&effort) {
+Level::Level(Variables variables, KernelRows& rows, SolverState& state)
+    : variables_(std::move(variables)), rows_(rows), state_(&state) {
     for (Index v = 0; v < variables_.size(); ++v) {
         if (variables_.is_free(v)) {
             working_set_.push_back(v);
@@ -28,14 +28,14 @@ Level::Level(Variables variables, KernelRows& rows, Effort& effort)
 
 void Level::solve() {
     double least_gap = infinity;
-    for (Index idle = 0; !effort_->is_spent();) {
+    for (Index idle = 0; !state_->is_spent();) {
         const Extremes extremes = variables_.extremes();
         const double gap = extremes.gap();
-        if (gap < effort_->tolerance) {
+        if (gap < state_->tolerance) {
             return;
         }
         report(gap);
-        effort_->run.check();
+        state_->run.check();
         idle = gap < least_gap ? 0 : idle + 1;
         least_gap = std::min(least_gap, gap);
 
@@ -45,8 +45,8 @@ void Level::solve() {
                 variables_.size() > whole_size ? shrunk_samples(variables_, extremes) : Indices();
             moved = shrunk.empty() ? round(extremes) : descend(shrunk, gap);
         }
-        if (!moved && !effort_->is_spent()) {
-            effort_->tolerance = std::max(effort_->tolerance, 2 * gap);
+        if (!moved && !state_->is_spent()) {
+            state_->tolerance = std::max(state_->tolerance, 2 * gap);
         }
     }
 }
@@ -55,14 +55,14 @@ Step Level::solve_working_set(const Extremes& extremes) {
     const bool whole = variables_.size() <= whole_size;
     working_set_ =
         whole ? sequence(variables_.size())
-              : next_working_set(variables_, extremes, working_set_, effort_->largest_block);
+              : next_working_set(variables_, extremes, working_set_, state_->largest_block);
     Block block(variables_, extremes, working_set_, rows_);
     const Index most = std::min(100 * tile_stride(std::ssize(working_set_)),
-                                effort_->max_iterations - effort_->iterations);
+                                state_->max_iterations - state_->iterations);
     // Solving a part exactly is wasted, since the rest will move it again.
-    Step step = block.solve(0.9 * effort_->tolerance, whole ? 1e-4 : 0.15, most);
-    effort_->iterations += block.iterations();
-    effort_->met_negative_curvature |= block.met_negative_curvature();
+    Step step = block.solve(0.9 * state_->tolerance, whole ? 1e-4 : 0.15, most);
+    state_->iterations += block.iterations();
+    state_->met_negative_curvature |= block.met_negative_curvature();
     return step;
 }
 
@@ -79,7 +79,7 @@ bool Level::round(const Extremes& extremes) {
     apply(step, change);
     for (std::size_t k = 0; k < beta.size(); ++k) {
 
-        effort_->decrease +=
+        state_->decrease +=
             (step.values[k] - beta[k]) * (scores[k] + variables_.scores[step.variables[k]]) / 2;
     }
     return !change.positions.empty();
@@ -87,7 +87,7 @@ bool Level::round(const Extremes& extremes) {
 
 bool Level::descend(const Indices& positions, double gap) {
     KernelRows part = rows_.select(positions);
-    Level inner(variables_.select(positions), part, *effort_);
+    Level inner(variables_.select(positions), part, *state_);
     Step step{variables_.variables_of(positions), {}};
     try {
         inner.solve();
@@ -109,7 +109,7 @@ bool Level::descend(const Indices& positions, double gap) {
 }
 
 bool Level::is_too_noisy(const Change& change, double gap) const {
-    return effort_->entry_error * change.norm2 > gap / 4;
+    return state_->entry_error * change.norm2 > gap / 4;
 }
 
 void Level::use_double() {
@@ -128,7 +128,7 @@ void Level::apply(const Step& step, const Change& change) {
         variables_.set_beta(step.variables[k], step.values[k]);
     }
     if (precision() == Precision::f32) {
-        drift_ += effort_->entry_error * change.norm1;
+        drift_ += state_->entry_error * change.norm1;
     }
 }
 
@@ -141,14 +141,14 @@ double Level::rounding_floor() const {
         largest = std::max(largest, own);
         squares += variables_.beta()[v] * own * variables_.beta()[v];
     }
-    return 0x1p-52 * (4 * effort_->target_scale + std::sqrt(largest) * std::sqrt(squares));
+    return 0x1p-52 * (4 * state_->target_scale + std::sqrt(largest) * std::sqrt(squares));
 }
 
 void Level::report(double gap) {
-    if (effort_->limits.report) {
-        effort_->first_gap = std::max(effort_->first_gap, gap);
-        effort_->limits.report(std::log(effort_->first_gap / gap) /
-                               std::log(2 * effort_->first_gap / effort_->tolerance));
+    if (state_->limits.report) {
+        state_->first_gap = std::max(state_->first_gap, gap);
+        state_->limits.report(std::log(state_->first_gap / gap) /
+                              std::log(2 * state_->first_gap / state_->tolerance));
     }
 }
 

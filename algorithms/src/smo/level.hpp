@@ -6,7 +6,7 @@
 namespace mercer::detail::smo {
 
 /// What all the levels of one solve share.
-struct Effort {
+struct SolverState {
     const Run& run;
     const Limits& limits;
     double entry_error;  ///< Of a kernel value in float.
@@ -29,10 +29,10 @@ struct Effort {
 /// change is then applied here like that of one round.
 class Level {
 public:
-    Level(Variables variables, KernelRows& rows, Effort& effort);
+    Level(Variables variables, KernelRows& rows, SolverState& state);
 
-    /// Returns when the gap is under the tolerance or the effort is spent. If the run stops, β is
-    /// left feasible, the free variables' scores are current, and Stopped is thrown.
+    /// Returns when the gap is under the tolerance or the iterations are spent. If the run stops, β
+    /// is left feasible, the free variables' scores are current, and Stopped is thrown.
     void solve();
     void apply(const Step& step);
     void use_double();
@@ -56,7 +56,7 @@ private:
 
     Variables variables_;
     KernelRows& rows_;
-    Effort* effort_;
+    SolverState* state_;
     Indices working_set_;
     std::vector<double> product_;
     double drift_ = 0;

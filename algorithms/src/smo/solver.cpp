@@ -181,7 +181,7 @@ Solution Solver::solve(const Dual& dual, const Limits& limits) {
     const double target_scale =
         std::abs(std::ranges::max(dual.target, {}, [](double t) { return std::abs(t); }));
     // A little under the tolerance, so that the check in double seldom finds more to do.
-    Effort effort{
+    SolverState state{
         run_,          limits,
         entry_error,   std::max(0.9 * limits.tolerance, 0x1p-50 * target_scale),
         target_scale,  limits.max_iterations.value_or(std::max<Index>(50'000'000, 1000 * samples)),
@@ -190,7 +190,7 @@ Solution Solver::solve(const Dual& dual, const Limits& limits) {
     if (!rows_ || rows_->samples() != dual.samples || rows_->precision() != precision) {
         rows_ = std::make_unique<KernelRows>(gram_, dual.samples, precision, cache_.values(), run_);
     }
-    Level level(Variables(dual), *rows_, effort);
+    Level level(Variables(dual), *rows_, state);
     Variables& variables = level.variables();
     Audit audit(gram_, dual, level, run_);
 
@@ -201,9 +201,9 @@ Solution Solver::solve(const Dual& dual, const Limits& limits) {
         started = true;
         first_objective = variables.objective(dual);
         const auto is_done = [&] {
-            return audit.worst_gap() < std::max(limits.tolerance, effort.tolerance);
+            return audit.worst_gap() < std::max(limits.tolerance, state.tolerance);
         };
-        for (Index checks = 0; !is_done() && !effort.is_spent(); ++checks) {
+        for (Index checks = 0; !is_done() && !state.is_spent(); ++checks) {
             if (checks == most_checks) {
                 level.use_double();
                 audit.recheck(true);
@@ -218,22 +218,22 @@ Solution Solver::solve(const Dual& dual, const Limits& limits) {
         const double floor = level.rounding_floor();
         if (result.gap >= limits.tolerance || (floor >= limits.tolerance && result.gap > -floor)) {
             result.stop_reason =
-                effort.is_spent() ? StopReason::iteration_limit : StopReason::stalled;
+                state.is_spent() ? StopReason::iteration_limit : StopReason::stalled;
             result.gap = std::max(result.gap, floor);
         }
     });
     if (stopped) {
         rows_.reset(); // a row may be half written
         result.stop_reason = *stopped;
-        result.objective = first_objective - effort.decrease;
+        result.objective = first_objective - state.decrease;
         result.gap = variables.extremes().gap();
     }
 
     result.offsets = variables.offsets();
     result.beta = started || dual.start.empty() ? variables.beta() : dual.start;
     result.gap = std::max(result.gap, 0.0);
-    result.iterations = effort.iterations;
-    result.met_negative_curvature = effort.met_negative_curvature;
+    result.iterations = state.iterations;
+    result.met_negative_curvature = state.met_negative_curvature;
     return result;
 }
 

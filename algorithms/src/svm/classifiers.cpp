@@ -36,7 +36,7 @@ public:
         : options_(options), nu_(nu), sample_weights_(weights, impl(gram)),
           classes_(group_classes(labels, sample_weights_, options.class_weights, options.balanced,
                                  impl(gram).peers())),
-          setting_(gram, options.tolerance, options.max_iterations,
+          context_(gram, options.tolerance, options.max_iterations,
                    costs * std::ssize(classes_.labels) * (std::ssize(classes_.labels) - 1) / 2,
                    largest_pair(classes_), control),
           model_{.algorithm = nu ? &nu_svc_algorithm : &svc_algorithm,
@@ -62,17 +62,17 @@ public:
     /// turn, the largest first, with its share of the memory, and solves a pair for all the costs
     /// while its rows are cached. A thread that finds no pair left helps with the others' tiles.
     std::vector<Model> fit(std::span<const double> costs, bool is_trial) {
-        const Run& run = setting_.run();
+        const Run& run = context_.run();
         const Index count = std::ssize(pairs_);
         Indices order = sequence(count);
         std::ranges::stable_sort(order, std::greater(), [&](Index p) { return size(p); });
         const Index largest = size(order[0]);
         const auto affordable = static_cast<Index>(
-            static_cast<double>(run.memory()) / smo::Solver::least_bytes(setting_.gram(), largest));
+            static_cast<double>(run.memory()) / smo::Solver::least_bytes(context_.gram(), largest));
         const Index workers = std::clamp<Index>(affordable, 1, std::min(run.threads(), count));
         std::atomic<Index> next = 0;
         std::atomic<Index> done = 0;
-        smo::Limits limits = setting_.limits();
+        smo::Limits limits = context_.limits();
         limits.is_trial = is_trial;
         limits.report = [&](double part) {
             run.report("training", (static_cast<double>(done) + (count == 1 ? part : 0)) /
@@ -85,7 +85,7 @@ public:
         }
         run.parallel(workers, heavy_task, [&](Index) {
             try {
-                smo::Solver solver(setting_.gram(), largest,
+                smo::Solver solver(context_.gram(), largest,
                                    workers > 1 ? run.share(workers) : run);
                 for (Index k = next++; k < count; k = next++, ++done) {
                     solve_path(order[k], fits, solver, limits);
@@ -123,7 +123,7 @@ private:
         if (options_.probability) {
             model.reals["sigmoids"] = std::move(fit.sigmoids);
         }
-        return setting_.finish(std::move(model), fit.machines, classes_.members);
+        return context_.finish(std::move(model), fit.machines, classes_.members);
     }
 
     Sides sides(Index p) const {
@@ -148,7 +148,7 @@ private:
     smo::Dual dual_of(const Sides& two, double c) const {
         Indices rows(two[0].begin(), two[0].end());
         rows.insert(rows.end(), two[1].begin(), two[1].end());
-        smo::Dual dual = setting_.dual_on(std::move(rows));
+        smo::Dual dual = context_.dual_on(std::move(rows));
         for (const bool positive : {false, true}) {
             for (const Index row : two[positive ? 1 : 0]) {
                 const double bound = c * classes_.weights[row];
@@ -222,7 +222,7 @@ private:
 
     Machine solve_pair(Index p, double c, const Fit* former, smo::Solver& solver,
                        const smo::Limits& limits) const {
-        if (const auto reason = setting_.run().stop_reason()) {
+        if (const auto reason = context_.run().stop_reason()) {
             Machine unsolved;
             unsolved.solution.stop_reason = *reason;
             unsolved.solution.gap = 2; // that of α = 0
@@ -248,7 +248,7 @@ private:
     /// Marks `whole` as stopped if the run stops meanwhile.
     std::array<double, 2> calibrate(Index p, double c, Machine& whole, smo::Solver& solver,
                                     const smo::Limits& limits) const {
-        Generator random(setting_.run().seed() + p);
+        Generator random(context_.run().seed() + p);
         std::array<Indices, 2> shuffled;
         for (const int side : {0, 1}) {
             shuffled[side] = random.shuffled({sides(p)[side].begin(), sides(p)[side].end()});
@@ -271,13 +271,13 @@ private:
                 start_near(dual, whole.support, whole.beta, 1);
                 part = solve(std::move(dual), solver, limits);
             }
-            std::ranges::copy(setting_.values(part.value_or(Machine()), held),
+            std::ranges::copy(context_.values(part.value_or(Machine()), held),
                               std::back_inserter(values));
             rows.insert(rows.end(), held.begin(), held.end());
         };
-        const auto stopped = until_stopped(setting_.run(), [&] {
+        const auto stopped = until_stopped(context_.run(), [&] {
             for (Index fold = 0; fold < calibration_folds; ++fold) {
-                setting_.run().check();
+                context_.run().check();
                 run_fold(fold);
             }
         });
@@ -293,7 +293,7 @@ private:
     std::optional<double> nu_;
     Weights sample_weights_;
     Classes classes_;
-    Setting setting_;
+    FitContext context_;
     ModelData model_;
     WarmStart warm_;
     std::vector<std::array<std::size_t, 2>> pairs_;

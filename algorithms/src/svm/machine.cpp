@@ -30,8 +30,8 @@ void require_nu(double nu) {
     }
 }
 
-Setting::Setting(const Gram& gram, double tolerance, std::optional<Index> max_iterations,
-                 Index machines, Index variables, const Control& control)
+FitContext::FitContext(const Gram& gram, double tolerance, std::optional<Index> max_iterations,
+                       Index machines, Index variables, const Control& control)
     : given_(primal_if_it_fits(gram, smo::hessian_copies, control)), fast_(given_), run_(control),
       limits_{tolerance, max_iterations} {
     require_positive("tolerance", tolerance);
@@ -64,13 +64,13 @@ Setting::Setting(const Gram& gram, double tolerance, std::optional<Index> max_it
     }
 }
 
-smo::Dual Setting::dual_on(Indices samples) const {
+smo::Dual FitContext::dual_on(Indices samples) const {
     std::vector<double> own =
         diagonal_.empty() ? std::vector<double>(samples.size()) : gather(diagonal_, samples);
     return {std::move(samples), std::move(own), {}, {}, {}};
 }
 
-std::vector<double> Setting::values(const Machine& machine, IndexSpan rows) const {
+std::vector<double> FitContext::values(const Machine& machine, IndexSpan rows) const {
     if (const Features* features = gram().features()) {
         const Index count = std::ssize(machine.support);
         arma::mat function =
@@ -85,7 +85,7 @@ std::vector<double> Setting::values(const Machine& machine, IndexSpan rows) cons
     return result;
 }
 
-Summary Setting::summarize(const std::vector<Machine>& machines, Index support) const {
+Summary FitContext::summarize(const std::vector<Machine>& machines, Index support) const {
     Summary summary;
     bool used_float = false;
     bool used_cache = false;
@@ -129,8 +129,8 @@ Summary Setting::summarize(const std::vector<Machine>& machines, Index support) 
     return summary;
 }
 
-Model Setting::finish(ModelData model, const std::vector<Machine>& machines,
-                      const std::vector<Indices>& groups) const {
+Model FitContext::finish(ModelData model, const std::vector<Machine>& machines,
+                         const std::vector<Indices>& groups) const {
     Indices places(given_.size(), -1);
     std::vector<bool> on_margin(given_.size());
     for (const Machine& machine : machines) {

@@ -23,11 +23,11 @@ struct Machine {
 void start_with_sums(smo::Dual& dual, double total);
 
 /// The parts of a fit that all the support vector machines share.
-class Setting {
+class FitContext {
 public:
     /// There will be `machines` duals, the largest of which has that many `variables`.
-    Setting(const Gram& gram, double tolerance, std::optional<Index> max_iterations, Index machines,
-            Index variables, const Control& control);
+    FitContext(const Gram& gram, double tolerance, std::optional<Index> max_iterations,
+               Index machines, Index variables, const Control& control);
 
     /// The Gram to solve on, and the run with the memory that is left.
     const GramNode& gram() const { return impl(fast_); }

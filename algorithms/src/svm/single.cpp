@@ -12,16 +12,16 @@ namespace {
 
 /// Solves with β and the targets in units of `unit`, a power of two. The tolerance and the choice
 /// of float then mean the same for small targets as for ordinary ones.
-Machine solve_alone(const Setting& setting, smo::Dual dual, const WarmStart& warm, double tolerance,
-                    double unit) {
+Machine solve_alone(const FitContext& context, smo::Dual dual, const WarmStart& warm,
+                    double tolerance, double unit) {
     warm.apply(dual, 0);
     for (std::vector<double>* values : {&dual.target, &dual.lower, &dual.upper, &dual.start}) {
         std::ranges::for_each(*values, [=](double& value) { value /= unit; });
     }
-    smo::Limits limits = setting.limits();
+    smo::Limits limits = context.limits();
     limits.tolerance = tolerance;
-    limits.report = [&](double part) { setting.run().report("training", part); };
-    Machine machine(dual, smo::Solver(setting.gram(), std::ssize(dual.samples), setting.run(),
+    limits.report = [&](double part) { context.run().report("training", part); };
+    Machine machine(dual, smo::Solver(context.gram(), std::ssize(dual.samples), context.run(),
                                       std::ssize(dual.target) / std::ssize(dual.samples))
                               .solve(dual, limits));
     smo::Solution& solution = machine.solution;
@@ -42,13 +42,13 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
     require_non_negative("epsilon", options.epsilon);
     check_targets(targets, 1, gram.size());
     const Weights weights(given, impl(gram));
-    const Setting setting(gram, options.tolerance, options.max_iterations, 1, 2 * gram.size(),
-                          control);
+    const FitContext context(gram, options.tolerance, options.max_iterations, 1, 2 * gram.size(),
+                             control);
     ModelData model{.algorithm = nu ? &nu_svr_algorithm : &svr_algorithm,
                     .reals = {{"c", {options.c}}}};
 
     // Each sample has one variable that pulls the function up, and one that pulls it down.
-    smo::Dual dual = setting.dual_on(weights.positive_rows());
+    smo::Dual dual = context.dual_on(weights.positive_rows());
     for (const bool up : {true, false}) {
         for (const Index row : dual.samples) {
             dual.target.push_back(targets[row] + (up ? -options.epsilon : options.epsilon));
@@ -63,12 +63,12 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
         start_with_sums(dual, options.c * *nu * weights.total() / 2);
     }
     Machine machine =
-        solve_alone(setting, dual, WarmStart(options.warm_start, model, gram.size()),
+        solve_alone(context, dual, WarmStart(options.warm_start, model, gram.size()),
                     options.tolerance, std::min(1.0, target_scale(gather(targets, dual.samples))));
     const auto [above, below] = machine.solution.offsets;
     machine.offset = nu ? (above + below) / 2 : above;
     model.reals["epsilon"] = {nu ? (above - below) / 2 : options.epsilon};
-    return SvrModel(setting.finish(std::move(model), {machine}, {dual.samples}));
+    return SvrModel(context.finish(std::move(model), {machine}, {dual.samples}));
 }
 
 } // namespace
@@ -91,10 +91,10 @@ OneClassModel OneClassSvm::fit(const Gram& gram, std::span<const double> given,
     using namespace detail;
     svm::require_nu(nu);
     const Weights weights(given, impl(gram));
-    const svm::Setting setting(gram, tolerance, max_iterations, 1, gram.size(), control);
+    const svm::FitContext context(gram, tolerance, max_iterations, 1, gram.size(), control);
     ModelData model{.algorithm = &one_class_algorithm, .classes = {-1, 1}};
 
-    smo::Dual dual = setting.dual_on(weights.positive_rows());
+    smo::Dual dual = context.dual_on(weights.positive_rows());
     dual.target.resize(dual.samples.size());
     dual.lower.resize(dual.samples.size());
     dual.upper = gather(weights, dual.samples);
@@ -102,13 +102,13 @@ OneClassModel OneClassSvm::fit(const Gram& gram, std::span<const double> given,
     svm::start_with_sums(dual, total);
     const double largest = power_of_two_near(std::ranges::max(dual.diagonal));
     svm::Machine machine =
-        svm::solve_alone(setting, dual, svm::WarmStart(warm_start, model, gram.size()),
+        svm::solve_alone(context, dual, svm::WarmStart(warm_start, model, gram.size()),
                          tolerance * std::min(1.0, total) * std::min(1.0, largest), 1);
     // Samples on the boundary are within the gap of 0, on either side; this puts them all inside.
     if (machine.solution.stop_reason <= StopReason::stalled) {
         machine.offset += machine.solution.gap + 1e-12 * std::abs(machine.offset);
     }
-    return OneClassModel(setting.finish(std::move(model), {machine}, {dual.samples}));
+    return OneClassModel(context.finish(std::move(model), {machine}, {dual.samples}));
 }
 
 } // namespace mercer

@@ -1,7 +1,7 @@
 // Evaluating an Expansion. A batch of samples lies along the vectors and the basis down the tile,
 // so one kernel value serves every function that uses its basis sample. For a few samples the roles
 // are swapped, since they would leave the vectors all but empty.
-#include "gram/piece.hpp"
+#include "gram/coefficient_block.hpp"
 
 #include <mercer/detail/require.hpp>
 
@@ -32,7 +32,7 @@ const T& made_once(std::unique_ptr<const T>& place, std::mutex& mutex, const Mak
 } // namespace
 
 struct ExpansionData::Plan {
-    std::vector<Piece> pieces;
+    std::vector<CoefficientBlock> pieces;
 };
 
 struct ExpansionData::SwappedPlan {
@@ -133,8 +133,8 @@ void ExpansionData::evaluate(const Samples& x, const Run& whole, const Sink& sin
     std::optional<Strip> unpacked;
     const Strip* const packed = packed_rows(run);
     const Strip& basis = packed != nullptr ? *packed : unpacked.emplace(basis_strip(Side::rows));
-    const Plan& plan =
-        made_once(plan_, planning_, [&] { return Plan{Piece::cut(coefficients_, basis)}; });
+    const Plan& plan = made_once(plan_, planning_,
+                                 [&] { return Plan{CoefficientBlock::cut(coefficients_, basis)}; });
     const Strip columns(queries, sequence(x.size()), Side::columns, Precision::f64, batch);
     const double cycles =
         basis_.traits().cycles * static_cast<double>((basis.size() + 1) * columns.count(0));

@@ -24,9 +24,9 @@ double rounding_error(Index n, double norm, double noise) {
 
 /// A low-rank model of K. Its leading eigenvectors start the iteration, and the rest of its
 /// spectrum turns residuals into good corrections: (θ − K̂)⁻¹r.
-class Guide {
+class LowRankPreconditioner {
 public:
-    Guide(const GramNode& gram, Index rank, const Run& run)
+    LowRankPreconditioner(const GramNode& gram, Index rank, const Run& run)
         : cholesky_(gram, rank, 0, run), run_(run),
           inner_(eigendecompose(cross_product(cholesky_.factor(), run), run)) {}
 
@@ -136,20 +136,20 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request, 
 
     Generator generator(run.seed());
     arma::mat directions = arma::normalise(generator.matrix(n, width));
-    std::optional<Guide> guide;
+    std::optional<LowRankPreconditioner> preconditioner;
     if (sign > 0) {
         const Index room = std::max(run.memory() - for_products, run.memory() / 2);
-        guide.emplace(impl(gram), affordable_rank(impl(gram), 0.5, room * 3 / 4, 4), run);
-        // The noise stays, so that no eigenvector that the guide lacks can be missed.
-        const arma::mat leading = guide->leading(width);
+        preconditioner.emplace(impl(gram), affordable_rank(impl(gram), 0.5, room * 3 / 4, 4), run);
+        // The noise stays, so that no eigenvector that the preconditioner lacks can be missed.
+        const arma::mat leading = preconditioner->leading(width);
         directions.head_cols(leading.n_cols) =
             leading + 1e-3 * directions.head_cols(leading.n_cols);
     }
 
     EigenResult result;
     Summary& summary = result.summary;
-    summary.method = fmt::format("block Davidson on {} vectors, guided by a factor of rank {}; {}",
-                                 width, guide ? guide->rank() : 0, plan.method);
+    summary.method = fmt::format("block Davidson on {} vectors, preconditioned at rank {}; {}",
+                                 width, preconditioner ? preconditioner->rank() : 0, plan.method);
     summary.stop_reason = StopReason::stalled;
     Subspace space(impl(gram), sign, capacity, run);
     space.extend(directions);
@@ -176,17 +176,17 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request, 
         }
         run.report("finding eigenvectors", std::log(summary.gap) / std::log(request.tolerance));
         bool extended = false;
-        if (const auto reason =
-                until_stopped(run,
-                              [&] {
-                                  if (guide) {
-                                      guide->correct(directions, ritz.values.head(active), active);
-                                  }
-                                  if (space.room() < active && space.size() > 2 * active) {
-                                      space.keep_leading(ritz, 2 * active);
-                                  }
-                                  extended = space.room() > 0 && space.extend(directions);
-                              });
+        if (const auto reason = until_stopped(
+                run,
+                [&] {
+                    if (preconditioner) {
+                        preconditioner->correct(directions, ritz.values.head(active), active);
+                    }
+                    if (space.room() < active && space.size() > 2 * active) {
+                        space.keep_leading(ritz, 2 * active);
+                    }
+                    extended = space.room() > 0 && space.extend(directions);
+                });
             reason || !extended) {
             summary.stop_reason = reason.value_or(StopReason::stalled);
             return result;

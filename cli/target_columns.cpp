@@ -26,19 +26,19 @@ std::vector<std::string> gather_texts(const std::vector<std::string>& texts, con
 
 } // namespace
 
-Indices Truth::known_rows() const {
+Indices TargetColumns::known_rows() const {
     Indices rows = sequence(std::max(rows_of(numbers), std::ssize(texts)));
     std::erase_if(
         rows, [&](Index i) { return texts.empty() ? numbers.row(i).has_nan() : texts[i].empty(); });
     return rows;
 }
 
-Truth Truth::subset(IndexSpan rows) const {
-    return texts.empty() ? Truth{numbers.rows(to_uvec({rows.begin(), rows.end()}))}
-                         : Truth{{}, gather(texts, rows)};
+TargetColumns TargetColumns::subset(IndexSpan rows) const {
+    return texts.empty() ? TargetColumns{numbers.rows(to_uvec({rows.begin(), rows.end()}))}
+                         : TargetColumns{{}, gather(texts, rows)};
 }
 
-Labels Truth::labels(const Peers& peers) const {
+Labels TargetColumns::labels(const Peers& peers) const {
     if (numbers.n_cols > 1) {
         fail("there are {} target columns, but a classifier takes one", numbers.n_cols);
     }
@@ -81,11 +81,11 @@ Labels Truth::labels(const Peers& peers) const {
     return {std::move(values), std::move(names)};
 }
 
-std::string Truth::name(Index row) const {
+std::string TargetColumns::name(Index row) const {
     return texts.empty() ? fmt::format("{}", numbers[row] + 0.0) : texts[row];
 }
 
-Indices Truth::positions_in(const Model& model) const {
+Indices TargetColumns::positions_in(const Model& model) const {
     const auto key_of = [](const std::string& name) {
         const auto number = to_number<double>(name);
         return number && std::abs(*number) < 0x1p53 ? fmt::format("{}", *number + 0.0)

@@ -1,4 +1,4 @@
-#include "gram/piece.hpp"
+#include "gram/coefficient_block.hpp"
 
 #include <mercer/detail/gram_node.hpp>
 
@@ -6,12 +6,13 @@
 
 namespace mercer::detail {
 
-std::vector<Piece> Piece::cut(const Coefficients& coefficients, const Strip& rows) {
-    std::vector<Piece> pieces(rows.pieces());
+std::vector<CoefficientBlock> CoefficientBlock::cut(const Coefficients& coefficients,
+                                                    const Strip& rows) {
+    std::vector<CoefficientBlock> pieces(rows.pieces());
     const Index height = rows.first(1);
     for (Index o = 0; o < coefficients.outputs(); ++o) {
         for (Index k = coefficients.starts[o]; k < coefficients.starts[o + 1]; ++k) {
-            Piece& piece = pieces[coefficients.rows[k] / height];
+            CoefficientBlock& piece = pieces[coefficients.rows[k] / height];
             if (piece.outputs_.empty() || piece.outputs_.back() != o) {
                 piece.outputs_.push_back(o);
                 piece.starts_.push_back(std::ssize(piece.rows_));
@@ -20,7 +21,7 @@ std::vector<Piece> Piece::cut(const Coefficients& coefficients, const Strip& row
             piece.values_.push_back(coefficients.values[k]);
         }
     }
-    for (Index p = 0; Piece & piece : pieces) {
+    for (Index p = 0; CoefficientBlock & piece : pieces) {
         piece.starts_.push_back(std::ssize(piece.rows_));
         // With no coefficient missing, `values_` is a row-major matrix for the blocked product.
         piece.is_full_ = std::ssize(piece.values_) == rows.count(p++) * coefficients.outputs() &&
@@ -29,7 +30,7 @@ std::vector<Piece> Piece::cut(const Coefficients& coefficients, const Strip& row
     return pieces;
 }
 
-void Piece::apply(const Tile& tile, double* sums, Index stride) const {
+void CoefficientBlock::apply(const Tile& tile, double* sums, Index stride) const {
     if (is_full_) {
         simd::multiply_add({std::ssize(outputs_), tile.rows, tile.stride(), values_.data(),
                             tile.rows, tile.values.as<double>(), tile.stride(), sums, stride});
@@ -45,8 +46,8 @@ void Piece::apply(const Tile& tile, double* sums, Index stride) const {
 
 void add_sparse_product(const GramNode& gram, IndexSpan rows, const Coefficients& amounts,
                         arma::mat& sums, const Run& run) {
-    const std::vector<Piece> pieces =
-        Piece::cut(amounts, Strip(gram, {rows.begin(), rows.end()}, Side::rows, Precision::f64));
+    const std::vector<CoefficientBlock> pieces = CoefficientBlock::cut(
+        amounts, Strip(gram, {rows.begin(), rows.end()}, Side::rows, Precision::f64));
     const Index height = gram.traits().rows;
     for_each_tile(gram, rows, Strip(gram, sequence(gram.size()), Side::columns, Precision::f64),
                   run, [&](const Tile& tile) {

@@ -6,10 +6,10 @@
 namespace mercer::detail {
 
 /// The sparse coefficients of the rows of one tile.
-class Piece {
+class CoefficientBlock {
 public:
     /// One for each piece of `rows`.
-    static std::vector<Piece> cut(const Coefficients& coefficients, const Strip& rows);
+    static std::vector<CoefficientBlock> cut(const Coefficients& coefficients, const Strip& rows);
 
     /// Adds the tile's part to each output's sums, which are `stride` apart and padded.
     void apply(const Tile& tile, double* sums, Index stride) const;
