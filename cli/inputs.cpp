@@ -182,7 +182,7 @@ Input read_training(const Flags& flags, const std::string& path, const Kernel& k
     Input input = format == Format::table
                       ? read_training_table(flags, file, kernel, targets, is_main)
                       : read_vectors(flags, file, format, is_main);
-    if (mentions(kernel, {"precomputed"})) {
+    if (takes_precomputed(kernel)) {
         input.samples = precomputed_from(input, file.name(), {});
         input.encoder.reset();
     }

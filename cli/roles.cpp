@@ -105,7 +105,7 @@ Kernel arranged_kernel(const Flags& flags, const Kernel& kernel, const Samples& 
     bool is_scaled = false;
     const Kernel result =
         arrange(kernel, samples.kind() == Samples::Kind::parts, [&](const Kernel& own) {
-            is_scaled = !mentions(own, {"precomputed"});
+            is_scaled = !takes_precomputed(own);
             return scale != nullptr ? scale(own, encoder ? encoder->indicators() : Indices()) : own;
         });
     if (given && scale != nullptr && !is_scaled) {

@@ -170,10 +170,7 @@ private:
         const arma::vec ys = arma::linspace(y.low, y.high, grid_side);
         std::optional<Samples> grid = plane.lift(
             arma::join_rows(arma::repmat(xs, grid_side, 1), arma::repelem(ys, grid_side, 1)));
-        if (!grid ||
-            mentions(model_.kernel(),
-                     {"chi2", "additive_chi2",
-                      "histogram_intersection"})) { // they refuse the plane's negative part
+        if (!grid || refuses_negatives(model_.kernel())) { // the plane has a negative part
             return;
         }
         const Indices winners = predict_positions(impl(model_), *grid, control_);

@@ -13,7 +13,7 @@ Plane::Plane(const Model& model, const Input& data, const Samples& shown, const 
     const Index width = std::max(shown.features(), model.expansion().basis().features());
     if ((shown.kind() != Samples::Kind::dense && shown.kind() != Samples::Kind::sparse) ||
         width > 1000) {
-        if (shown.kind() == Samples::Kind::precomputed || mentions(model.kernel(), {"fourier"})) {
+        if (shown.kind() == Samples::Kind::precomputed || holds_frequencies(model.kernel())) {
             fail("the samples have no coordinates that can be drawn");
         }
         pca_ = KernelPca{}.fit(Gram(model.kernel(), shown), control);

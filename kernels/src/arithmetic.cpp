@@ -4,6 +4,7 @@
 
 #include <mercer/kernels/rules.hpp>
 
+#include <armadillo>
 #include <fmt/format.h>
 
 namespace mercer {
@@ -30,12 +31,21 @@ std::string join_operands(const KernelNode& k, std::string_view sign) {
     return text;
 }
 
-std::vector<Term> compile_operands(KernelNode& k, const Builder& x) {
-    std::vector<Term> terms;
-    for (Kernel& operand : k.operands) {
-        terms.push_back(x.compile(operand));
+/// Joins the operands' terms. A long chain is halved, so that the tree stays shallow.
+template <typename Join>
+Term compile_operands(std::span<Kernel> operands, const Builder& x, const Join& join) {
+    if (operands.size() == 1) {
+        return x.compile(operands[0]);
     }
-    return terms;
+    const std::size_t first = operands.size() > 16 ? operands.size() / 2 : operands.size() - 1;
+    const Term left = compile_operands(operands.first(first), x, join);
+    return join(left, compile_operands(operands.subspan(first), x, join));
+}
+
+arma::vec masses_of(const KernelNode& k) {
+    arma::vec masses(k.operands.size());
+    std::ranges::transform(k.operands, masses.begin(), mass_of);
+    return masses;
 }
 
 /// A chain such as a + b + c is one node, so its length does not count as depth.
@@ -49,7 +59,16 @@ const KernelType& sum_type() {
     static const KernelType type{
         .name = "sum",
         .formula = "k1 + k2",
-        .build = [](KernelNode& k, const Builder& x) { return sum_of(compile_operands(k, x)); },
+        .build =
+            [](KernelNode& k, const Builder& x) {
+                return compile_operands(k.operands, x, std::plus<Term>());
+            },
+        .spectral_law = {[](const KernelNode& k, std::span<double> omega, Generator& random,
+                            const Run& run) {
+                             add_frequency(k.operands[random.pick(arma::cumsum(masses_of(k)))],
+                                           omega, random, run);
+                         },
+                         [](const KernelNode& k) { return arma::accu(masses_of(k)); }},
         .format = [](const KernelNode& k) { return join_operands(k, " + "); },
         .precedence = sum_precedence,
     };
@@ -60,7 +79,11 @@ const KernelType& product_type() {
     static const KernelType type{
         .name = "product",
         .formula = "k1 * k2",
-        .build = [](KernelNode& k, const Builder& x) { return product_of(compile_operands(k, x)); },
+        .build =
+            [](KernelNode& k, const Builder& x) {
+                return compile_operands(k.operands, x, std::multiplies<Term>());
+            },
+        .spectral_law = {add_operands_frequencies},
         .format = [](const KernelNode& k) { return join_operands(k, "*"); },
         .precedence = product_precedence,
     };
@@ -72,10 +95,13 @@ const KernelType& scale_type() {
         .name = "scale",
         .formula = "factor * k",
         .parameters = {{"factor", Rule::positive}},
-        .build =
-            [](KernelNode& k, const Builder& x) {
-                return x.compile(k.operands[0]).affine(k.number("factor"), 0);
-            },
+        .form = Form::rescaling,
+        .build = [](KernelNode& k,
+                    const Builder& x) { return x.parameter("factor") * x.compile(k.operands[0]); },
+        .spectral_law = {add_operands_frequencies,
+                         [](const KernelNode& k) {
+                             return k.number("factor") * mass_of(k.operands[0]);
+                         }},
         .format =
             [](const KernelNode& k) {
                 return format_argument(k.arguments[0]) + "*" +
@@ -93,8 +119,17 @@ const KernelType& power_type() {
         .parameters = {{"exponent", Rule::counting}},
         .build =
             [](KernelNode& k, const Builder& x) {
-                return x.compile(k.operands[0]).power(k.whole("exponent"));
+                return math::power(x.compile(k.operands[0]), k.whole("exponent"));
             },
+        .spectral_law = {[](const KernelNode& k, std::span<double> omega, Generator& random,
+                            const Run& run) {
+                             for (Index times = k.whole("exponent"); times > 0; --times) {
+                                 add_frequency(k.operands[0], omega, random, run);
+                             }
+                         },
+                         [](const KernelNode& k) {
+                             return std::pow(mass_of(k.operands[0]), k.number("exponent"));
+                         }},
         .format =
             [](const KernelNode& k) {
                 return operand_text(k.operands[0], power_precedence + 1) + "^" +

@@ -33,35 +33,35 @@ Kernel unmeasured(const Kernel& kernel) {
     return with_operands(std::move(node), unmeasured);
 }
 
+template <Domain Wanted> bool has_domain(const Kernel& kernel) {
+    return any_part(kernel, [](const KernelType& type) { return type.domain == Wanted; });
+}
+
 } // namespace
 
-bool mentions(const Kernel& kernel, std::initializer_list<std::string_view> names) {
-    return std::ranges::count(names, impl(kernel).type->name) > 0 ||
-           std::ranges::any_of(impl(kernel).operands,
-                               [&](const Kernel& operand) { return mentions(operand, names); });
+bool takes_strings(const Kernel& kernel) { return has_domain<Domain::strings>(kernel); }
+bool takes_precomputed(const Kernel& kernel) { return has_domain<Domain::precomputed>(kernel); }
+bool refuses_negatives(const Kernel& kernel) {
+    return has_domain<Domain::non_negative_vectors>(kernel);
 }
-
-bool takes_strings(const Kernel& kernel) {
-    return mentions(kernel, {"spectrum", "weighted_degree"});
-}
+bool holds_frequencies(const Kernel& kernel) { return core_form(kernel) == Form::frequencies; }
 
 bool keeps_units(const Kernel& kernel) {
-    return impl(kernel).type->keeps_units ||
-           std::ranges::any_of(impl(kernel).operands, keeps_units);
+    return any_part(kernel, [](const KernelType& type) { return type.keeps_units; });
 }
 
 Kernel arrange(const Kernel& kernel, bool is_joined,
                const std::function<Kernel(const Kernel&)>& scale) {
     const KernelNode& node = impl(kernel);
-    if (node.type->name == "constant") {
+    if (node.type->domain == Domain::anything) {
         return kernel;
     }
-    if (node.operands.empty() || !(takes_strings(kernel) || mentions(kernel, {"part"}))) {
+    if (node.operands.empty() || !(takes_strings(kernel) || has_domain<Domain::parts>(kernel))) {
         const Kernel own = takes_strings(kernel) ? kernel : scale(kernel);
         return is_joined ? part(own, takes_strings(kernel) ? 1 : 0) : own;
     }
     return with_operands(node, [&](const Kernel& operand) {
-        return arrange(operand, is_joined && node.type->name != "part", scale);
+        return arrange(operand, is_joined && node.type->domain != Domain::parts, scale);
     });
 }
 

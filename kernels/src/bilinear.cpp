@@ -39,12 +39,13 @@ arma::mat square_root(const KernelNode& k) {
     return arma::diagmat(arma::sqrt(arma::clamp(values, 0, arma::datum::inf))) * vectors.t();
 }
 
-Samples transform(const Samples& samples, const arma::mat& root) {
+Samples transform(const Samples& samples, const arma::mat& root, const Run& run) {
     const auto width = static_cast<Index>(root.n_cols);
     require_per_feature("rows in the bilinear kernel's matrix", width, samples);
     const Vectors x(samples);
     arma::mat images(width, x.size(), arma::fill::zeros);
     for (Index i = 0; i < x.size(); ++i) {
+        run.check();
         x[i].for_each([&](Index j, double value) { images.col(i) += value * root.col(j); });
     }
     return Samples::columns(std::move(images));
@@ -61,8 +62,10 @@ const KernelType& types::bilinear() {
         .build =
             [](KernelNode& k, const Builder& x) {
                 return x
-                    .mapped(format_call(k), [root = square_root(k)](
-                                                const Samples& s) { return transform(s, root); })
+                    .mapped(format_call(k),
+                            [root = square_root(k)](const Samples& s, const Run& run) {
+                                return transform(s, root, run);
+                            })
                     .dot();
             },
         .check = [](const KernelNode& k) { square_root(k); },

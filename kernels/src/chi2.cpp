@@ -10,10 +10,12 @@ const detail::KernelType& detail::types::chi2() {
         .name = "chi2",
         .formula = "exp(-gamma sum (x_j - z_j)^2 / (x_j + z_j)); no negative values",
         .parameters = {{"gamma", Rule::gamma, Chi2Options().gamma}},
+        .domain = Domain::non_negative_vectors,
         .keeps_units = true,
         .build =
-            [](KernelNode& k, const Builder& x) {
-                return non_negative(x).distance(Pairing::harmonic).decay(k.number("gamma"));
+            [](KernelNode&, const Builder& x) {
+                return math::exp(-x.parameter("gamma") *
+                                 non_negative(x).distance(Pairing::harmonic));
             },
     };
     return type;
@@ -23,11 +25,10 @@ const detail::KernelType& detail::types::additive_chi2() {
     static const KernelType type{
         .name = "additive_chi2",
         .formula = "-sum (x_j - z_j)^2 / (x_j + z_j); no negative values; valid only once centred",
+        .domain = Domain::non_negative_vectors,
         .keeps_units = true,
-        .build =
-            [](KernelNode&, const Builder& x) {
-                return non_negative(x).distance(Pairing::harmonic).affine(-1, 0);
-            },
+        .build = [](KernelNode&,
+                    const Builder& x) { return -non_negative(x).distance(Pairing::harmonic); },
         .is_valid = [](const KernelNode&) { return false; },
     };
     return type;

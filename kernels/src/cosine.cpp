@@ -11,8 +11,8 @@ namespace detail {
 
 namespace {
 
-Samples to_unit_length(const Samples& samples) {
-    return map_vectors(samples, samples.features(), [](const Row& row, auto put) {
+Samples to_unit_length(const Samples& samples, const Run& run) {
+    return map_vectors(samples, samples.features(), run, [](const Row& row, auto put) {
         double largest = 0; // dividing by it first keeps the squares in range
         row.for_each([&](Index, double value) { largest = std::max(largest, std::abs(value)); });
         if (largest > 0) {

@@ -11,16 +11,8 @@ const detail::KernelType& detail::types::exp() {
         .name = "exp",
         .formula = "exp(k(x, z))",
         .operands = 1,
-        .build =
-            [](KernelNode& k, const Builder& x) {
-                return x.compile(k.operands[0])
-                    .then([](Values v) { simd::exp(v, 1); },
-                          [](Bound in) {
-                              const double magnitude = std::exp(in.magnitude);
-                              return Bound{magnitude,
-                                           magnitude * (2 * in.error + 3 * float_rounding)};
-                          });
-            },
+        .build = [](KernelNode& k,
+                    const Builder& x) { return math::exp(x.compile(k.operands[0])); },
     };
     return type;
 }

@@ -15,108 +15,20 @@ namespace mercer {
 namespace detail {
 namespace {
 
-/// k(x, x)
-double mass_of(const Kernel& kernel) {
-    const KernelNode& k = impl(kernel);
-    const std::string_view name = k.type->name;
-    if (name == "sum" || name == "product") {
-        double mass = name == "sum" ? 0 : 1;
-        for (const Kernel& operand : k.operands) {
-            mass = name == "sum" ? mass + mass_of(operand) : mass * mass_of(operand);
-        }
-        return mass;
-    }
-    if (name == "scale" || name == "constant") {
-        return std::get<double>(k.arguments[0]) * (name == "scale" ? mass_of(k.operands[0]) : 1);
-    }
-    if (name == "power") {
-        return std::pow(mass_of(k.operands[0]), k.number("exponent"));
-    }
-    if (name == "on" || name == "length_scales" || k.type->is_scaling) {
-        return mass_of(k.operands[0]);
-    }
-    if (name != "rbf" && name != "laplacian" && name != "matern" && name != "periodic" &&
-        name != "rational_quadratic") {
-        fail<OptionError>("Fourier features need a shift-invariant kernel, but {} is not known to "
-                          "be one: use Nystroem landmarks",
-                          name);
-    }
-    return 1;
-}
-
-arma::vec draw_basic(const KernelNode& k, Index width, Generator& random) {
-    const std::string_view name = k.type->name;
-    arma::vec omega(width, arma::fill::zeros);
-    if (name == "laplacian") {
-        return omega.imbue([&] {
-            return k.number("gamma") * std::tan(std::numbers::pi * (random.uniform() - 0.5));
-        });
-    }
-    if (name == "periodic") { // exp((cos θ − 1)/ℓ²) is the transform of a difference of Poissons
-        const double mean = 0.5 / std::pow(k.number("length_scale"), 2);
-        return omega.imbue([&] {
-            const Index up = random.poisson(mean);
-            return 2 * std::numbers::pi / k.number("period") *
-                   static_cast<double>(up - random.poisson(mean));
-        });
-    }
-    double variance = 0; // the rest are mixtures of Gaussians
-    if (name == "rbf") {
-        variance = 2 * k.number("gamma");
-    } else if (name == "matern") {
-        variance =
-            k.number("nu") / random.gamma(k.number("nu")) / std::pow(k.number("length_scale"), 2);
-    } else if (name == "rational_quadratic") {
-        variance = random.gamma(k.number("alpha")) / k.number("alpha") /
-                   std::pow(k.number("length_scale"), 2);
-    }
-    return omega.imbue([&] { return std::sqrt(variance) * random.normal(); });
-}
-
-arma::vec draw_frequency(const Kernel& kernel, Index width, Generator& random, const Run& run) {
-    run.check();
-    const KernelNode& k = impl(kernel);
-    const std::string_view name = k.type->name;
-    if (k.operands.empty()) {
-        return draw_basic(k, width, random);
-    }
-    if (name == "sum") {
-        arma::vec masses(k.operands.size());
-        std::ranges::transform(k.operands, masses.begin(), mass_of);
-        return draw_frequency(k.operands[random.pick(arma::cumsum(masses))], width, random, run);
-    }
-    if (name == "length_scales" || k.type->is_scaling) {
-        return draw_frequency(k.operands[0], width, random, run) /
-               arma::vec(k.get<Numbers>("scales")).head(width);
-    }
-    arma::vec omega(width, arma::fill::zeros);
-    if (name == "on") {
-        const auto& columns = k.get<Numbers>("columns");
-        const arma::vec part = draw_frequency(k.operands[0], std::ssize(columns), random, run);
-        for (std::size_t j = 0; j < columns.size(); ++j) {
-            omega[static_cast<Index>(columns[j])] += part[j];
-        }
-        return omega;
-    }
-    for (Index times = name == "power" ? k.whole("exponent") : 1; times > 0; --times) {
-        for (const Kernel& factor : k.operands) {
-            omega += draw_frequency(factor, width, random, run);
-        }
-    }
-    return omega;
-}
-
 Samples draw_frequencies(const Kernel& kernel, const Samples& like, Index count, const Run& run) {
     const Index width = Vectors(like).width();
     const Reservation room =
         run.reserve(20 * static_cast<double>(count) * static_cast<double>(width),
                     fmt::format("drawing {} frequencies of {} features", count, width));
     Generator random(run.seed());
-    arma::mat omega(width, count);
+    arma::mat omega(width, count, arma::fill::zeros);
     for (Index j = 0; j < count; ++j) {
         run.report("drawing frequencies", static_cast<double>(j) / static_cast<double>(count));
-        omega.col(j) =
-            j % 2 == 0 ? draw_frequency(kernel, width, random, run) : arma::vec(-omega.col(j - 1));
+        if (j % 2 == 0) {
+            add_frequency(kernel, {omega.colptr(j), omega.n_rows}, random, run);
+        } else {
+            omega.col(j) = -omega.col(j - 1);
+        }
     }
     return stored_like(like, std::move(omega));
 }
@@ -150,7 +62,8 @@ const KernelType& types::fourier() {
         .formula =
             "cos(x.z) + sin(x.z), for frequencies z of k: what a model on Fourier features holds",
         .operands = 1,
-        .build = [](KernelNode&, const Builder& x) { return x.dot().then(simd::cas); },
+        .form = Form::frequencies,
+        .build = [](KernelNode&, const Builder& x) { return math::cas(x.dot()); },
         .is_valid = [](const KernelNode&) { return false; },
     };
     return type;
@@ -167,7 +80,7 @@ Gram random_fourier(const Gram& gram, const FourierOptions& options, const Contr
     const Features features(make_kernel(types::fourier(), {}, {gram.kernel()}),
                             draw_frequencies(gram.kernel(), samples, options.rank, run),
                             arma::vec{std::sqrt(static_cast<double>(options.rank) / mass)}, samples,
-                            Peers::alone());
+                            Peers::alone(), run);
 
     return make_feature_gram(features, {fmt::format("{} Fourier features", options.rank),
                                         fourier_error(gram, features, run)});

@@ -9,6 +9,7 @@ const detail::KernelType& detail::types::histogram_intersection() {
     static const KernelType type{
         .name = "histogram_intersection",
         .formula = "sum min(x_j, z_j); no negative values",
+        .domain = Domain::non_negative_vectors,
         .keeps_units = true,
         .build = [](KernelNode&,
                     const Builder& x) { return non_negative(x).overlap(Pairing::minimum); },

@@ -2,6 +2,8 @@
 
 #include <mercer/kernels/vectors.hpp>
 
+#include <numbers>
+
 namespace mercer {
 
 const detail::KernelType& detail::types::laplacian() {
@@ -10,9 +12,15 @@ const detail::KernelType& detail::types::laplacian() {
         .formula = "exp(-gamma sum |x_j - z_j|)",
         .parameters = {{"gamma", Rule::gamma}},
         .build =
-            [](KernelNode& k, const Builder& x) {
-                return x.distance(Pairing::minimum).decay(k.number("gamma"));
+            [](KernelNode&, const Builder& x) {
+                return math::exp(-x.parameter("gamma") * x.distance(Pairing::minimum));
             },
+        .spectral_law = {[](const KernelNode& k, std::span<double> omega, Generator& random,
+                            const Run&) {
+            for (double& entry : omega) { // Cauchy's law
+                entry += k.number("gamma") * std::tan(std::numbers::pi * (random.uniform() - 0.5));
+            }
+        }},
     };
     return type;
 }

@@ -12,14 +12,8 @@ namespace {
 Term build_scaled(KernelNode& k, const Builder& x) {
     const auto& scales = k.get<Numbers>("scales");
     require_per_feature("length scales", std::ssize(scales), x.samples());
-    const auto divide = [scales](const Samples& samples) {
-        return map_vectors(samples, samples.features(), [&](const Row& row, auto put) {
-            row.for_each([&](Index j, double value) {
-                put(j, j < std::ssize(scales) ? value / scales[j] : value);
-            });
-        });
-    };
-    return x.mapped("scales " + format_argument(scales), divide).compile(k.operands[0]);
+    return x.viewed({sequence(std::ssize(scales)), Numbers(scales.size()), scales, true})
+        .compile(k.operands[0]);
 }
 
 } // namespace
@@ -30,8 +24,10 @@ const KernelType& types::length_scales() {
         .formula = "k with feature j divided by scales[j]",
         .parameters = {{"scales", Rule::scales}},
         .operands = 1,
+        .form = Form::rescaling,
         .keeps_units = true,
         .build = build_scaled,
+        .spectral_law = {add_scaled_frequency},
     };
     return type;
 }

@@ -8,6 +8,7 @@ const detail::KernelType& detail::types::linear() {
     static const KernelType type{
         .name = "linear",
         .formula = "x.z",
+        .form = Form::linear,
         .build = [](KernelNode&, const Builder& x) { return x.dot(); },
     };
     return type;

@@ -11,28 +11,19 @@ namespace {
 
 Term build_matern(KernelNode& k, const Builder& x) {
     const double nu = k.number("nu");
-    const double rate = 2 * nu / std::pow(k.number("length_scale"), 2);
-    const auto profile = [=](Values r) {
-        simd::sqrt(r);
-        const Scratch decay(r.size, r.precision);
-        r.copy_to(decay.values());
-        simd::exp(decay.values(), -1);
-        if (nu == 2.5) { // 1 + r + r²/3 = (r + 3/2)²/3 + 1/4
-            simd::affine(r, 1, 1.5);
-            simd::power(r, 2);
-            simd::affine(r, 1.0 / 3, 0.25);
-        } else {
-            simd::affine(r, nu - 0.5, 1);
-        }
-        simd::multiply(r, decay.values());
-    };
-    // In r², the slope is at most ½, except for ν = ½, where it has no limit.
-    const auto bound = [=](Bound in) {
-        return !std::isfinite(in.magnitude) ? Bound()
-               : nu == 0.5                  ? Bound{.magnitude = 1}
-                                            : Bound{1, in.error / 2 + 8 * float_rounding};
-    };
-    return x.squared_distance().affine(rate, 0).then(profile, bound);
+    const Term r =
+        math::sqrt(2 * nu / math::power(x.parameter("length_scale"), 2) * x.squared_distance());
+    const Term polynomial = nu == 0.5 ? 1 : nu == 1.5 ? 1 + r : 1 + (1 + r / 3) * r;
+    return polynomial * math::exp(-r);
+}
+
+/// Student's law with 2ν degrees of freedom.
+void add_matern_frequency(const KernelNode& k, std::span<double> omega, Generator& random,
+                          const Run& /*run*/) {
+    add_normal(omega,
+               k.number("nu") / random.gamma(k.number("nu")) /
+                   std::pow(k.number("length_scale"), 2),
+               random);
 }
 
 } // namespace
@@ -46,6 +37,7 @@ const KernelType& types::matern() {
         .parameters = {{"nu", Rule::positive, preset.nu},
                        {"length_scale", Rule::positive, preset.length_scale}},
         .build = build_matern,
+        .spectral_law = {add_matern_frequency},
         .check =
             [](const KernelNode& k) {
                 if (const double nu = k.number("nu"); nu != 0.5 && nu != 1.5 && nu != 2.5) {

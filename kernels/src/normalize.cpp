@@ -11,13 +11,13 @@ namespace {
 
 /// k times the dot product of the one feature 1/√k(x, x).
 Term build_normalized(KernelNode& k, const Builder& x) {
-    Term values = x.compile(k.operands[0]);
+    const Term values = x.compile(k.operands[0]);
     Program::Inputs unused;
     const auto program =
-        std::make_shared<const Program>(k.operands[0], x.samples(), unused, x.peers());
-    const auto weights = [program](const Samples& samples) {
+        std::make_shared<const Program>(k.operands[0], x.samples(), unused, x.peers(), x.run());
+    const auto weights = [program](const Samples& samples, const Run& run) {
         std::vector<double> result =
-            program->diagonal(program->prepare(samples), sequence(samples.size()));
+            program->diagonal(program->prepare(samples, run), sequence(samples.size()));
         for (Index i = 0; i < samples.size(); ++i) {
             if (result[i] < 0) {
                 fail("{} is {} on row {} (numbered from 0) and itself, but normalize needs 0 or "
@@ -28,8 +28,7 @@ Term build_normalized(KernelNode& k, const Builder& x) {
         }
         return Samples::dense(std::move(result), 1);
     };
-    return product_of(
-        {std::move(values), x.mapped("normalize " + identity_of(k.operands[0]), weights).dot()});
+    return values * x.mapped("normalize " + identity_of(k.operands[0]), weights).dot();
 }
 
 } // namespace

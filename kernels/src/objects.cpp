@@ -11,21 +11,22 @@ namespace {
 
 using Span = std::span<const double>;
 
-/// Dense rows are not copied; sparse ones are written out to `width`.
+/// Plain dense rows are not copied; the others are written out to `width`.
 struct Spans {
     Spans(const Samples& samples, Index width) : source(samples) {
         const Vectors x(samples);
-        const bool is_dense = samples.kind() == Samples::Kind::dense;
+        const bool is_dense = samples.kind() == Samples::Kind::dense && x.room_size() == 0;
         written.resize(is_dense ? 0 : x.size() * width);
         for (Index i = 0; i < x.size(); ++i) {
-            rows.push_back(is_dense ? x[i].values : Span(written).subspan(i * width, width));
-            for (Index k = 0; !is_dense && k < x[i].size(); ++k) {
-                if (x[i].column(k) >= width) {
+            const Row row = x[i];
+            rows.push_back(is_dense ? row.values : Span(written).subspan(i * width, width));
+            for (Index k = 0; !is_dense && k < row.size(); ++k) {
+                if (row.column(k) >= width) {
                     fail("row {} (numbered from 0) has more features than the {} that the user's "
                          "function was trained on",
                          i, width);
                 }
-                written[i * width + x[i].column(k)] = x[i].values[k];
+                written[i * width + row.column(k)] = row.values[k];
             }
         }
     }
@@ -65,7 +66,7 @@ Samples to_objects(const Samples& samples, std::type_index type, Index width) {
 
 Builder as_objects(const Builder& x, std::type_index type) {
     return x.mapped(fmt::format("objects {}", type.name()),
-                    [type, width = x.samples().features()](const Samples& s) {
+                    [type, width = x.samples().features()](const Samples& s, const Run&) {
                         return to_objects(s, type, width);
                     });
 }

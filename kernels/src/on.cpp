@@ -12,15 +12,6 @@ namespace detail {
 
 namespace {
 
-double entry(const Row& row, Index column) {
-    if (row.columns == nullptr) {
-        return column < row.size() ? row.values[column] : 0;
-    }
-    const auto* const found = std::lower_bound(row.columns, row.columns + row.size(), column);
-    return found < row.columns + row.size() && *found == column ? row.values[found - row.columns]
-                                                                : 0;
-}
-
 Term build_restricted(KernelNode& k, const Builder& x) {
     const auto& numbers = k.get<Numbers>("columns");
     const Indices columns(numbers.begin(), numbers.end());
@@ -28,14 +19,18 @@ Term build_restricted(KernelNode& k, const Builder& x) {
         fail("the kernel is on column {}, but the samples have {} columns, numbered from 0",
              std::ranges::max(columns), width);
     }
-    const auto select = [columns](const Samples& samples) {
-        return map_vectors(samples, std::ssize(columns), [&](const Row& row, auto put) {
-            for (Index j = 0; j < std::ssize(columns); ++j) {
-                put(j, entry(row, columns[j]));
-            }
-        });
-    };
-    return x.mapped("on " + format_argument(numbers), select).compile(k.operands[0]);
+    return x.viewed({columns, Numbers(columns.size()), Numbers(columns.size(), 1)})
+        .compile(k.operands[0]);
+}
+
+void add_restricted_frequency(const KernelNode& k, std::span<double> omega, Generator& random,
+                              const Run& run) {
+    const auto& columns = k.get<Numbers>("columns");
+    std::vector<double> own(columns.size());
+    add_frequency(k.operands[0], own, random, run);
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+        omega[static_cast<Index>(columns[j])] += own[j];
+    }
 }
 
 /// `rbf(gamma=1, on=[0, 2])` where the operand is a plain call.
@@ -58,6 +53,7 @@ const KernelType& types::on() {
         .parameters = {{"columns", Rule::positions}},
         .operands = 1,
         .build = build_restricted,
+        .spectral_law = {add_restricted_frequency},
         .format = format_restricted,
     };
     return type;

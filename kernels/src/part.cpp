@@ -12,10 +12,11 @@ const detail::KernelType& detail::types::part() {
         .formula = "k on one part, numbered from 0, of samples of several kinds",
         .parameters = {{"index", Rule::whole}},
         .operands = 1,
+        .domain = Domain::parts,
         .build =
             [](KernelNode& k, const Builder& x) {
                 const Index index = k.whole("index");
-                const auto pick = [index](const Samples& samples) {
+                const auto pick = [index](const Samples& samples, const Run&) {
                     const std::vector<Samples> parts = parts_of(samples);
                     if (index >= std::ssize(parts)) {
                         fail("the kernel is on part {}, but the samples have {}, numbered from 0",

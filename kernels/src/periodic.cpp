@@ -1,3 +1,4 @@
+#include "spectral.hpp"
 #include "types.hpp"
 #include "vector_maps.hpp"
 
@@ -14,14 +15,25 @@ namespace {
 
 /// Wraps each feature around a circle of diameter 1 that passes through the origin, so that zeros
 /// stay zeros. The chord between two values is then |sin(π(x − z)/period)|.
-Samples wrap(const Samples& samples, double period) {
-    return map_vectors(samples, 2 * samples.features(), [=](const Row& row, auto put) {
+Samples wrap(const Samples& samples, double period, const Run& run) {
+    return map_vectors(samples, 2 * samples.features(), run, [=](const Row& row, auto put) {
         row.for_each([&](Index j, double value) {
             const double angle = std::numbers::pi * std::remainder(value, period) / period;
             put(2 * j, std::sin(angle) * std::sin(angle));
             put(2 * j + 1, std::sin(angle) * std::cos(angle));
         });
     });
+}
+
+/// exp((cos θ − 1)/ℓ²) is the transform of the difference of two Poisson variables.
+void add_periodic_frequency(const KernelNode& k, std::span<double> omega, Generator& random,
+                            const Run&) {
+    const double mean = 0.5 / std::pow(k.number("length_scale"), 2);
+    for (double& entry : omega) {
+        const Index up = random.poisson(mean);
+        entry += 2 * std::numbers::pi / k.number("period") *
+                 static_cast<double>(up - random.poisson(mean));
+    }
 }
 
 } // namespace
@@ -37,12 +49,13 @@ const KernelType& types::periodic() {
         .build =
             [](KernelNode& k, const Builder& x) {
                 const double period = k.number("period");
-                return x
-                    .mapped("wrap " + format_argument(period),
-                            [=](const Samples& s) { return wrap(s, period); })
-                    .squared_distance()
-                    .decay(2 / std::pow(k.number("length_scale"), 2));
+                const Builder wrapped = x.mapped(
+                    "wrap " + format_argument(period),
+                    [=](const Samples& s, const Run& run) { return wrap(s, period, run); });
+                return math::exp(-2 / math::power(x.parameter("length_scale"), 2) *
+                                 wrapped.squared_distance());
             },
+        .spectral_law = {add_periodic_frequency},
     };
     return type;
 }

@@ -14,9 +14,8 @@ const detail::KernelType& detail::types::polynomial() {
                        {"coef0", Rule::number, preset.coef0}},
         .build =
             [](KernelNode& k, const Builder& x) {
-                return x.dot()
-                    .affine(k.number("gamma"), k.number("coef0"))
-                    .power(k.whole("degree"));
+                return math::power(x.parameter("gamma") * x.dot() + x.parameter("coef0"),
+                                   k.whole("degree"));
             },
         .is_valid = [](const KernelNode& k) { return k.number("coef0") >= 0; },
     };

@@ -69,6 +69,7 @@ const KernelType& types::precomputed() {
     static const KernelType type{
         .name = "precomputed",
         .formula = "the samples are rows of kernel values, with a column for each training sample",
+        .domain = Domain::precomputed,
         .keeps_units = true,
         .build =
             [](KernelNode&, const Builder& x) {

@@ -14,13 +14,18 @@ const detail::KernelType& detail::types::rational_quadratic() {
         .parameters = {{"alpha", Rule::positive, preset.alpha},
                        {"length_scale", Rule::positive, preset.length_scale}},
         .build =
-            [](KernelNode& k, const Builder& x) {
-                const double alpha = k.number("alpha");
-                return x.squared_distance()
-                    .affine(1 / (2 * alpha * std::pow(k.number("length_scale"), 2)), 0)
-                    .then(simd::log1p, [](Bound in) { return in; }) // it shrinks values and errors
-                    .decay(alpha);
+            [](KernelNode&, const Builder& x) {
+                const Term alpha = x.parameter("alpha");
+                const Term width = 2 * alpha * math::power(x.parameter("length_scale"), 2);
+                return math::exp(-alpha * math::log1p(x.squared_distance() / width));
             },
+        .spectral_law = {[](const KernelNode& k, std::span<double> omega, Generator& random,
+                            const Run&) {
+            const double alpha =
+                k.number("alpha"); // a mixture of Gaussians, whose precisions have a gamma law
+            add_normal(omega, random.gamma(alpha) / alpha / std::pow(k.number("length_scale"), 2),
+                       random);
+        }},
     };
     return type;
 }

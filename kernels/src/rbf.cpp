@@ -9,8 +9,13 @@ const detail::KernelType& detail::types::rbf() {
         .name = "rbf",
         .formula = "exp(-gamma |x-z|^2), where gamma = 1/(2 sigma^2)",
         .parameters = {{"gamma", Rule::gamma}, {"sigma", Rule::sigma}},
-        .build = [](KernelNode& k,
-                    const Builder& x) { return x.squared_distance().decay(k.number("gamma")); },
+        .form = Form::gaussian,
+        .build =
+            [](KernelNode&, const Builder& x) {
+                return math::exp(-x.parameter("gamma") * x.squared_distance());
+            },
+        .spectral_law = {[](const KernelNode& k, std::span<double> omega, Generator& random,
+                            const Run&) { add_normal(omega, 2 * k.number("gamma"), random); }},
     };
     return type;
 }

@@ -13,33 +13,39 @@ namespace mercer {
 namespace detail {
 namespace {
 
-/// Shifted features are dense, so this many entries is the most that sparse ones may come to.
-constexpr double most_entries = 0x1p32;
+/// Measuring takes a few numbers for each feature, and a model's text holds them all.
+constexpr Index most_features = 1 << 24;
 
-/// Calls `use(column, value, count)` for the stored entries and then for each column's zeros.
-template <typename Use> void for_each_entry(const Vectors& x, const Use& use) {
-    Indices missing(x.width(), x.size());
-    for (Index i = 0; i < x.size(); ++i) {
-        x[i].for_each([&](Index j, double value) {
-            --missing[j];
-            use(j, value, 1.0);
+/// Calls `use(part, column, value, count)` for the stored entries, and then for each column's
+/// zeros.
+template <typename Use> void for_each_entry(const Vectors& x, const Run& run, const Use& use) {
+    arma::Mat<Index> stored(x.width() + 8, x.parts(), arma::fill::zeros);
+    x.for_each_row(run, [&](Index part, const Row& row) {
+        row.for_each([&](Index j, double value) {
+            ++stored.at(j, part);
+            use(part, j, value, 1.0);
         });
-    }
+    });
     for (Index j = 0; j < x.width(); ++j) {
-        if (missing[j] > 0) {
-            use(j, 0.0, static_cast<double>(missing[j]));
+        if (const Index missing = x.size() - arma::accu(stored.row(j)); missing > 0) {
+            use(0, j, 0.0, static_cast<double>(missing));
         }
     }
 }
 
-void measure(KernelNode& k, const Vectors& x, const Peers& peers) {
+void measure(KernelNode& k, const Vectors& x, const Peers& peers, const Run& run) {
     const auto width = static_cast<arma::uword>(x.width());
-    arma::vec least(width, arma::fill::value(arma::datum::inf));
-    arma::vec most = -least;
-    for_each_entry(x, [&](Index j, double value, double) {
-        least[j] = std::min(least[j], value);
-        most[j] = std::max(most[j], value);
+    const auto by_part = [&](double start) {
+        return arma::mat(width + 8, x.parts(), arma::fill::value(start));
+    }; // padded to a cache line
+    arma::mat lows = by_part(arma::datum::inf);
+    arma::mat highs = -lows;
+    for_each_entry(x, run, [&](Index part, Index j, double value, double) {
+        lows.at(j, part) = std::min(lows.at(j, part), value);
+        highs.at(j, part) = std::max(highs.at(j, part), value);
     });
+    arma::vec least = arma::min(lows.head_rows(width), 1);
+    arma::vec most = arma::max(highs.head_rows(width), 1);
     const auto everyone = [&](const arma::vec& own) -> arma::mat {
         return arma::reshape(arma::vec(peers.gather({own.memptr(), width})), width, peers.count());
     };
@@ -56,12 +62,12 @@ void measure(KernelNode& k, const Vectors& x, const Peers& peers) {
     if (k.type == &types::standardize()) { // in units of the range, where nothing can overflow
         const double count = peers.sum(static_cast<double>(x.size()));
         const auto moment = [&](int power) -> arma::vec {
-            arma::vec sums(width, arma::fill::zeros);
-            for_each_entry(x, [&](Index j, double value, double times) {
+            arma::mat sums = by_part(0);
+            for_each_entry(x, run, [&](Index part, Index j, double value, double times) {
                 const double unit = (value - centres[j]) / scales[j];
-                sums[j] += times * (power == 1 ? unit : unit * unit);
+                sums.at(j, part) += times * (power == 1 ? unit : unit * unit);
             });
-            return peers.sum(sums) / count;
+            return peers.sum(arma::mat(arma::sum(sums.head_rows(width), 1))) / count;
         };
         centres += scales % moment(1);
         scales %= arma::sqrt(moment(2));
@@ -81,90 +87,23 @@ void measure(KernelNode& k, const Vectors& x, const Peers& peers) {
         {}, Numbers(centres.begin(), centres.end()), Numbers(scales.begin(), scales.end())};
 }
 
-/// Sparse samples of which only the `shifted` columns, which rise, lose their zeros.
-Samples rescale_sparse(const Samples& samples, const Numbers& centres, const Numbers& scales,
-                       const Indices& shifted) {
-    const Vectors rows(samples);
-    const Index width = std::ssize(scales);
-    SparseBuilder result(width);
-    for (Index i = 0; i < rows.size(); ++i, result.end_row()) {
-        auto next = shifted.begin();
-        const auto add = [&](Index j, double value) {
-            const double scaled = (value - centres[j]) / scales[j];
-            if (!std::isfinite(scaled)) {
-                fail("row {}, column {} (numbered from 0) is {}, which overflows when it is scaled",
-                     i, j, value);
-            }
-            result.add(j, scaled);
-        };
-        const auto add_zeros_before = [&](Index end) {
-            for (; next != shifted.end() && *next <= end; ++next) {
-                if (*next < end) {
-                    add(*next, 0);
-                }
-            }
-        };
-        rows[i].for_each([&](Index j, double value) {
-            if (j < width) {
-                add_zeros_before(j);
-                add(j, value);
-            }
-        });
-        add_zeros_before(width);
-    }
-    return result.finish();
-}
-
 Term build_scaling(KernelNode& k, const Builder& x) {
     const Vectors vectors(x.samples());
     if (vectors.width() == 0) {
         return x.compile(k.operands[0]);
     }
-    const auto* const except = std::get_if<Numbers>(&k.arguments[0]);
-    const auto* const known = std::get_if<Numbers>(&k.arguments[1]);
-    const Index unshifted = known != nullptr    ? std::ranges::count(*known, 0.0)
-                            : except != nullptr ? std::ssize(*except)
-                                                : 0;
-    if (x.samples().kind() == Samples::Kind::sparse &&
-        static_cast<double>(vectors.width() - unshifted) *
-                static_cast<double>(vectors.size() + 64) >
-            most_entries) {
-        fail("scaling would make {} sparse features dense, which is past the limit of 2^32 entries",
-             vectors.width());
-    }
     if (k.arguments[1].index() == 0) {
-        measure(k, vectors, x.peers());
+        if (vectors.width() > most_features) {
+            fail("scaling would make {} features dense, but the limit is {}", vectors.width(),
+                 most_features);
+        }
+        measure(k, vectors, x.peers(), x.run());
     }
     const auto& centres = k.get<Numbers>("centres");
     const auto& scales = k.get<Numbers>("scales");
     require_per_feature("scales", std::ssize(scales), x.samples());
-    Indices shifted = sequence(std::ssize(centres));
-    std::erase_if(shifted, [&](Index j) { return centres[j] == 0; });
     // A feature that training never saw was constant there: it is left out, as by svm-scale.
-    const auto rescale = [centres, scales, shifted](const Samples& samples) {
-        if (samples.kind() == Samples::Kind::sparse && 4 * shifted.size() < centres.size()) {
-            return rescale_sparse(samples, centres, scales, shifted);
-        }
-        const Vectors rows(samples);
-        const Index width = std::ssize(scales);
-        const auto fill = [&](double* out) {
-            for (Index i = 0; i < rows.size(); ++i, out += width) {
-                rows[i].for_each([&](Index j, double value) {
-                    if (j < width) {
-                        out[j] = value;
-                    }
-                });
-                for (Index j = 0; j < width; ++j) {
-                    out[j] = (out[j] - centres[j]) / scales[j];
-                }
-            }
-        };
-        return checked_samples(filled_rows(rows.size(), width, fill), rows.size());
-    };
-    return x
-        .mapped(fmt::format("scaling {} {}", format_argument(centres), format_argument(scales)),
-                rescale)
-        .compile(k.operands[0]);
+    return x.viewed({sequence(std::ssize(scales)), centres, scales}).compile(k.operands[0]);
 }
 
 void check_scaling(const KernelNode& k) {
@@ -184,9 +123,11 @@ KernelType scaling_type(std::string_view name, std::string_view formula) {
             .formula = formula,
             .parameters = {{"except", Rule::list}, {"centres", Rule::list}, {"scales", Rule::list}},
             .operands = 1,
+            .form = Form::rescaling,
             .is_scaling = true,
             .keeps_units = true,
             .build = build_scaling,
+            .spectral_law = {add_scaled_frequency},
             .check = check_scaling};
 }
 

@@ -12,12 +12,8 @@ const detail::KernelType& detail::types::sigmoid() {
         .formula = "tanh(gamma x.z + coef0); not a Mercer kernel",
         .parameters = {{"gamma", Rule::gamma}, {"coef0", Rule::number, SigmoidOptions().coef0}},
         .build =
-            [](KernelNode& k, const Builder& x) {
-                return x.dot()
-                    .affine(k.number("gamma"), k.number("coef0"))
-                    .then(simd::tanh, [](Bound in) {
-                        return Bound{std::tanh(in.magnitude), in.error + 4 * float_rounding};
-                    });
+            [](KernelNode&, const Builder& x) {
+                return math::tanh(x.parameter("gamma") * x.dot() + x.parameter("coef0"));
             },
         .is_valid = [](const KernelNode&) { return false; },
     };

@@ -25,9 +25,10 @@ void for_each_substring(const std::u32string& text, std::size_t length, const Us
 
 /// Each string as the sparse vector of its substrings' counts. Substrings that the reference
 /// samples lack get columns past theirs, since they still count in a string's own value.
-Samples count(const Samples& samples, std::size_t length, const Vocabulary& known) {
+Samples count(const Samples& samples, std::size_t length, const Vocabulary& known, const Run& run) {
     SparseBuilder result(std::ssize(known));
     for (Index i = 0; i < samples.size(); ++i) {
+        run.check();
         Vocabulary unknown;
         std::map<Index, double> counts;
         for_each_substring(symbols_of(samples, i), length, [&](const std::u32string& substring) {
@@ -49,11 +50,14 @@ Term build_spectrum(KernelNode& k, const Builder& x) {
     const auto length = static_cast<std::size_t>(k.whole("length"));
     const auto known = std::make_shared<Vocabulary>();
     for (Index i = 0; i < x.samples().size(); ++i) {
+        x.run().check();
         for_each_substring(
             symbols_of(x.samples(), i), length,
             [&](const std::u32string& substring) { known->try_emplace(substring, known->size()); });
     }
-    return x.mapped(format_call(k), [=](const Samples& s) { return count(s, length, *known); })
+    return x
+        .mapped(format_call(k),
+                [=](const Samples& s, const Run& run) { return count(s, length, *known, run); })
         .dot();
 }
 
@@ -64,6 +68,7 @@ const KernelType& types::spectrum() {
         .name = "spectrum",
         .formula = "on strings: the pairs of equal substrings of that length",
         .parameters = {{"length", Rule::counting, double{SpectrumOptions().length}}},
+        .domain = Domain::strings,
         .build = build_spectrum,
     };
     return type;

@@ -11,7 +11,8 @@ const detail::KernelType& detail::types::tanimoto() {
         .keeps_units = true,
         .build =
             [](KernelNode&, const Builder& x) {
-                return Term{.operands = {x.dot(), x.squared_distance()}, .combine = simd::share};
+                const Term dot = x.dot();
+                return math::share(dot, x.squared_distance());
             },
     };
     return type;

@@ -1,38 +1,48 @@
 #pragma once
 
+#include "spectral.hpp"
+
 #include <mercer/detail/program.hpp>
+
+/// Every kernel and rule that has a name in the text form, in the order that help lists them.
+// clang-format off
+#define MERCER_FOR_EACH_KERNEL(ROW) \
+    ROW(linear) \
+    ROW(polynomial) \
+    ROW(rbf) \
+    ROW(sigmoid) \
+    ROW(laplacian) \
+    ROW(matern) \
+    ROW(rational_quadratic) \
+    ROW(periodic) \
+    ROW(cosine) \
+    ROW(chi2) \
+    ROW(additive_chi2) \
+    ROW(histogram_intersection) \
+    ROW(tanimoto) \
+    ROW(bilinear) \
+    ROW(constant) \
+    ROW(spectrum) \
+    ROW(weighted_degree) \
+    ROW(precomputed) \
+    ROW(custom) \
+    ROW(exp) \
+    ROW(normalize) \
+    ROW(length_scales) \
+    ROW(standardize) \
+    ROW(minmax) \
+    ROW(on) \
+    ROW(part) \
+    ROW(conformal) \
+    ROW(mapped) \
+    ROW(fourier)
+// clang-format on
 
 /// Each type is made on first use, so that kernels can be built during static initialization.
 namespace mercer::detail::types {
 
-const KernelType& linear();
-const KernelType& polynomial();
-const KernelType& rbf();
-const KernelType& sigmoid();
-const KernelType& laplacian();
-const KernelType& matern();
-const KernelType& rational_quadratic();
-const KernelType& periodic();
-const KernelType& cosine();
-const KernelType& chi2();
-const KernelType& additive_chi2();
-const KernelType& histogram_intersection();
-const KernelType& tanimoto();
-const KernelType& bilinear();
-const KernelType& constant();
-const KernelType& spectrum();
-const KernelType& weighted_degree();
-const KernelType& precomputed();
-const KernelType& custom();
-const KernelType& exp();
-const KernelType& normalize();
-const KernelType& length_scales();
-const KernelType& standardize();
-const KernelType& minmax();
-const KernelType& fourier();
-const KernelType& on();
-const KernelType& part();
-const KernelType& conformal();
-const KernelType& mapped();
+#define MERCER_DECLARE_KERNEL(name) const KernelType& name();
+MERCER_FOR_EACH_KERNEL(MERCER_DECLARE_KERNEL)
+#undef MERCER_DECLARE_KERNEL
 
 } // namespace mercer::detail::types

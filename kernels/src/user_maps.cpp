@@ -17,7 +17,7 @@ Builder images(const KernelNode& k, const Builder& x) {
     const std::string name = format_argument(k.arguments[0]);
     // The first images, those of the reference samples, fix the length of all later ones.
     const auto width = std::make_shared<std::optional<Index>>();
-    const auto map = [=](const Samples& samples) {
+    const auto map = [=](const Samples& samples, const Run&) {
         Samples result = user->function(items_of(samples, sequence(samples.size())));
         if (!*width) {
             *width = result.features();
@@ -47,7 +47,8 @@ const KernelType& types::conformal() {
         .has_callable = true,
         .build =
             [](KernelNode& k, const Builder& x) {
-                return product_of({x.compile(k.operands[0]), images(k, x).dot()});
+                const Term values = x.compile(k.operands[0]);
+                return values * images(k, x).dot();
             },
     };
     return type;

@@ -5,9 +5,10 @@
 namespace mercer::detail {
 
 Builder non_negative(const Builder& x) {
-    return x.mapped("non-negative", [](const Samples& samples) {
+    return x.mapped("non-negative", [](const Samples& samples, const Run& run) {
         const Vectors rows(samples);
         for (Index i = 0; i < rows.size(); ++i) {
+            run.check();
             rows[i].for_each([&](Index column, double value) {
                 if (value < 0) {
                     fail("row {}, column {} (numbered from 0) is {}, but the chi2 kernels and "

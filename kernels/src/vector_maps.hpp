@@ -7,20 +7,28 @@ namespace mercer::detail {
 
 /// The images of vectors, stored as they are. `map(row, put)` calls `put(column, value)` with
 /// rising columns; dense images have `width` of them.
-template <typename Map> Samples map_vectors(const Samples& samples, Index width, const Map& map) {
+template <typename Map>
+Samples map_vectors(const Samples& samples, Index width, const Run& run, const Map& map) {
     const Vectors x(samples);
     if (samples.kind() == Samples::Kind::sparse) {
         SparseBuilder result(width);
         for (Index i = 0; i < x.size(); ++i) {
+            run.check();
             map(x[i], [&](Index column, double value) { result.add(column, value); });
             result.end_row();
         }
         return result.finish();
     }
     const auto fill = [&](double* values) {
-        for (Index i = 0; i < x.size(); ++i) {
-            map(x[i], [&](Index column, double value) { values[i * width + column] = value; });
-        }
+        constexpr Index step = 1024;
+        run.parallel(
+            divide_up(x.size(), step), static_cast<double>(10 * step * width), [&](Index piece) {
+                run.check();
+                for (Index i = piece * step; i < std::min(x.size(), (piece + 1) * step); ++i) {
+                    map(x[i],
+                        [&](Index column, double value) { values[i * width + column] = value; });
+                }
+            });
     };
     return make_samples(filled_rows(x.size(), width, fill), x.size());
 }

@@ -90,9 +90,10 @@ private:
 };
 
 /// Each string as a vector of its code points plus one.
-Samples to_numbers(const Samples& samples) {
+Samples to_numbers(const Samples& samples, const Run& run) {
     SparseBuilder result(0);
     for (Index i = 0; i < samples.size(); ++i) {
+        run.check();
         for (Index position = 0; const char32_t symbol : symbols_of(samples, i)) {
             result.add(position++, symbol + 1);
         }
@@ -109,13 +110,14 @@ const KernelType& types::weighted_degree() {
         .formula =
             "on strings: equal substrings at equal positions, of lengths up to degree, weighted",
         .parameters = {{"degree", Rule::counting, double{WeightedDegreeOptions().degree}}},
+        .domain = Domain::strings,
         .build =
             [](KernelNode& k, const Builder& x) {
                 const Builder numbers = x.mapped("code points", to_numbers);
                 const auto runs =
                     std::make_shared<MatchingRuns>(Vectors(numbers.samples()), k.whole("degree"));
                 const double d = k.number("degree");
-                return numbers.quantity(format_call(k), runs).affine(1 / (d * (d + 1)), 0);
+                return numbers.quantity(format_call(k), runs) / (d * (d + 1));
             },
     };
     return type;

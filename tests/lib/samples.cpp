@@ -1,3 +1,4 @@
+#include "support/allocations.hpp"
 #include "support/support.hpp"
 
 using namespace mercer;
@@ -88,6 +89,57 @@ BOOST_AUTO_TEST_CASE(two_billion_sparse_columns) {
         Samples::sparse({0, 2, 3}, {5, 2'000'000'000, 5}, {1, 2, 3}, 2'000'000'001);
     const Samples test = Samples::sparse({0, 2}, {7, 2'000'000'000}, {1, 2}, 2'000'000'001);
     BOOST_TEST(near(rbf({.gamma = 1})(test, train), arma::exp(arma::rowvec{-2, -14}), 1e-15));
+}
+
+BOOST_AUTO_TEST_CASE(floats_give_the_results_of_the_same_doubles) {
+    const Blobs data(1, 300, 40, 2);
+    const auto narrow = arma::conv_to<arma::fmat>::from(arma::mat(data.x.t()));
+    const Samples floats = Samples::borrow_floats({narrow.memptr(), narrow.n_elem}, 40);
+    const Samples doubles = Samples::columns(arma::conv_to<arma::mat>::from(narrow));
+    using Vector = std::span<const double>;
+    const Kernel mine =
+        custom_kernel<Vector>("last", [](Vector a, Vector b) { return a.back() * b.back(); });
+    for (const Kernel& kernel : {rbf(), standardize(on(laplacian(), {3, 1})), cosine() + mine}) {
+        const Model model = reloaded(Svc().fit(Gram(kernel, floats), data.y), Registry().add(mine));
+        BOOST_TEST(near(model.expansion()(floats),
+                        Svc().fit(Gram(kernel, doubles), data.y).expansion()(doubles), 0),
+                   kernel.text());
+    }
+    BOOST_TEST(throws([] { Samples::dense_floats({1, NAN}, 2); }, "row 0, column 1"));
+}
+
+BOOST_AUTO_TEST_CASE(binding_composes_views_without_a_copy_and_can_be_stopped) {
+    const arma::mat x = Random(1).normal(100'000, 6) + 5;
+    const Kernel kernel = standardize(on(length_scales(minmax(rbf()), {1, 2, 3}), {4, 0, 4}));
+    const Samples dense = Samples::rows(x);
+    const Index before = allocated_bytes();
+    take_peak_bytes();
+    const Gram gram(kernel, dense, {});
+    BOOST_TEST(take_peak_bytes() - before < 500'000);
+
+    arma::mat images = x.cols(arma::uvec{4, 0, 4});
+    images.each_row() -= (arma::min(images) + arma::max(images)) / 2;
+    images.each_row() /= arma::max(images);
+    const std::vector<Index> some = {0, 5, 99'999};
+    const arma::mat expected = Gram(rbf(), Samples::rows(images)).block(some, some);
+    BOOST_TEST(near(gram.block(some, some), expected, 1e-12));
+    BOOST_TEST(near(Gram(kernel, sparse_rows(x)).block(some, some), expected, 1e-12));
+    BOOST_TEST(Gram(kernel, dense).kernel().text() == gram.kernel().text());
+    BOOST_TEST(throws<Stopped>([&] { Gram(kernel, dense, {.time_limit = 1e-9}); }, "time limit"));
+}
+
+BOOST_AUTO_TEST_CASE(a_feature_that_overflows_as_it_is_scaled_is_refused) {
+    const Kernel kernel = length_scales(sigmoid({.gamma = 1}), {1e-3});
+    const arma::mat x = arma::vec{1, 1e308};
+    for (const Samples& samples : {Samples::rows(x), sparse_rows(x)}) {
+        BOOST_TEST(throws<DataError>([&] { Gram(kernel, samples).matrix(); }, "overflows"));
+    }
+}
+
+BOOST_AUTO_TEST_CASE(spare_length_scales_do_not_widen_a_selection) {
+    const Samples x = sparse_rows(Random(2).normal(5, 4));
+    BOOST_TEST(near(Gram(on(length_scales(rbf(), {1, 1, 1}), {0, 1}), x).matrix(),
+                    Gram(on(rbf(), {0, 1}), x).matrix(), 1e-14));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

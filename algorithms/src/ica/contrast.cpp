@@ -19,8 +19,9 @@ Kernel gaussian(double sigma) { // this layer cannot see the table of kernels
     static const KernelType type{.name = "rbf",
                                  .formula = {},
                                  .parameters = {{"gamma", Rule::positive}},
-                                 .build = [](KernelNode& k, const Builder& x) {
-                                     return x.squared_distance().decay(k.number("gamma"));
+                                 .form = Form::gaussian,
+                                 .build = [](KernelNode&, const Builder& x) {
+                                     return math::exp(-x.parameter("gamma") * x.squared_distance());
                                  }};
     return make_kernel(type, {0.5 / (sigma * sigma)});
 }
@@ -63,7 +64,7 @@ struct Factor {
     /// The derivative of each of those `values`, as its sample moves.
     arma::mat rates_at(const arma::vec& source, const arma::mat& values) const {
         const KernelNode& kernel = impl(landmarks->kernel());
-        if (kernel.type->name == "rbf") {
+        if (kernel.type->form == Form::gaussian) {
             const arma::mat across = arma::repmat(places.t(), source.n_elem, 1);
             return 2 * kernel.number("gamma") * (across.each_col() - source) % values;
         }

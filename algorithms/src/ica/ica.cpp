@@ -162,6 +162,7 @@ Expansion linear_functions(const arma::mat& unmixing, const arma::rowvec& mean,
                            const Samples& like) {
     static const KernelType dot{.name = "linear",
                                 .formula = {},
+                                .form = Form::linear,
                                 .build = [](KernelNode&, const Builder& x) { return x.dot(); }};
     return make_expansion(make_kernel(dot, {}), stored_like(like, unmixing.t()),
                           to_coefficients(arma::eye(unmixing.n_rows, unmixing.n_rows)),

@@ -12,14 +12,6 @@ namespace {
 
 constexpr Index neighbours = 10;
 
-/// The kernel's name, under any rule that only changes units.
-std::string_view core_name(const Kernel& kernel) {
-    const KernelNode& k = impl(kernel);
-    const bool is_wrapper =
-        k.type->is_scaling || k.type->name == "scale" || k.type->name == "length_scales";
-    return is_wrapper ? core_name(k.operands[0]) : k.type->name;
-}
-
 /// The mean of the nearest rows of `basis`, each weighted by its inverse squared distance.
 arma::rowvec mean_of_nearest(const arma::mat& basis, arma::vec distances) {
     distances.clamp(1e-300, arma::datum::inf);
@@ -66,8 +58,8 @@ arma::mat PcaModel::pre_images(const arma::mat& scores, const Control& control) 
         fail("the scores must be finite, with one column for each of the {} components",
              expansion().outputs());
     }
-    const std::string_view name = core_name(kernel());
-    if (name == "fourier") {
+    const Form form = core_form(kernel());
+    if (form == Form::frequencies) {
         fail("a model on Fourier features keeps no samples, so it has no pre-images");
     }
     const arma::mat rows = expansion().basis().to_matrix();
@@ -75,7 +67,7 @@ arma::mat PcaModel::pre_images(const arma::mat& scores, const Control& control) 
     const arma::mat a =
         arma::join_rows(arma::mat(expansion().coefficients()), arma::vec(impl(*this).real("mean")));
     const arma::mat points = arma::join_rows(scores, arma::ones(scores.n_rows));
-    if (name == "linear") {
+    if (form == Form::linear) {
         const arma::rowvec centre = impl(kernel()).type->is_scaling
                                         ? arma::rowvec(impl(kernel()).get<Numbers>("centres"))
                                         : arma::zeros<arma::rowvec>(rows.n_cols);
@@ -98,7 +90,7 @@ arma::mat PcaModel::pre_images(const arma::mat& scores, const Control& control) 
             z.row(i - first) =
                 mean_of_nearest(rows, own - 2 * images * point + arma::dot(point, inner * point));
         }
-        if (name == "rbf") {
+        if (form == Form::gaussian) {
             iterate(z, times(points.rows(first, last), a.t(), run), rows, basis, run);
         }
         result.rows(first, last) = z;

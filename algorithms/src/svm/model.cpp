@@ -171,7 +171,7 @@ arma::sp_mat SvmModel::dual_coefficients() const {
 const std::vector<double>& SvmModel::intercepts() const { return impl(*this).real("intercepts"); }
 
 arma::mat SvmModel::weight_vectors() const {
-    if (kernel().text() != "linear()") {
+    if (impl(kernel()).type->form != detail::Form::linear) {
         detail::fail("the kernel is {:.60}, but only linear() has a weight vector",
                      kernel().text());
     }

@@ -23,6 +23,9 @@ public:
     /// Resolves the kernel's data-dependent parameters on `samples`; computes no entry.
     /// Throws DataError if there are no samples or the kernel does not take their kind.
     Gram(const Kernel& kernel, const Samples& samples);
+    /// The same. Its passes over the samples, which otherwise take one thread, can be shared out
+    /// and stopped.
+    Gram(const Kernel& kernel, const Samples& samples, const Control& control);
 
     Index size() const;
     /// The kernel, with every parameter resolved.

@@ -32,6 +32,12 @@ public:
     /// As `dense`, without a copy. `values` must outlive the result and every Gram made from it.
     /// Models copy what they keep.
     static Samples borrow(std::span<const double> values, Index features);
+    /// As `dense` and `borrow`, for values that stay in single precision and so take half the
+    /// memory.
+    /// Every result is that of the same values as doubles.
+    static Samples dense_floats(std::vector<float> values, Index features);
+    static Samples borrow_floats(std::span<const float> values, Index features);
+
     /// Compressed sparse rows: sample i holds the entries from `starts[i]` up to `starts[i + 1]`,
     /// whose columns must rise and lie below `features`.
     static Samples sparse(std::vector<Index> starts, std::vector<std::int32_t> columns,

@@ -67,11 +67,12 @@ arma::mat matrix(const GramNode& gram, const Run& run) {
 } // namespace detail
 
 arma::mat Kernel::operator()(const Samples& a, const Samples& b, const Control& control) const {
-    const detail::BoundKernel training(*this, b);
+    const detail::Run run(control);
+    const detail::BoundKernel training(*this, b, run);
     arma::mat result = detail::blank_matrix(a.size(), b.size());
-    detail::fill_entries(training.on(a), detail::sequence(a.size()), training,
-                         detail::sequence(b.size()), result,
-                         start_run(control, training, "a kernel matrix"));
+    detail::fill_entries(
+        training.on(a, run), detail::sequence(a.size()), training, detail::sequence(b.size()),
+        result, run.claim({.per_thread = training.traits().thread_bytes()}, "a kernel matrix"));
     if (!result.is_finite()) {
         training.program().overflow();
     }

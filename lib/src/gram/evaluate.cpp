@@ -115,7 +115,7 @@ void ExpansionData::evaluate_few(const BoundKernel& queries, const Run& run,
 }
 
 void ExpansionData::evaluate(const Samples& x, const Run& whole, const Sink& sink) const {
-    const BoundKernel queries = basis_.on(x);
+    const BoundKernel queries = basis_.on(x, whole);
     const Index packed_bytes = 8 * tile_stride(basis_.samples().size()) * basis_.traits().pack_size;
     if (x.size() <= few_samples && basis_.program().can_swap_sides() &&
         packed_bytes <= whole.memory()) {

@@ -114,6 +114,12 @@ Gram::Gram(const Kernel& kernel, const Samples& samples) {
     impl_ = std::make_shared<const detail::KernelGram>(detail::BoundKernel(kernel, samples));
 }
 
+Gram::Gram(const Kernel& kernel, const Samples& samples, const Control& control) {
+    detail::require_samples(samples.size());
+    impl_ = std::make_shared<const detail::KernelGram>(
+        detail::BoundKernel(kernel, samples, detail::Run(control)));
+}
+
 Index Gram::size() const { return impl_->size(); }
 
 const Kernel& Gram::kernel() const { return impl_->kernel(); }

@@ -81,7 +81,7 @@ std::vector<Buffer> tabulate(const Source& source, const Input& input, const Run
 } // namespace
 
 Gram SharedQuantities::gram(const Kernel& kernel, const Run& run) {
-    const BoundKernel bound(kernel, samples_);
+    const BoundKernel bound(kernel, samples_, run);
     const Gram plain = make_kernel_gram(bound);
     const Program& program = bound.program();
     if (!tables_ || signature_ != program.signature()) {

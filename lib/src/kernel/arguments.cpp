@@ -120,6 +120,17 @@ Kernel make_kernel(const KernelType& type, std::vector<Argument> arguments,
     return Access::wrap<Kernel>(std::move(node));
 }
 
+bool any_part(const Kernel& kernel, bool (*test)(const KernelType&)) {
+    return test(*impl(kernel).type) ||
+           std::ranges::any_of(impl(kernel).operands,
+                               [&](const Kernel& operand) { return any_part(operand, test); });
+}
+
+Form core_form(const Kernel& kernel) {
+    return impl(kernel).type->form == Form::rescaling ? core_form(impl(kernel).operands[0])
+                                                      : impl(kernel).type->form;
+}
+
 std::vector<Kernel> user_kernels(const Kernel& kernel) {
     std::vector<Kernel> found;
     for (const Kernel& operand : impl(kernel).operands) {

@@ -4,24 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <map>
-
 namespace mercer::detail {
-
-namespace {
-
-/// A rough cost of one elementwise step on one entry.
-constexpr double step_cycles = 1.5;
-
-double count_steps(const Term& term) {
-    double steps = term.operands.empty() ? 0 : 1;
-    for (const Term& operand : term.operands) {
-        steps += count_steps(operand);
-    }
-    return steps;
-}
-
-} // namespace
 
 struct Builder::Draft {
     /// The quantities that stand for one pairing's overlap and distance; -1 until asked for.
@@ -32,18 +15,32 @@ struct Builder::Draft {
 
     Program& program;
     const Peers& peers;
-    std::map<Index, Samples> references; ///< By view. A map, so that references to them last.
+    const Run& run;
+    std::map<Index, Samples> references; ///< By view, as they are needed.
     std::map<std::pair<Index, std::string>, Index> views = {};
     std::map<std::pair<Index, std::string>, Index> quantities = {};
     std::map<std::pair<Index, Pairing>, Request> requests = {};
+    std::map<std::string_view, Index> kernels_seen = {}; ///< By name.
+
+    const Samples& samples(Index view) { return program.samples_of(view, references, run); }
 
     Term use(Index& quantity) {
         if (quantity < 0) {
             quantity = std::ssize(program.quantities_);
             program.quantities_.emplace_back();
         }
-        ++program.quantities_[quantity].uses;
-        return {.quantity = quantity};
+        return Term::quantity(quantity);
+    }
+
+    /// The number of `view`, or of an earlier one with the same parent and `key`.
+    Index add_view(Program::View view, const std::string& key) {
+        const auto [entry, is_new] =
+            views.try_emplace({view.parent, key}, std::ssize(program.views_));
+        if (is_new) {
+            program.signature_ += fmt::format("view {} {};", view.parent, key);
+            program.views_.push_back(std::move(view));
+        }
+        return entry->second;
     }
 
     /// Vector sources are made last, when all that is wanted of each is known.
@@ -54,29 +51,38 @@ struct Builder::Draft {
             const Index first = std::ssize(program.slots_);
             program.signature_ += fmt::format("pairs {} {} {} {};", view, static_cast<int>(pairing),
                                               wanted.overlap, wanted.distance);
-            for (auto& source : make_vector_sources(references.at(view), wanted)) {
+            for (auto& source : make_vector_sources(samples(view), wanted, run)) {
                 program.slots_.push_back({view, std::move(source)});
             }
             if (wanted.overlap) {
-                program.quantities_[request.overlap].slot = first;
+                program.quantities_[request.overlap].source = first;
             }
             if (wanted.distance) {
-                Program::Quantity& distance = program.quantities_[request.distance];
-                distance.slot = std::ssize(program.slots_) - 1;
-                distance.output = program.slots_.back().source->outputs() - 1;
+                program.quantities_[request.distance] = {
+                    std::ssize(program.slots_) - 1, program.slots_.back().source->outputs() - 1};
             }
+        }
+        for (QuantityOrigin& quantity : program.quantities_) {
+            quantity.outputs = program.source(quantity.source).outputs();
+            quantity.bound = program.source(quantity.source).bound(quantity.output);
         }
     }
 };
 
-const Samples& Builder::samples() const { return draft_->references.at(view_); }
-
+const Samples& Builder::samples() const { return draft_->samples(view_); }
 const Peers& Builder::peers() const { return draft_->peers; }
+const Run& Builder::run() const { return draft_->run; }
+
+Term Builder::parameter(std::string_view name) const {
+    Program& program = draft_->program;
+    program.parameters_.push_back(node_->number(name));
+    program.parameter_names_.push_back({node_->type->name, ordinal_, name});
+    return Term::parameter(std::ssize(program.parameters_) - 1);
+}
 
 Term Builder::overlap(Pairing pairing) const {
     return draft_->use(draft_->requests[{view_, pairing}].overlap);
 }
-
 Term Builder::distance(Pairing pairing) const {
     return draft_->use(draft_->requests[{view_, pairing}].distance);
 }
@@ -86,22 +92,28 @@ Term Builder::quantity(const std::string& key, std::shared_ptr<const Source> sou
     const auto [entry, is_new] = draft_->quantities.try_emplace({view_, key}, -1);
     Term term = draft_->use(entry->second);
     if (is_new) {
-        program.quantities_.back().slot = std::ssize(program.slots_);
+        program.quantities_.back().source = std::ssize(program.slots_);
         program.slots_.push_back({view_, std::move(source)});
         program.signature_ += fmt::format("source {} {};", view_, key);
     }
     return term;
 }
 
+Builder Builder::on_view(Index view) const {
+    Builder result = *this;
+    result.view_ = view;
+    return result;
+}
+
 Builder Builder::mapped(const std::string& key, SampleMap map) const {
-    auto& views = draft_->program.views_;
-    const auto [entry, is_new] = draft_->views.try_emplace({view_, key}, std::ssize(views));
-    if (is_new) {
-        draft_->references.emplace(entry->second, map(samples()));
-        views.push_back({view_, std::move(map)});
-        draft_->program.signature_ += fmt::format("view {} {};", view_, key);
-    }
-    return {*draft_, entry->second};
+    return on_view(draft_->add_view({view_, std::move(map)}, key));
+}
+
+Builder Builder::viewed(const FeatureView& view) const {
+    const Program::View& own = draft_->program.views_[view_];
+    const auto whole =
+        std::make_shared<const FeatureView>(own.features ? view.after(*own.features) : view);
+    return on_view(draft_->add_view({own.features ? own.parent : view_, {}, whole}, whole->key()));
 }
 
 Term Builder::compile(Kernel& kernel) const {
@@ -109,58 +121,39 @@ Term Builder::compile(Kernel& kernel) const {
     for (std::size_t i = 0; i < node->arguments.size(); ++i) {
         if (node->type->parameters[i].rule == Rule::gamma &&
             !std::holds_alternative<double>(node->arguments[i])) {
-            node->arguments[i] = default_gamma(Vectors(samples()), peers());
+            node->arguments[i] = default_gamma(Vectors(samples()), peers(), run());
         }
     }
-    Term term = node->type->build(*node, *this);
+    Builder own = *this;
+    own.node_ = node.get();
+    own.ordinal_ = ++draft_->kernels_seen[node->type->name];
+    Term term = node->type->build(*node, own);
     kernel = Access::wrap<Kernel>(std::move(node));
     return term;
 }
 
 Program::Program(Kernel kernel, const Samples& reference, Inputs& reference_inputs,
-                 const Peers& peers)
+                 const Peers& peers, const Run& run)
     : kernel_(std::move(kernel)), views_(1) {
-    Builder::Draft draft{*this, peers, {{0, reference}}};
-    root_ = Builder(draft, 0).compile(kernel_);
+    Builder::Draft draft{*this, peers, run, {{0, reference}}};
+    term_ = Builder(draft).compile(kernel_);
     draft.make_sources();
+    formula_ = Formula(term_, parameters_, quantities_);
 
-    constexpr Index unlimited = std::numeric_limits<Index>::max();
-    traits_ = {unlimited, unlimited, step_cycles * count_steps(root_), 0};
+    traits_ = {384, 192, formula_.cycles(), 0};
     reference_inputs.clear();
     for (const auto& [view, source] : slots_) {
-        reference_inputs.push_back({source->prepare(draft.references.at(view))});
+        reference_inputs.push_back({source->prepare(draft.samples(view))});
         const TileTraits own = source->traits();
         traits_ = {std::min(traits_.rows, own.rows), std::min(traits_.columns, own.columns),
                    traits_.cycles + own.cycles, traits_.pack_size + own.pack_size,
                    traits_.workspace + own.workspace};
     }
-
-    bound_ = bound_of(root_);
-    if (!(bound_.error < 1e-2 * bound_.magnitude)) {
-        bound_.error = Bound().error;
-    }
 }
 
-Bound Program::bound_of(const Term& term) const {
-    Bound bound;
-    if (term.quantity >= 0) {
-        const Quantity& quantity = quantities_[term.quantity];
-        bound = slots_[quantity.slot].source->bound(quantity.output);
-    } else {
-        bound = bound_of(term.operands.front());
-        for (const Term& operand : std::span(term.operands).subspan(1)) {
-            bound = term.combine_bounds != nullptr ? term.combine_bounds(bound, bound_of(operand))
-                                                   : Bound();
-        }
-        if (term.profile) {
-            bound = term.profile_bound ? term.profile_bound(bound) : Bound();
-        }
-    }
-    if (!(bound.magnitude > 1e-15 &&
-          bound.magnitude < 1e15)) { // products could leave float's range
-        bound.error = Bound().error;
-    }
-    return bound;
+std::string Program::parameter_path(Index slot) const {
+    const auto& [kernel, ordinal, name] = parameter_names_[slot];
+    return fmt::format("{}{}.{}", kernel, ordinal > 1 ? std::to_string(ordinal) : "", name);
 }
 
 } // namespace mercer::detail

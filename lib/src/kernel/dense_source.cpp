@@ -9,12 +9,18 @@ namespace {
 
 class DenseSource final : public VectorSource {
 public:
-    DenseSource(const Vectors& reference, Wanted wanted, std::vector<double> origin)
+    DenseSource(const Vectors& reference, Wanted wanted, std::vector<double> origin, const Run& run)
         : VectorSource(wanted), origin_(std::move(origin)), width_(reference.width()) {
         most_terms_ = width_;
-        std::vector<double> shifted(width_);
-        for (Index i = 0; i < reference.size(); ++i) {
-            largest_self_ = std::max(largest_self_, shift(reference[i], shifted));
+        // Each part has room for a shifted row, and then its largest self-overlap so far.
+        const Index stride = tile_stride(width_ + 1) + 8;
+        std::vector<double> rooms(reference.parts() * stride);
+        reference.for_each_row(run, [&](Index part, const Row& row) {
+            double* const room = &rooms[part * stride];
+            room[width_] = std::max(room[width_], shift(row, std::span(room, width_)));
+        });
+        for (Index part = 0; part < reference.parts(); ++part) {
+            largest_self_ = std::max(largest_self_, rooms[part * stride + width_]);
         }
     }
 
@@ -34,7 +40,7 @@ public:
             divide_up(x.size(), batch), static_cast<double>(batch * 3 * width_), [&](Index piece) {
                 for (Index i = piece * batch; i < std::min(x.size(), (piece + 1) * batch); ++i) {
                     float* const row = result->rows.values().as<float>() + i * (width_ + 1);
-                    row[width_] = convert(x[i], row);
+                    row[width_] = convert(x, i, row);
                 }
             });
         return result;
@@ -85,10 +91,16 @@ private:
                                                       : std::reduce(out.begin(), out.end()));
     }
 
-    double convert(const Row& row, double* out) const { return shift(row, std::span(out, width_)); }
-    float convert(const Row& row, float* out) const {
+    /// `shift` for sample i, which is first written to `out` if it is not stored as doubles.
+    double convert(const Vectors& x, Index i, double* out) const {
+        return x.room_size() == 0 || x.room_size() == width_
+                   ? shift(x.row(i, out), std::span(out, width_))
+                   : shift(x[i], std::span(out, width_));
+    }
+
+    float convert(const Vectors& x, Index i, float* out) const {
         const Scratch exact(width_, Precision::f64);
-        const double self = convert(row, exact.values().as<double>());
+        const double self = convert(x, i, exact.values().as<double>());
         std::copy_n(exact.values().as<double>(), width_, out);
         return static_cast<float>(self);
     }
@@ -106,7 +118,7 @@ private:
                 self = row[width_];
                 return row;
             }
-            self = convert(pack.originals[i], room);
+            self = convert(pack.samples, which[i], room);
             return room;
         };
         const Index count = std::ssize(which);
@@ -149,8 +161,8 @@ private:
 } // namespace
 
 std::shared_ptr<const Source> make_dense_source(const Vectors& reference, Wanted wanted,
-                                                std::vector<double> origin) {
-    return std::make_shared<const DenseSource>(reference, wanted, std::move(origin));
+                                                std::vector<double> origin, const Run& run) {
+    return std::make_shared<const DenseSource>(reference, wanted, std::move(origin), run);
 }
 
 } // namespace mercer::detail

@@ -131,7 +131,7 @@ public:
                                Precision precision) const override {
         auto result = std::make_unique<VectorPack>(input.samples, which, precision);
         for (Index i = 0; i < std::ssize(which); ++i) {
-            result->selves.values().set(i, self_overlap(result->originals[i]));
+            result->selves.values().set(i, self_overlap(result->original(i)));
         }
         return result;
     }
@@ -147,7 +147,7 @@ private:
 
     void compute(const VectorPack& rows, const VectorPack& columns,
                  const simd::PairTile& tile) const override {
-        pairs_by_bands(tile, rows.originals, columns.originals);
+        pairs_by_bands(tile, rows.originals(), columns.originals());
     }
 
     double mean_terms_ = 0;

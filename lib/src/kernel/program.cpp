@@ -13,34 +13,24 @@ struct ProgramPack : Pack {
     Index size = 0;
 };
 
-using LeafFill = std::function<void(Index quantity, Values out)>;
-
-void evaluate_term(const Term& term, const LeafFill& fill_leaf, Values out) {
-    if (term.quantity >= 0) {
-        fill_leaf(term.quantity, out);
-        return;
-    }
-    evaluate_term(term.operands.front(), fill_leaf, out);
-    for (const Term& operand : std::span(term.operands).subspan(1)) {
-        const Scratch other(out.size, out.precision);
-        evaluate_term(operand, fill_leaf, other.values());
-        term.combine(out, other.values());
-    }
-    if (term.profile) {
-        term.profile(out);
-    }
-}
-
 } // namespace
 
-Program::Inputs Program::prepare(const Samples& samples) const {
-    std::vector<Samples> seen = {samples};
-    for (const View& view : std::span(views_).subspan(1)) {
-        seen.push_back(view.map(seen[view.parent]));
+const Samples& Program::samples_of(Index view, std::map<Index, Samples>& seen,
+                                   const Run& run) const {
+    if (!seen.contains(view)) {
+        const View& own = views_[view];
+        const Samples& parent = samples_of(own.parent, seen, run);
+        seen.emplace(view,
+                     own.features ? apply_view(parent, own.features, run) : own.map(parent, run));
     }
+    return seen.at(view);
+}
+
+Program::Inputs Program::prepare(const Samples& samples, const Run& run) const {
+    std::map<Index, Samples> seen = {{0, samples}};
     Inputs inputs;
     for (const Slot& slot : slots_) {
-        inputs.push_back({slot.source->prepare(seen[slot.view])});
+        inputs.push_back({slot.source->prepare(samples_of(slot.view, seen, run))});
     }
     return inputs;
 }
@@ -68,42 +58,6 @@ std::unique_ptr<Pack> Program::pack(const Inputs& inputs, IndexSpan which, Side 
     return result;
 }
 
-void Program::evaluate(const SourceFill& fill_source, Values out) const {
-    // A source that serves one leaf writes straight into it. The others are computed first, kept,
-    // and copied to each leaf.
-    Indices kept_at(slots_.size(), -1);
-    Index kept = 0;
-    for (const Quantity& quantity : quantities_) {
-        const Index outputs = slots_[quantity.slot].source->outputs();
-        if (kept_at[quantity.slot] < 0 && (quantity.uses > 1 || outputs > 1)) {
-            kept_at[quantity.slot] = kept;
-            kept += outputs;
-        }
-    }
-    const Scratch store(kept * out.size, out.precision);
-    const auto stored = [&](Index slot, Index output) {
-        return store.values().slice((kept_at[slot] + output) * out.size, out.size);
-    };
-    for (Index slot = 0; slot < std::ssize(slots_); ++slot) {
-        if (kept_at[slot] >= 0) {
-            std::vector<Values> outputs;
-            for (Index output = 0; output < slots_[slot].source->outputs(); ++output) {
-                outputs.push_back(stored(slot, output));
-            }
-            fill_source(slot, outputs);
-        }
-    }
-    const auto fill_leaf = [&](Index leaf, Values target) {
-        const Quantity& quantity = quantities_[leaf];
-        if (kept_at[quantity.slot] >= 0) {
-            stored(quantity.slot, quantity.output).copy_to(target);
-        } else {
-            fill_source(quantity.slot, std::array{target});
-        }
-    };
-    evaluate_term(root_, std::cref(fill_leaf), out);
-}
-
 void Program::fill(const Pack& rows, const Pack& columns, Values out) const {
     const auto& left = static_cast<const ProgramPack&>(rows);
     const auto& right = static_cast<const ProgramPack&>(columns);
@@ -114,10 +68,10 @@ void Program::fill(const Pack& rows, const Pack& columns, Values out) const {
 }
 
 void Program::fill(const SourceFill& fill_source, Index columns, Values out) const {
-    evaluate(fill_source, out);
+    formula_.run(fill_source, out);
 
     // The bound covers the reference samples; callers check what they get from others.
-    if (!(bound_.magnitude < 1e300) && !simd::all_finite(out)) {
+    if (!(bound().magnitude < 1e300) && !simd::all_finite(out)) {
         for (Index at = 0; at < out.size; ++at) {
             if (at % tile_stride(columns) >= columns) {
                 out.set(at, 0);
@@ -142,7 +96,7 @@ std::vector<double> Program::diagonal(const Inputs& inputs, IndexSpan which) con
                 }
             }
         };
-        evaluate(fill_source, Values(result).slice(first, round_up(count, simd::padding)));
+        formula_.run(fill_source, Values(result).slice(first, round_up(count, simd::padding)));
     }
     result.resize(which.size());
     for (const double value : result) {
@@ -159,16 +113,16 @@ void Program::overflow() const {
          kernel_.text());
 }
 
-BoundKernel::BoundKernel(const Kernel& kernel, Samples samples, const Peers& peers)
+BoundKernel::BoundKernel(const Kernel& kernel, Samples samples, const Run& run, const Peers& peers)
     : samples_(std::move(samples)),
-      program_(std::make_shared<const Program>(kernel, samples_, inputs_, peers)) {}
+      program_(std::make_shared<const Program>(kernel, samples_, inputs_, peers, run)) {}
 
-BoundKernel::BoundKernel(std::shared_ptr<const Program> program, Samples samples)
-    : samples_(std::move(samples)), inputs_(program->prepare(samples_)),
+BoundKernel::BoundKernel(std::shared_ptr<const Program> program, Samples samples, const Run& run)
+    : samples_(std::move(samples)), inputs_(program->prepare(samples_, run)),
       program_(std::move(program)) {}
 
-BoundKernel BoundKernel::on(const Samples& others) const {
-    return {program_, conform(others, samples_)};
+BoundKernel BoundKernel::on(const Samples& others, const Run& run) const {
+    return {program_, conform(others, samples_), run};
 }
 
 } // namespace mercer::detail

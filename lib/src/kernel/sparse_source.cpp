@@ -91,8 +91,8 @@ public:
                                Precision precision) const override {
         auto result = std::make_unique<SparsePack>(input.samples, which, precision);
         Index stored = 0;
-        for (const Row& row : result->originals) {
-            stored += row.size();
+        for (Index i = 0; i < result->size(); ++i) {
+            stored += result->original(i).size();
         }
         result->starts.resize(which.size() + 1);
         result->features.resize(stored);
@@ -101,7 +101,7 @@ public:
             Index end = 0;
             for (Index i = 0; i < std::ssize(which); ++i) {
                 double self = 0;
-                result->originals[i].for_each([&](Index column, double value) {
+                result->original(i).for_each([&](Index column, double value) {
                     self += self_term(pairing(), value);
                     if (column < width_) {
                         result->features[end] = static_cast<std::int32_t>(column);
@@ -160,7 +160,7 @@ private:
         const auto& left = static_cast<const SparsePack&>(rows);
         const auto& right = static_cast<const SparsePack&>(columns);
         if (std::ssize(right.features) > longest_table) {
-            pairs_by_bands(tile, left.originals, right.originals);
+            pairs_by_bands(tile, left.originals(), right.originals());
             return;
         }
         const Precision precision = right.values.values().precision;

@@ -28,7 +28,8 @@ double direct_distance(Pairing pairing, const Row& a, const Row& b) {
 double mean_nonzeros(const Vectors& x, const Indices& survey) {
     double count = 0;
     for (const Index i : survey) {
-        count += static_cast<double>(x[i].size() - std::ranges::count(x[i].values, 0.0));
+        const Row row = x[i];
+        count += static_cast<double>(row.size() - std::ranges::count(row.values, 0.0));
     }
     return count / static_cast<double>(std::max<std::size_t>(survey.size(), 1));
 }
@@ -60,7 +61,8 @@ std::vector<double> best_origin(const Vectors& x, const Indices& survey, Pairing
 bool is_near_zero(const Vectors& x, const Indices& survey, const std::vector<double>& mean) {
     double mean_square = 0;
     for (const Index i : survey) {
-        mean_square += simd::dot(x[i].values, x[i].values) / static_cast<double>(survey.size());
+        const Row row = x[i];
+        mean_square += simd::dot(row.values, row.values) / static_cast<double>(survey.size());
     }
     return simd::dot(mean, mean) <= 0.95 * mean_square;
 }
@@ -68,13 +70,12 @@ bool is_near_zero(const Vectors& x, const Indices& survey, const std::vector<dou
 } // namespace
 
 std::vector<std::shared_ptr<const Source>> make_vector_sources(const Samples& reference,
-                                                               Wanted wanted) {
+                                                               Wanted wanted, const Run& run) {
     const Vectors x(reference);
     const Indices survey = spread(x.size(), survey_size);
     // A stored entry costs the sparse layout up to twice what it costs the dense one, which can
-    // also
-    // centre the data; below a quarter full, sparse wins clearly. A dense pack of very wide rows is
-    // large, so those stay as they are stored.
+    // also centre the data; below a quarter full, sparse wins clearly. A dense pack of very wide
+    // rows is large, so those stay as they are stored.
     const double nonzeros = mean_nonzeros(x, survey);
     const bool is_sparse = x.width() > 32 && 4 * nonzeros <= static_cast<double>(x.width());
     if (is_sparse ? nonzeros > 256 && x.width() > 4096
@@ -86,21 +87,21 @@ std::vector<std::shared_ptr<const Source>> make_vector_sources(const Samples& re
     }
     const std::vector<double> zero(x.width());
     if (!wanted.distance) {
-        return {make_dense_source(x, wanted, zero)};
+        return {make_dense_source(x, wanted, zero, run)};
     }
     const std::vector<double> origin = best_origin(x, survey, wanted.pairing);
     if (!wanted.overlap) {
-        return {make_dense_source(x, wanted, origin)};
+        return {make_dense_source(x, wanted, origin, run)};
     }
     if (wanted.pairing == Pairing::product ? is_near_zero(x, survey, origin) : origin == zero) {
-        return {make_dense_source(x, wanted, zero)};
+        return {make_dense_source(x, wanted, zero, run)};
     }
-    return {make_dense_source(x, {wanted.pairing, true, false}, zero),
-            make_dense_source(x, {wanted.pairing, false, true}, origin)};
+    return {make_dense_source(x, {wanted.pairing, true, false}, zero, run),
+            make_dense_source(x, {wanted.pairing, false, true}, origin, run)};
 }
 
-VectorSource::VectorPack::VectorPack(const Samples& samples, IndexSpan which, Precision precision)
-    : originals(gather(Vectors(samples), which)),
+VectorSource::VectorPack::VectorPack(const Samples& all, IndexSpan positions, Precision precision)
+    : samples(all), which(positions.begin(), positions.end()),
       selves(tile_stride(std::ssize(which)), precision) {
     for (Index i = std::ssize(which); i < selves.values().size; ++i) {
         selves.values().set(i, 1);
@@ -111,8 +112,8 @@ Bound VectorSource::bound(Index output) const {
     // Rounding errors in a sum of m terms grow as √m (Higham and Mary, 2019).
     const double error =
         float_rounding * (std::sqrt(static_cast<double>(most_terms_)) + 4) * largest_self_;
-    Bound result =
-        is_overlap(output) ? Bound{largest_self_, error} : Bound{4 * largest_self_, 2 * error};
+    Bound result = is_overlap(output) ? Bound{largest_self_, error}
+                                      : Bound{4 * largest_self_, 2 * error, false};
     if (largest_self_ < 1e-20) { // the entries would underflow in float
         result.error = Bound().error;
     }
@@ -124,8 +125,8 @@ void VectorSource::fill(const Pack& rows, const Pack& columns, std::span<const V
     const auto& right = static_cast<const VectorPack&>(columns);
     std::vector<std::pair<Index, Index>> suspects;
     const simd::PairTile tile{wanted_.pairing,
-                              std::ssize(left.originals),
-                              tile_stride(std::ssize(right.originals)),
+                              left.size(),
+                              tile_stride(right.size()),
                               left.selves.values(),
                               right.selves.values(),
                               wanted_.overlap ? out.front() : Values(),
@@ -135,8 +136,8 @@ void VectorSource::fill(const Pack& rows, const Pack& columns, std::span<const V
     for (const auto& [row, column] : suspects) {
         tile.distances.set(
             row * tile.stride + column,
-            column < std::ssize(right.originals)
-                ? direct_distance(wanted_.pairing, left.originals[row], right.originals[column])
+            column < right.size()
+                ? direct_distance(wanted_.pairing, left.original(row), right.original(column))
                 : 0);
     }
 }

@@ -18,7 +18,7 @@ struct Wanted {
 /// The sources that give what is wanted, the overlap first: one for both where that costs no
 /// accuracy. The layout follows the reference's density, however it is stored.
 std::vector<std::shared_ptr<const Source>> make_vector_sources(const Samples& reference,
-                                                               Wanted wanted);
+                                                               Wanted wanted, const Run& run);
 
 /// o(x, x) for one entry.
 inline double self_term(Pairing pairing, double x) {
@@ -36,9 +36,14 @@ public:
 
 protected:
     struct VectorPack : Pack {
-        VectorPack(const Samples& samples, IndexSpan which, Precision precision);
+        VectorPack(const Samples& all, IndexSpan positions, Precision precision);
 
-        std::vector<Row> originals;
+        Index size() const { return std::ssize(which); }
+        Row original(Index i) const { return samples[which[i]]; }
+        std::vector<Row> originals() const { return gather(samples, which); }
+
+        Vectors samples;
+        Indices which;
         Buffer selves;
     };
 
@@ -59,7 +64,7 @@ private:
 
 /// `origin`, one number a feature, is subtracted from every sample.
 std::shared_ptr<const Source> make_dense_source(const Vectors& reference, Wanted wanted,
-                                                std::vector<double> origin);
+                                                std::vector<double> origin, const Run& run);
 std::shared_ptr<const Source> make_sparse_source(const Vectors& reference, Wanted wanted);
 /// For sparse rows so long that packing them would take much memory. It reads them where they are.
 std::shared_ptr<const Source> make_long_row_source(const Vectors& reference, Wanted wanted);

@@ -28,13 +28,14 @@ void apply_functions(const double* block, Index count, Index stride, const arma:
 } // namespace
 
 struct Features::Map {
-    Map(const Kernel& kernel, Samples samples, arma::mat factor, std::shared_ptr<const Peers> all)
-        : basis(kernel, std::move(samples)), lower(std::move(factor)), peers(std::move(all)),
+    Map(const Kernel& kernel, Samples samples, arma::mat factor, std::shared_ptr<const Peers> all,
+        const Run& run)
+        : basis(kernel, std::move(samples), run), lower(std::move(factor)), peers(std::move(all)),
           packs(basis, sequence(basis.samples().size()), Side::columns, Precision::f64),
           is_lookup(std::ranges::count(parts_of(basis.samples()), Samples::Kind::precomputed,
                                        &Samples::kind) > 0) {
         if (!is_lookup) {
-            packs.keep(Run::serial());
+            packs.keep(run);
         }
     }
 
@@ -53,10 +54,10 @@ struct Features::Map {
 };
 
 Features::Features(const Kernel& kernel, Samples basis, arma::mat lower, const Samples& samples,
-                   std::shared_ptr<const Peers> peers)
-    : map_(std::make_shared<const Map>(kernel, std::move(basis), std::move(lower),
-                                       std::move(peers))),
-      samples_(map_->basis.on(samples)) {}
+                   std::shared_ptr<const Peers> peers, const Run& run)
+    : map_(std::make_shared<const Map>(kernel, std::move(basis), std::move(lower), std::move(peers),
+                                       run)),
+      samples_(map_->basis.on(samples, run)) {}
 
 Index Features::rank() const { return map_->packs.size(); }
 

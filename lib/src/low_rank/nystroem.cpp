@@ -99,7 +99,7 @@ private:
         pivots.assign(agreed.begin(), agreed.end());
         lower.set_size(pivots.size(), pivots.size());
         const Features features(kernel_, compact(pool.subset(pivots)),
-                                peers_->from_first(std::move(lower)), samples_, peers_);
+                                peers_->from_first(std::move(lower)), samples_, peers_, run_);
         const double error = measure(features);
         return make_feature_gram(features, {fmt::format("{} Nystroem landmarks", pivots.size()),
                                             error, error, gather(places, pivots)});
@@ -151,11 +151,13 @@ Gram find_landmarks(const Kernel& kernel, const Samples& samples, const Nystroem
 Gram nystroem_among(std::shared_ptr<const Peers> peers, const Kernel& kernel,
                     const Samples& samples, const NystroemOptions& options,
                     const Control& control) {
-    const auto [resolved, run] = [&] {
-        const BoundKernel bound(kernel, samples, *peers);
-        return std::pair(bound.kernel(), start_run(control, bound, "finding landmarks"));
+    const Run run(control);
+    const auto [resolved, traits] = [&] {
+        const BoundKernel bound(kernel, samples, run, *peers);
+        return std::pair(bound.kernel(), bound.traits());
     }();
-    return find_landmarks(resolved, samples, options, std::move(peers), run);
+    return find_landmarks(resolved, samples, options, std::move(peers),
+                          run.claim({.per_thread = traits.thread_bytes()}, "finding landmarks"));
 }
 
 Samples plain_samples(std::string_view purpose, const Gram& gram) {

@@ -12,11 +12,9 @@ struct Compactor {
     Indices places;
 
     Storage operator()(const DenseRows& rows) const {
-        std::vector<double> values;
-        values.reserve(places.size() * rows.width);
-        for (const Index place : places) {
-            const auto row = rows.values.subspan(place * rows.width, rows.width);
-            values.insert(values.end(), row.begin(), row.end());
+        std::vector<double> values(places.size() * rows.width);
+        for (Index k = 0; k < std::ssize(places); ++k) {
+            rows.read(places[k], values.data() + k * rows.width);
         }
         return owning_rows(std::move(values), rows.width);
     }

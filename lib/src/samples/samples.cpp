@@ -50,11 +50,15 @@ Samples checked_samples(DenseRows rows, Index size) {
     if (rows.width == 0 && size > 0) {
         fail("the samples have no features, but need at least one");
     }
-    const auto bad = std::ranges::find_if(rows.values, [](double v) { return !std::isfinite(v); });
-    if (bad != rows.values.end()) {
-        const Index at = bad - rows.values.begin();
-        not_finite(at / rows.width, at % rows.width, *bad);
-    }
+    const auto check = [&](const auto& values) {
+        const auto bad = std::ranges::find_if(values, [](auto v) { return !std::isfinite(v); });
+        if (bad != values.end()) {
+            const Index at = bad - values.begin();
+            not_finite(at / rows.width, at % rows.width, *bad);
+        }
+    };
+    check(rows.values);
+    check(rows.floats);
     return make_samples(std::move(rows), size);
 }
 
@@ -117,6 +121,17 @@ Samples Samples::dense(std::vector<double> values, Index features) {
 Samples Samples::borrow(std::span<const double> values, Index features) {
     const Index size = detail::count_rows(std::ssize(values), features);
     return detail::checked_samples({features, values, nullptr}, size);
+}
+
+Samples Samples::dense_floats(std::vector<float> values, Index features) {
+    const Index size = detail::count_rows(std::ssize(values), features);
+    const auto owner = std::make_shared<const std::vector<float>>(std::move(values));
+    return detail::checked_samples({features, {}, owner, *owner}, size);
+}
+
+Samples Samples::borrow_floats(std::span<const float> values, Index features) {
+    const Index size = detail::count_rows(std::ssize(values), features);
+    return detail::checked_samples({features, {}, nullptr, values}, size);
 }
 
 Samples Samples::sparse(std::vector<Index> starts, std::vector<std::int32_t> columns,

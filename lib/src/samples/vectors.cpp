@@ -14,6 +14,14 @@ Vectors::Vectors(const Samples& samples)
     }
 }
 
+Index Vectors::parts() const {
+    const Index stored_rows =
+        sparse_ != nullptr ? std::max<Index>(std::ssize(sparse_->starts) - 1, 1) : 1;
+    const Index entries =
+        size() * (sparse_ != nullptr ? std::ssize(sparse_->values) / stored_rows + 1 : width());
+    return std::clamp<Index>(entries / std::max<Index>(64 * width(), 1 << 16), 1, 64);
+}
+
 SparseBuilder::SparseBuilder(Index width, std::optional<Index> first_number) {
     rows_.width = width;
     rows_.first_number = first_number;
@@ -35,18 +43,28 @@ Samples SparseBuilder::finish() {
     return make_samples(std::move(rows_), size);
 }
 
-double default_gamma(const Vectors& x, const Peers& peers) {
+double default_gamma(const Vectors& x, const Peers& peers, const Run& run) {
     const double own_entries = static_cast<double>(x.size()) * static_cast<double>(x.width());
     const double entries = peers.sum(own_entries);
     // Σ term(value) over all entries, the zeros that are not stored included.
     const auto total = [&](auto term) {
-        double sum = 0;
-        double unstored = own_entries;
-        for (Index i = 0; i < x.size(); ++i) {
-            for (const double value : x[i].values) {
+        struct alignas(64) Part {
+            double sum = 0;
+            double stored = 0;
+        };
+        std::vector<Part> parts(x.parts());
+        x.for_each_row(run, [&](Index part, const Row& row) {
+            double sum = parts[part].sum;
+            for (const double value : row.values) {
                 sum += term(value);
             }
-            unstored -= static_cast<double>(x[i].size());
+            parts[part] = {sum, parts[part].stored + static_cast<double>(row.size())};
+        });
+        double sum = 0;
+        double unstored = own_entries;
+        for (const Part& part : parts) {
+            sum += part.sum;
+            unstored -= part.stored;
         }
         return peers.sum(unstored > 0 ? sum + unstored * term(0.0) : sum);
     };

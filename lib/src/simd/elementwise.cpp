@@ -139,6 +139,10 @@ void add_for(Values v, Values other) {
     transform(v, other, [](auto, auto x, auto y) HWY_ATTR { return hn::Add(x, y); });
 }
 
+void divide_for(Values v, Values other) {
+    transform(v, other, [](auto, auto x, auto y) HWY_ATTR { return hn::Div(x, y); });
+}
+
 void multiply_for(Values v, Values other) {
     transform(v, other, [](auto, auto x, auto y) HWY_ATTR { return hn::Mul(x, y); });
 }
@@ -176,6 +180,7 @@ HWY_EXPORT(sqrt_for);
 HWY_EXPORT(log1p_for);
 HWY_EXPORT(add_for);
 HWY_EXPORT(multiply_for);
+HWY_EXPORT(divide_for);
 HWY_EXPORT(share_for);
 HWY_EXPORT(all_finite_for);
 
@@ -190,6 +195,7 @@ void sqrt(Values v) { HWY_DYNAMIC_DISPATCH(sqrt_for)(v); }
 void log1p(Values v) { HWY_DYNAMIC_DISPATCH(log1p_for)(v); }
 void add(Values v, Values other) { HWY_DYNAMIC_DISPATCH(add_for)(v, other); }
 void multiply(Values v, Values other) { HWY_DYNAMIC_DISPATCH(multiply_for)(v, other); }
+void divide(Values v, Values other) { HWY_DYNAMIC_DISPATCH(divide_for)(v, other); }
 void share(Values v, Values other) { HWY_DYNAMIC_DISPATCH(share_for)(v, other); }
 bool all_finite(Values v) { return HWY_DYNAMIC_DISPATCH(all_finite_for)(v); }
 

@@ -10,9 +10,12 @@ namespace mercer::detail {
 /// command's help all read this.
 std::span<const KernelType* const> kernel_table();
 
-/// Whether any kernel or rule in the expression has one of these names.
-bool mentions(const Kernel& kernel, std::initializer_list<std::string_view> names);
+/// Whether any part of the expression has that domain.
 bool takes_strings(const Kernel& kernel);
+bool takes_precomputed(const Kernel& kernel);
+bool refuses_negatives(const Kernel& kernel);
+/// Whether a model of this kernel holds Fourier frequencies instead of samples.
+bool holds_frequencies(const Kernel& kernel);
 /// Whether any part of the expression is `KernelType::keeps_units`.
 bool keeps_units(const Kernel& kernel);
 

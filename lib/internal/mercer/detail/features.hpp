@@ -14,7 +14,7 @@ class Features {
 public:
     /// `lower` is L, or one number that stands for that multiple of the identity.
     Features(const Kernel& kernel, Samples basis, arma::mat lower, const Samples& samples,
-             std::shared_ptr<const Peers> peers);
+             std::shared_ptr<const Peers> peers, const Run& run);
 
     Index size() const { return rows_ ? std::ssize(*rows_) : samples_.samples().size(); }
     Index rank() const;

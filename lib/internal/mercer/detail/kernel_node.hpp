@@ -9,7 +9,9 @@ namespace mercer::detail {
 
 class Builder;
 struct KernelNode;
-struct Term;
+class Generator;
+class Run;
+class Term;
 
 using Numbers = std::vector<double>;
 /// A parameter's value. The first alternative stands for one that is not given.
@@ -36,6 +38,28 @@ struct ParameterSpec {
     Argument preset = {};
 };
 
+/// What a kernel's samples must be.
+enum class Domain { vectors, non_negative_vectors, strings, precomputed, anything, parts };
+
+/// What a kernel is, for the methods that have a closed form on some.
+enum class Form {
+    other,
+    linear,      ///< x·z
+    gaussian,    ///< exp(−gamma·‖x − z‖²)
+    rescaling,   ///< Its operand, in other units of the features or of its values.
+    frequencies, ///< A map of Fourier features, whose basis holds no samples.
+};
+
+/// By Bochner's theorem, a shift-invariant kernel is k(x, x)·E[cos ω·(x − z)] for some law of ω.
+struct SpectralLaw {
+    /// Adds a draw to `omega`. It is null unless the kernel is shift-invariant when its operands
+    /// are.
+    void (*add_frequency)(const KernelNode& node, std::span<double> omega, Generator& random,
+                          const Run& run) = nullptr;
+    /// k(x, x). Null means the product of the operands', or 1 with none.
+    double (*mass)(const KernelNode& node) = nullptr;
+};
+
 /// One row of the table of kernels. Validation, the text form, parameter paths and help all work
 /// from this description, so a kernel's own code is only its formula.
 struct KernelType {
@@ -43,19 +67,21 @@ struct KernelType {
     std::string_view formula;
     std::vector<ParameterSpec> parameters = {};
     Index operands = 0;
+    Domain domain = Domain::vectors;
+    Form form = Form::other;
     /// Whether it holds a user's function, which its first parameter names.
     bool has_callable = false;
     /// Whether it only shifts and scales each feature, by its `centres` and `scales`.
     bool is_scaling = false;
     /// Whether scaling the features by default would be wrong for it: it needs their own origin,
-    /// its
-    /// parameters are in their units, or it scales them itself.
+    /// its parameters are in their units, or it scales them itself.
     bool keeps_units = false;
     /// How often each operand is compiled, which counts towards the limit on terms.
     Index compilations = 1;
     /// Gives the kernel's values on the builder's samples. `gamma` is resolved by then. Operands go
     /// through `Builder::compile`, which resolves them in place.
     Term (*build)(KernelNode& node, const Builder& builder) = nullptr;
+    SpectralLaw spectral_law = {};
     /// Whether it is positive semidefinite if its operands are. Null means always.
     bool (*is_valid)(const KernelNode& node) = nullptr;
     /// Throws OptionError for what the rules alone do not catch.
@@ -98,6 +124,10 @@ Kernel make_kernel(const KernelType& type, std::vector<Argument> arguments,
                    std::vector<Kernel> operands = {},
                    std::shared_ptr<const UserFunction> callable = {});
 
+/// Whether `test` holds for the type of any kernel or rule in the expression.
+bool any_part(const Kernel& kernel, bool (*test)(const KernelType& type));
+/// The form of what lies under any rules that only rescale it.
+Form core_form(const Kernel& kernel);
 /// The parts of the expression that hold a user's function, from left to right.
 std::vector<Kernel> user_kernels(const Kernel& kernel);
 /// A key that two kernels share only if they are the same: the text, and which functions it names.

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <mercer/detail/feature_view.hpp>
+#include <mercer/detail/formula.hpp>
 #include <mercer/detail/kernel_node.hpp>
 #include <mercer/detail/peers.hpp>
 #include <mercer/detail/run.hpp>
 #include <mercer/detail/tiler.hpp>
 
 #include <functional>
+#include <map>
 
 namespace mercer::detail {
 
@@ -21,7 +24,7 @@ class Source {
 public:
     virtual ~Source() = default;
 
-    /// How many quantities one pass gives.
+    /// How many quantities one pass gives: 1 or 2.
     virtual Index outputs() const { return 1; }
     virtual TileTraits traits() const = 0;
     /// Whether a new sample may be a tile's row against the reference's columns, and is quick
@@ -43,30 +46,6 @@ public:
     virtual double self(const Samples& samples, Index i, Index output) const = 0;
 };
 
-/// An elementwise formula over pair quantities: what a kernel compiles to. Each function is written
-/// once, and serves float and double, tiles and diagonals, training and prediction.
-struct Term {
-    Index quantity = -1; ///< Set in a leaf, which has nothing else.
-    std::vector<Term> operands = {};
-    /// Folds each later operand into the first.
-    void (*combine)(Values, Values) = nullptr;
-    Bound (*combine_bounds)(Bound, Bound) = nullptr;
-    /// Then transforms the result.
-    std::function<void(Values)> profile = {};
-    std::function<Bound(Bound)> profile_bound = {};
-
-    /// `function` of this term. Without a `bound`, the kernel is computed in double only.
-    Term then(std::function<void(Values)> function, std::function<Bound(Bound)> bound = {}) const;
-    /// scale·this + shift.
-    Term affine(double scale, double shift) const;
-    Term power(Index degree) const;
-    /// exp(−rate·this), for a term that is never negative.
-    Term decay(double rate) const;
-};
-
-Term sum_of(std::vector<Term> terms);
-Term product_of(std::vector<Term> terms);
-
 /// How two vectors' entries combine. Each gives an overlap o(x, z) = Σⱼ pair(xⱼ, zⱼ) and a distance
 /// o(x, x) + o(z, z) − 2·o(x, z).
 enum class Pairing {
@@ -75,7 +54,7 @@ enum class Pairing {
     harmonic, ///< 2xz/(x + z), for x, z ≥ 0: the χ² distance.
 };
 
-using SampleMap = std::function<Samples(const Samples&)>;
+using SampleMap = std::function<Samples(const Samples&, const Run&)>;
 class Program;
 
 /// What a kernel's `build` works with: the samples as that kernel sees them, and the quantities on
@@ -85,6 +64,11 @@ public:
     const Samples& samples() const;
     /// The processes that hold the rest of the samples, for a parameter that depends on them all.
     const Peers& peers() const;
+    /// For work over the samples, which can then be shared out and stopped.
+    const Run& run() const;
+
+    /// A numeric parameter of the kernel that is being built. It gets a slot in the Program.
+    Term parameter(std::string_view name) const;
 
     Term overlap(Pairing pairing) const;
     Term distance(Pairing pairing) const;
@@ -95,16 +79,23 @@ public:
 
     /// The builder for the images of the samples. `key` identifies `map`.
     Builder mapped(const std::string& key, SampleMap map) const;
+    /// The same for vectors with their features selected and scaled. Views that follow one another
+    /// compose, and dense samples are not copied.
+    Builder viewed(const FeatureView& view) const;
+
     /// Builds `kernel` and replaces it with its resolved form.
     Term compile(Kernel& kernel) const;
 
 private:
     friend Program;
     struct Draft;
-    Builder(Draft& draft, Index view) : draft_(&draft), view_(view) {}
+    explicit Builder(Draft& draft) : draft_(&draft) {}
+    Builder on_view(Index view) const;
 
     Draft* draft_;
-    Index view_;
+    Index view_ = 0;
+    const KernelNode* node_ = nullptr;
+    Index ordinal_ = 0; ///< Of `node_` among the kernels of its name, from 1.
 };
 
 /// A kernel compiled for samples like some reference samples, which fix its parameters and layouts.
@@ -114,11 +105,18 @@ public:
     using Inputs = std::vector<Input>; ///< One for each source.
 
     /// Gives the reference's inputs too, since compiling has computed them.
-    Program(Kernel kernel, const Samples& reference, Inputs& reference_inputs, const Peers& peers);
+    Program(Kernel kernel, const Samples& reference, Inputs& reference_inputs, const Peers& peers,
+            const Run& run);
 
     const Kernel& kernel() const { return kernel_; }
     const TileTraits& traits() const { return traits_; }
-    const Bound& bound() const { return bound_; }
+    const Bound& bound() const { return formula_.bound(); }
+
+    /// The kernel as a formula over the quantities and the parameters, by their slots.
+    const Term& term() const { return term_; }
+    const std::vector<double>& parameters() const { return parameters_; }
+    /// As `Kernel::parameters` gives it.
+    std::string parameter_path(Index slot) const;
 
     /// Programs with equal signatures on the same samples have the same sources and quantities.
     const std::string& signature() const { return signature_; }
@@ -126,12 +124,12 @@ public:
     Index quantity_count() const { return std::ssize(quantities_); }
     bool can_swap_sides() const;
 
-    Inputs prepare(const Samples& samples) const;
+    Inputs prepare(const Samples& samples, const Run& run) const;
     void stage(Inputs& inputs, const Run& run) const;
     std::unique_ptr<Pack> pack(const Inputs& inputs, IndexSpan which, Side side,
                                Precision precision) const;
     void fill(const Pack& rows, const Pack& columns, Values out) const;
-    using SourceFill = std::function<void(Index slot, std::span<const Values>)>;
+    using SourceFill = Formula::SourceFill;
     /// A tile of that many columns, from quantities that `fill_source` supplies.
     void fill(const SourceFill& fill_source, Index columns, Values out) const;
     std::vector<double> diagonal(const Inputs& inputs, IndexSpan which) const;
@@ -140,40 +138,45 @@ public:
 
 private:
     friend Builder;
+    /// The images of the parent's samples: by `features`, if it is given, or else by `map`.
     struct View {
-        Index parent;
-        SampleMap map;
+        Index parent = 0;
+        SampleMap map = {};
+        std::shared_ptr<const FeatureView> features = {};
+    };
+    struct ParameterName {
+        std::string_view kernel;
+        Index ordinal;
+        std::string_view name;
     };
     struct Slot {
         Index view;
         std::shared_ptr<const Source> source;
     };
-    struct Quantity {
-        Index slot = 0;
-        Index output = 0;
-        Index uses = 0;
-    };
 
-    void evaluate(const SourceFill& fill_source, Values out) const;
-    Bound bound_of(const Term& term) const;
+    /// The samples of a view. `seen` holds those that are made so far, from view 0.
+    const Samples& samples_of(Index view, std::map<Index, Samples>& seen, const Run& run) const;
 
     Kernel kernel_;
     std::vector<View> views_; ///< View 0 is the samples themselves; parents come first.
     std::vector<Slot> slots_;
-    std::vector<Quantity> quantities_;
+    std::vector<QuantityOrigin> quantities_;
+    std::vector<double> parameters_;
+    std::vector<ParameterName> parameter_names_;
     std::string signature_;
-    Term root_;
+    Term term_ = 0;
+    Formula formula_;
     TileTraits traits_;
-    Bound bound_;
 };
 
 /// A Program with one collection of samples. Packs of two that share a Program make a tile.
 class BoundKernel final : public Tiler {
 public:
     /// Compiles `kernel` with `samples` as the reference.
-    BoundKernel(const Kernel& kernel, Samples samples, const Peers& peers = *Peers::alone());
+    BoundKernel(const Kernel& kernel, Samples samples, const Run& run = Run::serial(),
+                const Peers& peers = *Peers::alone());
     /// The same Program on other samples. Throws DataError if they do not conform.
-    BoundKernel on(const Samples& others) const;
+    BoundKernel on(const Samples& others, const Run& run = Run::serial()) const;
     void stage(const Run& run) { program_->stage(inputs_, run); }
 
     const Program& program() const { return *program_; }
@@ -194,7 +197,7 @@ public:
     }
 
 private:
-    BoundKernel(std::shared_ptr<const Program> program, Samples samples);
+    BoundKernel(std::shared_ptr<const Program> program, Samples samples, const Run& run);
 
     Samples samples_;
     Program::Inputs inputs_;

@@ -30,6 +30,7 @@ void sqrt(Values v);
 void log1p(Values v);
 void add(Values v, Values other);
 void multiply(Values v, Values other);
+void divide(Values v, Values other);
 void share(Values v, Values other); ///< v / (v + other), or 1 where the sum is 0
 bool all_finite(Values v);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mercer/detail/access.hpp>
+#include <mercer/detail/feature_view.hpp>
 #include <mercer/detail/indices.hpp>
 #include <mercer/samples.hpp>
 
@@ -13,7 +14,15 @@ namespace mercer::detail {
 struct DenseRows {
     Index width = 0;
     std::span<const double> values;
-    std::shared_ptr<const void> owner; ///< Null if the values are borrowed.
+    std::shared_ptr<const void> owner;  ///< Null if the values are borrowed.
+    std::span<const float> floats = {}; ///< If there are any, they stand in for `values`.
+    /// If it is given, the samples are the images of stored rows of `stored_width`.
+    std::shared_ptr<const FeatureView> view = {};
+    Index stored_width = 0;
+
+    /// Whether `values` holds the samples as they are.
+    bool is_plain() const { return floats.empty() && !view; }
+    void read(Index place, double* out) const;
 };
 
 struct SparseRows {

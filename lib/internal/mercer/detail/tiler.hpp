@@ -21,6 +21,7 @@ public:
 struct Bound {
     double magnitude = std::numeric_limits<double>::infinity(); ///< None is larger in size.
     double error = std::numeric_limits<double>::infinity();     ///< The most that float loses.
+    bool has_signs = true;                                      ///< Whether any may be negative.
 };
 
 /// The unit roundoff of float.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mercer/detail/peers.hpp>
+#include <mercer/detail/run.hpp>
 #include <mercer/detail/storage.hpp>
 
 namespace mercer::detail {
@@ -9,6 +10,7 @@ namespace mercer::detail {
 struct Row {
     std::span<const double> values;
     const std::int32_t* columns = nullptr; ///< Null if every entry is stored.
+    std::shared_ptr<double[]> owner = {};  ///< Given if the values had to be converted.
 
     Index size() const { return std::ssize(values); }
     Index column(Index k) const { return columns == nullptr ? k : columns[k]; }
@@ -50,13 +52,46 @@ public:
     Index width() const { return dense_ != nullptr ? dense_->width : sparse_->width; }
 
     Row operator[](Index i) const {
+        if (dense_ == nullptr || dense_->is_plain()) {
+            return row(i, nullptr);
+        }
+        auto room = std::make_shared_for_overwrite<double[]>(width());
+        return {row(i, room.get()).values, nullptr, room};
+    }
+
+    /// The room that `row` needs.
+    Index room_size() const { return dense_ == nullptr || dense_->is_plain() ? 0 : width(); }
+    /// The same, with no allocation: a row that must be converted is written to `room`.
+    Row row(Index i, double* room) const {
         const Index place = set_->place(i);
+        if (dense_ != nullptr && !dense_->is_plain()) {
+            dense_->read(place, room);
+            return {{room, static_cast<std::size_t>(dense_->width)}};
+        }
         if (dense_ != nullptr) {
             return {dense_->values.subspan(place * dense_->width, dense_->width)};
         }
         const Index first = sparse_->starts[place];
         return {std::span(sparse_->values).subspan(first, sparse_->starts[place + 1] - first),
                 sparse_->columns.data() + first};
+    }
+
+    /// Into how many parts `for_each_row` cuts the samples. It does not depend on the threads, so
+    /// neither do sums by part. Each part may hold a number for each feature.
+    Index parts() const;
+    /// Calls `use(part, row)` for each row: in order within a part, and the parts concurrently.
+    template <typename Use> void for_each_row(const Run& run, const Use& use) const {
+        const Index count = parts();
+        run.parallel(count, heavy_task, [&](Index part) {
+            std::vector<double> room(room_size());
+            const Index first = size() * part / count;
+            for (Index i = first, end = size() * (part + 1) / count; i < end; ++i) {
+                if ((i - first) % 1024 == 1023) {
+                    run.check();
+                }
+                use(part, row(i, room.data()));
+            }
+        });
     }
 
 private:
@@ -90,6 +125,6 @@ inline bool is_rounding_noise(double spread, double size) {
 }
 
 /// 1 / (features × the variance of all entries), or 1 on constant data.
-double default_gamma(const Vectors& x, const Peers& peers);
+double default_gamma(const Vectors& x, const Peers& peers, const Run& run);
 
 } // namespace mercer::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <mercer/detail/indices.hpp>
+#include <mercer/detail/term.hpp>
+#include <mercer/detail/tiler.hpp>
+
+#include <functional>
+
+namespace mercer::detail {
+
+/// Where a pair quantity comes from: one of the outputs of a source.
+struct QuantityOrigin {
+    Index source = 0;
+    Index output = 0;
+    Index outputs = 1; ///< That the source has, all of which it writes at once.
+    Bound bound = {};
+};
+
+/// A Term with values for its parameters, as steps that work in place on a few arrays. Whatever has
+/// no quantity in it is folded to a number; and factors and shifts fuse with each other, and into
+/// the operations that take a factor.
+class Formula {
+public:
+    Formula() = default;
+    Formula(const Term& term, std::span<const double> parameters,
+            std::span<const QuantityOrigin> quantities);
+
+    using SourceFill = std::function<void(Index source, std::span<const Values> outputs)>;
+    /// Writes the values to `out`, in its precision. Each source is asked once.
+    void run(const SourceFill& fill_source, Values out) const;
+
+    const Bound& bound() const { return bound_; }
+    /// A rough cost of one entry, besides its quantities.
+    double cycles() const { return cycles_; }
+
+private:
+    struct Step {
+        enum class Kind { fill, zero, copy, affine, operation } kind;
+        Index target;    ///< An array; for a fill, the source.
+        Index other = 0; ///< The array to copy, or a second operand.
+        double factor = 1;
+        double constant = 0;
+        const Operation* operation = nullptr;
+        Indices outputs = {}; ///< The arrays of a fill.
+    };
+    class Lowering;
+
+    /// `origin` gives an interval for each output of each source.
+    Interval propagate(const std::function<Interval(Index source, Index output)>& origin,
+                       bool checks_range) const;
+    Interval bound_by_pieces(const Term& term, std::span<const double> parameters,
+                             Interval quantity) const;
+
+    std::vector<Step> steps_;
+    Index arrays_ = 0;
+    Index result_ = 0;
+    Bound bound_;
+    double cycles_ = 0;
+};
+
+} // namespace mercer::detail

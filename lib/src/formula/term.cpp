@@ -1,0 +1,103 @@
+// Building terms, and the walks over them that read the table of operations.
+
+#include <mercer/detail/term.hpp>
+
+#include <fmt/format.h>
+
+#include <map>
+
+namespace mercer::detail {
+namespace {
+
+bool is_constant(const Term& term, double value) {
+    return term->kind == Term::Kind::constant && term->value == value;
+}
+
+/// A result for each subterm, from those of its operands. One that is shared is visited once.
+template <typename Result, typename Visit>
+Result fold_term(const Term& term, const Visit& visit, std::map<const Term::Node*, Result>& done) {
+    if (const auto found = done.find(term.operator->()); found != done.end()) {
+        return found->second;
+    }
+    std::vector<Result> operands;
+    for (const Term& operand : term->operands) {
+        operands.push_back(fold_term(operand, visit, done));
+    }
+    return done.emplace(term.operator->(), visit(term, operands)).first->second;
+}
+
+} // namespace
+
+Term::Term(double constant) : Term(Node{.kind = Kind::constant, .value = constant}) {}
+
+Term::Term(const Operation& operation, std::vector<Term> operands)
+    : Term(
+          Node{.kind = Kind::operation, .operation = &operation, .operands = std::move(operands)}) {
+}
+
+Term Term::sum(const Term& a, const Term& b) {
+    return is_constant(a, 0) ? b : is_constant(b, 0) ? a : Term(operations::add, {a, b});
+}
+
+Term Term::product(const Term& a, const Term& b) {
+    return is_constant(a, 1) || is_constant(b, 0)   ? b
+           : is_constant(b, 1) || is_constant(a, 0) ? a
+                                                    : Term(operations::multiply, {a, b});
+}
+
+Term Term::quotient(const Term& a, const Term& b) {
+    return is_constant(a, 0) || is_constant(b, 1) ? a : Term(operations::divide, {a, b});
+}
+
+double evaluate(const Term& term, std::span<const double> quantities,
+                std::span<const double> parameters) {
+    switch (term->kind) {
+    case Term::Kind::constant:
+        return term->value;
+    case Term::Kind::parameter:
+        return parameters[term->slot];
+    case Term::Kind::quantity:
+        return quantities[term->slot];
+    case Term::Kind::operation:
+        break;
+    }
+    const double second =
+        term->operands.size() > 1 ? evaluate(term->operands[1], quantities, parameters) : 0;
+    return term->operation->value(evaluate(term->operands[0], quantities, parameters), second);
+}
+
+Term differentiate(const Term& term, const Term& variable) {
+    const auto chain_rule = [&](const Term& own, const std::vector<Term>& inner) {
+        Term total = own->kind == variable->kind && own->slot == variable->slot ? 1 : 0;
+        for (Index k = 0; k < std::ssize(inner); ++k) {
+            if (!is_constant(inner[k], 0)) {
+                total = total + own->operation->derivative(own, k) * inner[k];
+            }
+        }
+        return total;
+    };
+    std::map<const Term::Node*, Term> done;
+    return fold_term(term, chain_rule, done);
+}
+
+std::string generate_source(const Term& term) {
+    std::string body;
+    std::map<const Term::Node*, std::string> done;
+    const auto name = [&](const Term& own, const std::vector<std::string>& operands) {
+        if (own->kind == Term::Kind::constant) {
+            return fmt::format("(real)({})", own->value);
+        }
+        if (own->kind != Term::Kind::operation) {
+            return fmt::format("{}[{}]", own->kind == Term::Kind::quantity ? 'q' : 'p', own->slot);
+        }
+        const std::string variable = fmt::format("t{}", done.size());
+        body += fmt::format(
+            "const real {} = {};\n", variable,
+            fmt::format(fmt::runtime(own->operation->source), operands.front(), operands.back()));
+        return variable;
+    };
+    const std::string result = fold_term(term, name, done);
+    return fmt::format("{}return {};\n", body, result);
+}
+
+} // namespace mercer::detail
