@@ -22,7 +22,7 @@ RandomState = int | np.random.RandomState | None
 # The core names the row and column of a value that is not finite.
 VECTORS: dict[str, Any] = {
     "accept_sparse": "csr",
-    "dtype": np.float64,
+    "dtype": (np.float64, np.float32),  # either is read where it is
     "order": "C",
     "ensure_all_finite": False,
 }
@@ -75,10 +75,11 @@ def samples(X: Any, takes: str, validate: Callable[..., Any] = check_array) -> _
             raise ValueError("the kernel is on strings, so X must be a list or one column of them")
         return _core.Samples.objects(items)
     X = validate(X, **VECTORS)
+    if takes != "precomputed" and not scipy.sparse.issparse(X):
+        return _core.Samples.floats(X) if X.dtype == np.float32 else _core.Samples.dense(X)
+    X = X.astype(np.float64, copy=False)
     if takes == "precomputed":
         return _core.Samples.precomputed(X.toarray(order="C") if scipy.sparse.issparse(X) else X)
-    if not scipy.sparse.issparse(X):
-        return _core.Samples.dense(X)
     if not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()

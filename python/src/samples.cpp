@@ -5,12 +5,22 @@
 namespace mercer::python {
 namespace {
 
+using FloatRows = nb::ndarray<const float, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
 /// Shares the array's memory, and keeps it alive.
 Samples dense_samples(const Rows& rows) {
     const auto owner = std::make_shared<const Rows>(rows);
     const nb::gil_scoped_release release;
     return detail::checked_samples(
         {static_cast<Index>(rows.shape(1)), {rows.data(), rows.size()}, owner},
+        static_cast<Index>(rows.shape(0)));
+}
+
+Samples float_samples(const FloatRows& rows) {
+    const auto owner = std::make_shared<const FloatRows>(rows);
+    const nb::gil_scoped_release release;
+    return detail::checked_samples(
+        {static_cast<Index>(rows.shape(1)), {}, owner, {rows.data(), rows.size()}},
         static_cast<Index>(rows.shape(0)));
 }
 
@@ -47,6 +57,7 @@ nb::object contents_of(const Samples& samples) {
 void bind_samples(nb::module_& module) {
     nb::class_<Samples>(module, "Samples")
         .def_static("dense", dense_samples)
+        .def_static("floats", float_samples)
         .def_static("precomputed", precomputed_samples)
         .def_static("sparse",
                     [](const List<Index>& starts, const List<std::int32_t>& columns,

@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -218,3 +219,14 @@ def test_parameters_are_never_ignored():
     assert "gamma" in mercer.tune(mercer.KernelRidge(kernel="rbf"), x, y).best_params
     assert_allclose(mercer.SVC(kernel="linear", C=np.inf).fit(x, y).coef_, [[2]], rtol=1e-3)
     assert mercer.Nystroem("linear", n_components=5).fit_transform(x).shape == (20, 5)
+
+
+def test_float32_is_read_where_it_is():
+    x = np.random.default_rng(0).normal(size=(20_000, 50)).astype(np.float32)
+    model = mercer.KernelRidge(kernel="rbf", rank=20)
+    expected = model.fit(x.astype(float), x[:, 0]).predict(x[:9].astype(float))
+    tracemalloc.start()
+    values = model.fit(x, x[:, 0]).predict(x[:9])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < x.nbytes / 2 and np.array_equal(values, expected)
