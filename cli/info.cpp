@@ -14,7 +14,7 @@ Report describe(const Model& model) {
     if (const Index features = model.expansion().basis().features(); features > 0) {
         report.add("features", features);
     }
-    if (const auto encoder = detail::Encoder::of(detail::impl(model))) {
+    if (const auto encoder = detail::Encoder::of(model)) {
         Report roles;
         for (const Role role :
              {Role::target, Role::number, Role::category, Role::text, Role::ignored}) {

@@ -196,7 +196,7 @@ Input read_for_model(const Flags& flags, const std::string& path, const Model& m
     InputFile file(path);
     const Format format = chosen_format(flags, file);
     const Expansion& functions = impl(model).expansions[view];
-    std::optional<Encoder> encoder = Encoder::of(impl(model), view);
+    std::optional<Encoder> encoder = Encoder::of(model, view);
     const bool is_supervised = encoder && !encoder->names({Role::target}).empty();
     const TargetKind kind = model.classes().empty() && is_supervised &&
                                     model.algorithm() != "pca" && model.algorithm() != "ica" &&

@@ -173,7 +173,7 @@ Status Job::finish(const Model& fitted, double seconds) {
     ModelData data = impl(fitted);
     for (Index view = 0; view < std::ssize(views); ++view) {
         if (views[view].encoder) {
-            views[view].encoder->store(data, view);
+            views[view].encoder->store(data.notes, view);
         }
     }
     const Model model = make_model(std::move(data));

@@ -157,18 +157,28 @@ std::vector<double> plain_correlations(arma::mat a, arma::mat b) {
     return to_vector(arma::sum(arma::normalise(a) % arma::normalise(b)));
 }
 
+struct State {
+    std::vector<double> correlations;
+    std::vector<double> held_out_correlations; ///< Empty if too few rows were held out.
+
+    static void fields(auto& self, auto& field) {
+        field("correlations", self.correlations);
+        field("held_out", self.held_out_correlations);
+    }
+};
+
 void check_model(const ModelData& model) {
     require_consistent(model.expansions.size() == 2 &&
                            model.expansions[1].outputs() == model.outputs(),
                        "functions");
-    model.real("correlations", model.outputs());
-    model.real("held_out");
+    require_consistent(std::ssize(model.as<State>().correlations) == model.outputs(),
+                       "correlations");
 }
 
 } // namespace
 } // namespace cca
 
-const Algorithm cca_algorithm{"cca", cca::check_model};
+const Algorithm cca_algorithm{"cca", state_format<cca::State>, cca::check_model};
 
 } // namespace detail
 
@@ -202,17 +212,18 @@ CcaModel KernelCca::fit(const Gram& first, const Gram& second, const Control& co
     std::ranges::sort(held);
     Indices others;
     std::ranges::set_difference(sequence(n), held, std::back_inserter(others));
-    ModelData model{.algorithm = &cca_algorithm, .reals = {{"held_out", {}}}};
+    ModelData model{.algorithm = &cca_algorithm, .state = cca::State{}};
+    auto& state = model.as<cca::State>();
     cca::Moments moments(x.rank(), y.rank());
     moments.add(x, y, others, run);
     if (held.size() >= 3) {
         const cca::Directions trial = cca::solve(moments, *this, run);
-        model.reals["held_out"] = cca::plain_correlations(x.scores(held, trial.first, run),
-                                                          y.scores(held, trial.second, run));
+        state.held_out_correlations = cca::plain_correlations(x.scores(held, trial.first, run),
+                                                              y.scores(held, trial.second, run));
     }
     moments.add(x, y, held, run);
     cca::Directions found = cca::solve(moments, *this, run);
-    model.reals["correlations"] = to_vector(found.correlations);
+    state.correlations = to_vector(found.correlations);
 
     const arma::mat scores = x.scores(sequence(n), found.first, run);
     for (Index c = 0; c < components; ++c) {
@@ -249,11 +260,11 @@ arma::mat CcaModel::transform_second(const Samples& y, const Control& control) c
 const Expansion& CcaModel::second_expansion() const { return impl(*this).expansions[1]; }
 
 const std::vector<double>& CcaModel::correlations() const {
-    return impl(*this).real("correlations");
+    return impl(*this).as<detail::cca::State>().correlations;
 }
 
 const std::vector<double>& CcaModel::held_out_correlations() const {
-    return impl(*this).real("held_out");
+    return impl(*this).as<detail::cca::State>().held_out_correlations;
 }
 
 std::vector<double> CcaModel::correlations(const Samples& x, const Samples& y,

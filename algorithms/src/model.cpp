@@ -61,6 +61,8 @@ const Expansion& Model::expansion() const { return impl_->expansions.front(); }
 
 const std::vector<Label>& Model::classes() const { return impl_->classes; }
 
+const std::vector<std::string>& Model::label_names() const { return impl_->label_names; }
+
 std::string Model::label_name(Label label) const {
     const auto& names = impl_->label_names;
     return label >= 0 && label < std::ssize(names) ? names[label] : std::to_string(label);

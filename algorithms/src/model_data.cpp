@@ -5,18 +5,6 @@
 
 namespace mercer::detail {
 
-namespace {
-
-template <typename Map>
-const auto& find_array(const Map& arrays, std::string_view name, std::optional<Index> size) {
-    const auto found = arrays.find(name);
-    require_consistent(found != arrays.end() && (!size || std::ssize(found->second) == *size),
-                       name);
-    return found->second;
-}
-
-} // namespace
-
 const Algorithm* find_algorithm(std::string_view name) {
     for (const Algorithm* algorithm :
          {&svc_algorithm, &nu_svc_algorithm, &svr_algorithm, &nu_svr_algorithm,
@@ -27,31 +15,6 @@ const Algorithm* find_algorithm(std::string_view name) {
         }
     }
     return nullptr;
-}
-
-const std::vector<double>& ModelData::real(std::string_view name, std::optional<Index> size) const {
-    return find_array(reals, name, size);
-}
-
-const Indices& ModelData::integer(std::string_view name, std::optional<Index> size) const {
-    return find_array(integers, name, size);
-}
-
-const std::vector<std::string>& ModelData::text(std::string_view name,
-                                                std::optional<Index> size) const {
-    return find_array(texts, name, size);
-}
-
-arma::mat ModelData::matrix(std::string_view name, Index columns) const {
-    const std::vector<double>& values = real(name);
-    require_consistent(columns > 0 && std::ssize(values) % columns == 0, name);
-    return {values.data(), values.size() / columns, static_cast<arma::uword>(columns)};
-}
-
-void require_consistent(bool holds, std::string_view what) {
-    if (!holds) {
-        fail("the model's {} do not fit its other parts", what);
-    }
 }
 
 Model make_model(ModelData data) {

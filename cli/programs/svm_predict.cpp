@@ -3,7 +3,7 @@
 
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/dense.hpp>
-#include <mercer/detail/model_data.hpp>
+#include <mercer/detail/svm_state.hpp>
 #include <mercer/io/libsvm_model.hpp>
 
 namespace mercer::cli::libsvm {
@@ -12,7 +12,7 @@ using namespace detail;
 
 /// Sets `predicted` to the most probable labels. Classes are in the model file's order.
 std::string probability_lines(const SvmModel& model, const Samples& x, arma::vec& predicted) {
-    const arma::uvec order = arma::sort_index(to_uvec(impl(model).integer("class_ranks")));
+    const arma::uvec order = arma::sort_index(to_uvec(svm_state(model).class_ranks));
     const arma::mat chances = model.probabilities(x).cols(order);
     const arma::vec labels = arma::conv_to<arma::vec>::from(model.classes()).eval()(order);
     predicted = labels(arma::index_max(chances, 1));
@@ -49,7 +49,7 @@ int predict_main(Arguments in) {
         }
     }
     const SvmModel model = import_libsvm(in.operands[1]);
-    const bool has_noise = impl(model).reals.contains("noise_scale");
+    const bool has_noise = svm_state(model).noise_scale.has_value();
     if (wants_probabilities && !model.has_probabilities() && !has_noise) {
         fail("-b 1 is given, but the model has no probabilities");
     }
@@ -89,7 +89,7 @@ int predict_main(Arguments in) {
     }
     if (wants_probabilities) {
         fmt::print("The errors follow a Laplace law, with sigma={:g}\n",
-                   impl(model).real("noise_scale")[0]);
+                   *svm_state(model).noise_scale);
     }
     fmt::print("Mean squared error = {:g} (regression)\nSquared correlation coefficient = {:g} "
                "(regression)\n",

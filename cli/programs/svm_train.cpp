@@ -3,8 +3,8 @@
 
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/dense.hpp>
-#include <mercer/detail/model_data.hpp>
 #include <mercer/detail/storage.hpp>
+#include <mercer/detail/svm_state.hpp>
 #include <mercer/mercer.hpp>
 
 namespace mercer::cli::libsvm {
@@ -91,8 +91,8 @@ public:
         if (probability_ &&
             type_ > 2) { // the scale of a Laplace law for the errors, without the wildest
             const arma::vec errors = arma::abs(held_out_predictions(5) - targets_);
-            model.reals["noise_scale"] = {
-                arma::mean(errors(arma::find(errors <= 5 * std::sqrt(2) * arma::mean(errors))))};
+            model.as<SvmState>().noise_scale =
+                arma::mean(errors(arma::find(errors <= 5 * std::sqrt(2) * arma::mean(errors))));
         }
         if (probability_ && type_ == 2) {
             add_density_marks(model);
@@ -102,12 +102,12 @@ public:
 
     /// The lines that LIBSVM prints for each function.
     void print_solutions(const SvmModel& model) const {
-        const ModelData& data = impl(model);
-        const Indices& starts = data.integer("dual_starts");
-        for (Index o = 0, first = 0, second = 1; o < data.outputs(); ++o) {
+        const SvmState& state = svm_state(model);
+        const Indices& starts = state.dual.starts;
+        for (Index o = 0, first = 0, second = 1; o < state.dual.outputs(); ++o) {
             const Index support = starts[o + 1] - starts[o];
-            const double total = arma::accu(
-                arma::abs(arma::vec(data.real("dual_values").data() + starts[o], support)));
+            const double total =
+                arma::accu(arma::abs(arma::vec(state.dual.values.data() + starts[o], support)));
             const auto rows = static_cast<double>(
                 type_ > 1 ? targets_.n_elem
                           : arma::accu(targets_ == static_cast<double>(first) ||
@@ -115,17 +115,17 @@ public:
             const auto cost_of = [&](Label label) {
                 return c_ * (class_weights_.contains(label) ? class_weights_.at(label) : 1);
             };
-            fmt::print("optimization finished, #iter = {}\n", data.integer("iterations")[o]);
+            fmt::print("optimization finished, #iter = {}\n", state.iterations[o]);
             if (type_ == 3 || (type_ == 0 && cost_of(first) == cost_of(second))) {
                 fmt::print("nu = {:f}\n", total / (cost_of(first) * rows));
             } else if (type_ == 1) {
                 fmt::print("C = {:f}\n", total / (nu_ * rows));
             } else if (type_ == 4) {
-                fmt::print("epsilon = {:f}\n", data.real("epsilon")[0]);
+                fmt::print("epsilon = {:f}\n", *state.epsilon);
             }
-            fmt::print("obj = {:f}, rho = {:f}\nnSV = {}, nBSV = {}\n", data.real("objectives")[o],
+            fmt::print("obj = {:f}, rho = {:f}\nnSV = {}, nBSV = {}\n", state.objectives[o],
                        (type_ < 2 ? 1 : -1) * model.intercepts()[o], support,
-                       support - data.integer("free_counts")[o]);
+                       support - state.free_counts[o]);
             if (++second == std::ssize(names_)) {
                 second = ++first + 1;
             }
@@ -152,7 +152,7 @@ private:
             edges[k] = values[k * below / 5];
             edges[6 + k] = values[below - 1 + (k + 1) * above / 5];
         }
-        model.reals["density_marks"] = to_vector((edges.head(10) + edges.tail(10)) / 2);
+        model.as<SvmState>().density_marks = to_vector((edges.head(10) + edges.tail(10)) / 2);
     }
     /// By first appearance, except that 1 goes before −1. The numbers become the labels' names.
     void number_classes() {

@@ -56,13 +56,16 @@ public:
         for (const Expansion& expansion : model.expansions) {
             json["expansions"].push_back(write_expansion(impl(expansion)));
         }
-        for (const auto& [name, array] : model.reals) {
+        FieldWriter fields{{model.notes.reals.begin(), model.notes.reals.end()},
+                           {model.notes.integers.begin(), model.notes.integers.end()}};
+        model.algorithm->state.write(model.state, fields);
+        for (const auto& [name, array] : fields.reals) {
             json["reals"][name] = write_array(array);
         }
-        for (const auto& [name, array] : model.integers) {
+        for (const auto& [name, array] : fields.integers) {
             json["integers"][name] = write_array(array);
         }
-        for (const auto& [name, texts] : model.texts) {
+        for (const auto& [name, texts] : model.notes.texts) {
             json["texts"][name] = write_texts(texts);
         }
         return json;
@@ -80,14 +83,16 @@ public:
             model.expansions.push_back(read_expansion(expansion));
         }
         for (const auto& item : json.at("reals").items()) {
-            model.reals[item.key()] = read_array<double>(item.value());
+            model.notes.reals[item.key()] = read_array<double>(item.value());
         }
         for (const auto& item : json.at("integers").items()) {
-            model.integers[item.key()] = read_array<Index>(item.value());
+            model.notes.integers[item.key()] = read_array<Index>(item.value());
         }
         for (const auto& item : json.at("texts").items()) {
-            model.texts[item.key()] = read_texts(item.value());
+            model.notes.texts[item.key()] = read_texts(item.value());
         }
+        FieldReader fields(model.notes); // what the state does not take remains a note
+        model.state = model.algorithm->state.read(fields);
         return make_model(std::move(model));
     }
 

@@ -60,7 +60,7 @@ class Nystroem(FeatureMap):
 
     def _describe(self) -> None:
         self._n_features_out = self._width
-        self.component_indices_ = self._model.integers("landmarks")
+        self.component_indices_ = self._model.landmarks()
 
 
 class RandomFourierFeatures(FeatureMap):

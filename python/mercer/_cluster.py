@@ -58,6 +58,6 @@ class KernelKMeans(ClusterMixin, Estimator):
         }
 
     def _describe(self) -> None:
-        self.labels_ = self._model.integers("labels").astype(np.int32)
+        self.labels_ = self._model.cluster_labels().astype(np.int32)
         self.inertia_ = self.summary_.objective
         self.n_iter_ = self.summary_.iterations

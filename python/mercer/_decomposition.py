@@ -131,11 +131,11 @@ class KernelPCA(Transformer):
         }
 
     def _describe(self) -> None:
-        values = self._model.reals("eigenvalues")
+        values = self._model.eigenvalues()
         drops_zeros = self.remove_zero_eig or self.n_components is None
         self._n_features_out = int(np.count_nonzero(values)) if drops_zeros else len(values)
         self.eigenvalues_ = values[: self._n_features_out]
-        self.explained_variance_ratio_ = self._model.reals("explained")[: self._n_features_out]
+        self.explained_variance_ratio_ = self._model.explained_variance_ratios()[: self._n_features_out]
         self.n_iter_ = max(self.summary_.iterations, 1)
 
 
@@ -204,8 +204,8 @@ class KernelCCA(Transformer):
 
     def _describe(self) -> None:
         super()._describe()
-        self.correlations_ = self._model.reals("correlations")
-        self.held_out_correlations_ = self._model.reals("held_out")
+        self.correlations_ = self._model.training_correlations()
+        self.held_out_correlations_ = self._model.held_out_correlations()
 
 
 class KernelICA(Transformer):
@@ -257,6 +257,6 @@ class KernelICA(Transformer):
         super()._describe()
         unmixing = _inputs.contents(self._model.basis(0))
         self.components_ = unmixing.toarray() if hasattr(unmixing, "toarray") else unmixing
-        self.mixing_ = self._model.reals("mixing").reshape(self._n_features_out, -1).T
-        self.mean_ = self._model.reals("mean")
+        self.mixing_ = self._model.mixing()
+        self.mean_ = self._model.mean()
         self.n_iter_ = max(self.summary_.iterations, 1)

@@ -71,7 +71,7 @@ def _classes(model: _core.Model) -> Array:
         if model.label_names
         else model.classes
     )
-    for dtype in map(np.dtype, model.texts("python.classes_dtype")):
+    for dtype in map(np.dtype, model.note("python.classes_dtype")):
         return np.array(names) == "True" if dtype.kind == "b" else np.array(names, dtype=dtype)
     try:
         return np.array(names, dtype=np.float64 if model.label_names else np.int64)
@@ -114,12 +114,8 @@ def load(
         "probability": model.has_probabilities,
         "n_components": outputs,
         "n_clusters": outputs,
-        "fit_intercept": bool(model.integers("intercept").any()),
-    }
-    for name, key in (("C", "c"), ("alpha", "lambda"), ("epsilon", "epsilon")):
-        for value in model.reals(key).tolist():
-            stored[name] = value
-    for note in model.texts("python.parameters"):
+    } | model.stored_parameters()
+    for note in model.note("python.parameters"):
         stored |= json.loads(note)
     estimator.set_params(
         **{name: value for name, value in stored.items() if name in estimator.get_params()}
@@ -129,13 +125,10 @@ def load(
     estimator._functions = functions
     estimator._takes = _names.takes(estimator.kernel or "rbf")
     estimator._is_flat = outputs == 1
-    estimator._shape = (
-        *model.integers("samples").tolist(),
-        *([basis.features] if basis.features else []),
-    )
+    estimator._shape = tuple(size for size in (stored.get("n_samples"), basis.features) if size)
     if basis.features:
         estimator.n_features_in_ = basis.features
-    if names := model.texts("feature_names"):
+    if names := model.note("feature_names"):
         estimator.feature_names_in_ = np.array(names, dtype=object)
     if isinstance(estimator, Classifier):
         estimator._seen, estimator._labels = _classes(model), np.array(model.classes)

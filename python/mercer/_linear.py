@@ -56,7 +56,7 @@ class KernelRidge(MultiOutputMixin, Regressor):
                 part.alpha = alpha
                 parts.append(KernelRidge.fit(part, X, y[:, j], sample_weight))
             self.__dict__.update(vars(parts[0]), alpha=self.alpha, _by_target=parts)
-            self.intercept_ = np.array([part.intercept_ for part in parts])
+            self.intercept_: Any = np.array([part.intercept_ for part in parts])
         weights = np.asarray(1 if sample_weight is None else sample_weight)
         self._is_used = weights > 0 if np.any(weights == 0) else None
         return self
@@ -153,4 +153,4 @@ class KernelLogisticRegression(Classifier):
         super()._describe()
         self.intercept_ = self._model.offsets()
         self.n_iter_ = self.summary_.iterations
-        self.gradient_norm_ = float(self._model.reals("gradient_norm")[0])
+        self.gradient_norm_ = self._model.gradient_norm()

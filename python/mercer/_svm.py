@@ -54,9 +54,9 @@ class Machine(Estimator):
         return options | {"max-iterations": None if self.max_iter == -1 else self.max_iter}
 
     def _describe(self) -> None:
-        self.support_ = self._model.integers("support").astype(np.int32)
-        self.n_support_ = self._model.integers("support_counts").astype(np.int32)
-        self.intercept_ = self._sign() * self._model.reals("intercepts")
+        self.support_ = self._model.support().astype(np.int32)
+        self.n_support_ = self._model.support_counts().astype(np.int32)
+        self.intercept_ = self._sign() * self._model.intercepts()
         self.n_iter_: Any = self.summary_.iterations
         self.fit_status_ = int(not self.summary_.converged)
         self.shape_fit_ = self._shape
@@ -90,9 +90,9 @@ class PairClassifier(Classifier, Machine):
     def _describe(self) -> None:
         Machine._describe(self)
         Classifier._describe(self)
-        self.n_iter_ = self._model.integers("iterations")
+        self.n_iter_ = self._model.iterations()
         # LIBSVM's P(first class) = 1 / (1 + exp(A f + B)), where f is positive for the first.
-        slopes, intercepts = self._model.reals("sigmoids").reshape(-1, 2).T
+        slopes, intercepts = self._model.sigmoids().reshape(-1, 2).T
         self.probA_, self.probB_ = -slopes, intercepts.copy()
 
 

@@ -107,7 +107,7 @@ def tune(
         else:
             best.set_params(**{name if name.startswith("kernel__") else f"kernel__{name}": value})
     if hasattr(best, "epsilon"):  # the default follows small targets
-        best.epsilon = float(model.reals("epsilon")[0])
+        best.epsilon = model.stored_parameters()["epsilon"]
     best._adopt(model)
     best._warn()
     for message in messages:

@@ -1,6 +1,5 @@
 #include "bridge.hpp"
 
-#include <mercer/detail/features.hpp>
 #include <mercer/detail/learners.hpp>
 #include <mercer/detail/model_data.hpp>
 #include <mercer/detail/options.hpp>
@@ -95,15 +94,8 @@ struct Problem {
             return ica.fit(views[0], control);
         }
         const Gram first = gram(control);
-        if (algorithm == "features") { // any plain model will do to carry and pickle the map
-            return detail::make_model(
-                {.algorithm = detail::find_algorithm("ridge"),
-                 .summary = {.method = "feature map",
-                             .approximation_error = approximation_error(first)},
-                 .expansions = {feature_map(first)},
-                 .reals = {{"lambda", {0}}},
-                 .integers = {{"intercept", {0}},
-                              {"landmarks", detail::impl(first).approximation()->landmarks}}});
+        if (algorithm == "features") {
+            return detail::feature_map_model(first);
         }
         return algorithm == "ridge" ? Model(as<KernelRidge>().fit(first, targets, weights, control))
                : algorithm == "one-class" ? Model(as<OneClassSvm>().fit(first, weights, control))

@@ -1,7 +1,7 @@
 #include "bridge.hpp"
 
 #include <mercer/detail/data_files.hpp>
-#include <mercer/detail/model_data.hpp>
+#include <mercer/detail/svm_state.hpp>
 
 namespace mercer::python {
 namespace {
@@ -57,7 +57,7 @@ arma::mat against_rest(const arma::mat& values, arma::uword classes) {
 /// LIBSVM's layout, in which a vector has one row for each other class; with Mercer's signs.
 arma::mat packed_coefficients(const Model& model) {
     const arma::sp_mat a = SvmModel(model).dual_coefficients();
-    const std::vector<Index>& counts = impl(model).integer("support_counts");
+    const std::vector<Index> counts = SvmModel(model).support_counts();
     const auto classes = std::max<arma::uword>(counts.size(), 2);
     arma::mat packed(classes - 1, a.n_rows, arma::fill::zeros);
     for (arma::uword first = 0, pair = 0, end = 0; first + 1 < classes; ++first) {
@@ -74,7 +74,7 @@ arma::mat packed_coefficients(const Model& model) {
 Model annotated(const Model& model, const std::map<std::string, std::vector<std::string>>& texts) {
     detail::ModelData data = impl(model);
     for (const auto& [name, values] : texts) {
-        data.texts[name] = values;
+        data.notes.texts[name] = values;
     }
     return make_model(std::move(data));
 }
@@ -83,6 +83,28 @@ nb::tuple summary_of(const Model& model) {
     const Summary& s = model.summary();
     return nb::make_tuple(s.converged, to_string(s.stop_reason), s.objective, s.gap, s.iterations,
                           s.method, s.warnings, s.approximation_error);
+}
+
+/// An array that the model of one algorithm has.
+template <typename Typed, auto accessor> nb::object array_from(const Model& model) {
+    return to_numpy((Typed(model).*accessor)());
+}
+
+/// What the file tells of the estimator's parameters, under their names in Python.
+nb::dict stored_parameters(const Model& model) {
+    nb::dict stored;
+    if (const auto* state = std::any_cast<detail::SvmState>(&impl(model).state)) {
+        for (const auto& [name, value] : {std::pair{"C", state->c}, {"epsilon", state->epsilon}}) {
+            if (value) {
+                stored[name] = *value;
+            }
+        }
+        stored["n_samples"] = state->samples;
+    } else if (impl(model).algorithm == detail::find_algorithm("ridge")) {
+        stored["alpha"] = RidgeModel(model).lambda();
+        stored["fit_intercept"] = RidgeModel(model).has_intercept();
+    }
+    return stored;
 }
 
 } // namespace
@@ -112,22 +134,34 @@ void bind_models(nb::module_& module) {
         .def_prop_ro("has_probabilities", &Model::has_probabilities)
         .def_prop_ro("input_columns", input_columns)
         .def_prop_ro("classes", &Model::classes)
-        .def_prop_ro("label_names", [](const Model& self) { return impl(self).label_names; })
-        .def("reals",
+        .def_prop_ro("label_names", &Model::label_names)
+        .def("stored_parameters", stored_parameters)
+        .def("note",
              [](const Model& self, std::string_view name) {
-                 return to_numpy(impl(self).reals.contains(name) ? impl(self).real(name)
-                                                                 : std::vector<double>());
+                 const detail::NamedArrays& notes = impl(self).notes;
+                 return notes.texts.contains(name) ? notes.text(name) : std::vector<std::string>();
              })
-        .def("integers",
-             [](const Model& self, std::string_view name) {
-                 return to_numpy(impl(self).integers.contains(name) ? impl(self).integer(name)
-                                                                    : std::vector<Index>());
+        .def("landmarks",
+             [](const Model& self) { return to_numpy(impl(self).notes.integer("landmarks")); })
+        .def("support", array_from<SvmModel, &SvmModel::support>)
+        .def("support_counts", array_from<SvmModel, &SvmModel::support_counts>)
+        .def("intercepts", array_from<SvmModel, &SvmModel::intercepts>)
+        .def("iterations",
+             [](const Model& self) { return to_numpy(detail::svm_state(self).iterations); })
+        .def("sigmoids",
+             [](const Model& self) {
+                 return to_numpy(detail::svm_state(self).sigmoids.value_or(std::vector<double>()));
              })
-        .def("texts",
-             [](const Model& self, std::string_view name) {
-                 return impl(self).texts.contains(name) ? impl(self).text(name)
-                                                        : std::vector<std::string>();
-             })
+        .def("gradient_norm", [](const Model& self) { return LogisticModel(self).gradient_norm(); })
+        .def("eigenvalues", array_from<PcaModel, &PcaModel::eigenvalues>)
+        .def("explained_variance_ratios",
+             array_from<PcaModel, &PcaModel::explained_variance_ratios>)
+        .def("cluster_labels", array_from<KMeansModel, &KMeansModel::labels>)
+        .def("training_correlations",
+             [](const Model& self) { return to_numpy(CcaModel(self).correlations()); })
+        .def("held_out_correlations", array_from<CcaModel, &CcaModel::held_out_correlations>)
+        .def("mixing", array_from<IcaModel, &IcaModel::mixing>)
+        .def("mean", array_from<IcaModel, &IcaModel::mean>)
         .def("kernel", [](const Model& self,
                           std::size_t view) { return impl(self).expansions.at(view).kernel(); })
         .def("basis", [](const Model& self,

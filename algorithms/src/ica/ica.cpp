@@ -169,16 +169,27 @@ Expansion linear_functions(const arma::mat& unmixing, const arma::rowvec& mean,
                           to_vector(-unmixing * mean.t()));
 }
 
+struct State {
+    std::vector<double> mean;
+    std::vector<double> mixing; ///< By source.
+
+    static void fields(auto& self, auto& field) {
+        field("mean", self.mean);
+        field("mixing", self.mixing);
+    }
+};
+
 void check_model(const ModelData& model) {
     const Index features = model.functions().basis().samples().features();
-    model.real("mean", features);
-    model.real("mixing", features * model.outputs());
+    require_consistent(std::ssize(model.as<State>().mean) == features, "means");
+    require_consistent(std::ssize(model.as<State>().mixing) == features * model.outputs(),
+                       "sources");
 }
 
 } // namespace
 } // namespace ica
 
-const Algorithm ica_algorithm{"ica", ica::check_model};
+const Algorithm ica_algorithm{"ica", state_format<ica::State>, ica::check_model};
 
 } // namespace detail
 
@@ -227,7 +238,7 @@ IcaModel KernelIca::fit(const Samples& x, const Control& control) const {
         unmixing.row(j) *= sign;
     }
     const arma::uvec order = arma::stable_sort_index(arma::sum(arma::square(mixing)), "descend");
-    model.reals = {{"mean", to_vector(first + shift)}, {"mixing", to_vector(mixing.cols(order))}};
+    model.state = ica::State{to_vector(first + shift), to_vector(mixing.cols(order))};
     model.expansions = {ica::linear_functions(unmixing.rows(order), first + shift, x)};
     return IcaModel(make_model(std::move(model)));
 }
@@ -239,9 +250,12 @@ arma::mat IcaModel::sources(const Samples& x, const Control& control) const {
 arma::mat IcaModel::unmixing() const { return expansion().basis().to_matrix(); }
 
 arma::mat IcaModel::mixing() const {
-    return detail::impl(*this).matrix("mixing", expansion().outputs());
+    return {detail::impl(*this).as<detail::ica::State>().mixing.data(), mean().size(),
+            static_cast<arma::uword>(expansion().outputs())};
 }
 
-const std::vector<double>& IcaModel::mean() const { return detail::impl(*this).real("mean"); }
+const std::vector<double>& IcaModel::mean() const {
+    return detail::impl(*this).as<detail::ica::State>().mean;
+}
 
 } // namespace mercer

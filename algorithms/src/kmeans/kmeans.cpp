@@ -10,6 +10,16 @@ namespace detail {
 namespace kmeans {
 namespace {
 
+struct State {
+    Indices labels;                 ///< Of the training samples. Empty at low rank.
+    std::vector<double> objectives; ///< After each iteration of the best start.
+
+    static void fields(auto& self, auto& field) {
+        field("labels", self.labels);
+        field("objectives", self.objectives);
+    }
+};
+
 using Assignment = std::vector<std::int32_t>;
 
 struct Restart {
@@ -249,7 +259,7 @@ void describe(const Restart& best, const GramNode& gram, const Weights& weights,
         }
     }
     Coefficients by_row;
-    Indices& labels = model.integers["labels"];
+    Indices labels;
     for (Index i = 0; i < gram.size(); ++i, by_row.end_output()) {
         if (weights[i] > 0) {
             by_row.add(numbers[best.members[i]], weights[i] / best.masses[best.members[i]]);
@@ -261,19 +271,18 @@ void describe(const Restart& best, const GramNode& gram, const Weights& weights,
     model.classes = sequence(std::ssize(functions.offsets));
     functions.coefficients = transpose(by_row, std::ssize(model.classes));
     model.expansions = {gram.expand(std::move(functions))};
-    model.reals["objectives"] = best.objectives;
+    model.state = State{std::move(labels), best.objectives};
 }
 
 void check_model(const ModelData& model) {
     require_consistent(std::ssize(model.classes) == model.outputs(), "clusters");
-    model.integer("labels");
-    model.real("objectives");
 }
 
 } // namespace
 } // namespace kmeans
 
-const Algorithm kmeans_algorithm{"kmeans", kmeans::check_model, decide_highest};
+const Algorithm kmeans_algorithm{"kmeans", state_format<kmeans::State>, kmeans::check_model,
+                                 decide_highest};
 
 } // namespace detail
 
@@ -342,11 +351,11 @@ KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
 }
 
 const std::vector<Label>& KMeansModel::labels() const {
-    return detail::impl(*this).integer("labels");
+    return detail::impl(*this).as<detail::kmeans::State>().labels;
 }
 
 const std::vector<double>& KMeansModel::objectives() const {
-    return detail::impl(*this).real("objectives");
+    return detail::impl(*this).as<detail::kmeans::State>().objectives;
 }
 
 } // namespace mercer

@@ -231,10 +231,15 @@ private:
     double gradient_norm_ = arma::datum::inf;
 };
 
+struct State {
+    double gradient_norm = 0;
+
+    static void fields(auto& self, auto& field) { field("gradient_norm", self.gradient_norm); }
+};
+
 void check_model(const ModelData& model) {
     const Index classes = std::ssize(model.classes);
     require_consistent(classes >= 2 && model.outputs() == (classes == 2 ? 1 : classes), "classes");
-    model.real("gradient_norm", 1);
 }
 
 void probabilities(const ModelData& /*model*/, std::span<const double> values,
@@ -247,8 +252,8 @@ void probabilities(const ModelData& /*model*/, std::span<const double> values,
 } // namespace
 } // namespace logistic
 
-const Algorithm logistic_algorithm{"logistic", logistic::check_model, decide_highest,
-                                   logistic::probabilities};
+const Algorithm logistic_algorithm{"logistic", state_format<logistic::State>, logistic::check_model,
+                                   decide_highest, logistic::probabilities};
 
 } // namespace detail
 
@@ -280,7 +285,7 @@ LogisticModel KernelLogistic::fit(const Gram& gram, const Labels& labels,
         model.summary.warnings.push_back(*warning);
     }
     model.expansions = {newton.functions()};
-    model.reals["gradient_norm"] = {newton.gradient_norm()};
+    model.state = logistic::State{newton.gradient_norm()};
     return LogisticModel(finish_model(std::move(model), node));
 }
 
@@ -288,6 +293,8 @@ arma::mat LogisticModel::decision_values(const Samples& x, const Control& contro
     return expansion()(x, control);
 }
 
-double LogisticModel::gradient_norm() const { return detail::impl(*this).real("gradient_norm")[0]; }
+double LogisticModel::gradient_norm() const {
+    return detail::impl(*this).as<detail::logistic::State>().gradient_norm;
+}
 
 } // namespace mercer

@@ -1,4 +1,5 @@
 #include "algorithms.hpp"
+#include "pca/state.hpp"
 
 #include <mercer/algorithms/pca.hpp>
 #include <mercer/detail/eigen.hpp>
@@ -29,9 +30,10 @@ void describe(ModelData& model, const Expansion& functions, const arma::vec& val
     model.expansions = {
         make_expansion(functions.kernel(), functions.basis(), std::move(a),
                        {functions.offsets().begin(), functions.offsets().end() - 1})};
-    model.reals["mean"] = to_vector(mean);
-    model.reals["eigenvalues"] = to_vector(values);
-    model.reals["explained"] = to_vector(values * (trace > 0 ? 1 / (trace + missed) : 0));
+    auto& state = model.as<PcaState>();
+    state.mean = to_vector(mean);
+    state.eigenvalues = to_vector(values);
+    state.explained_variance_ratios = to_vector(values * (trace > 0 ? 1 / (trace + missed) : 0));
     model.summary.objective = std::max(trace - arma::accu(values), 0.0);
 }
 
@@ -67,8 +69,9 @@ void fit_exact(const KernelPca& options, const Gram& gram, ModelData& model,
     const arma::vec values = found.values % (found.values > found.negligible) + 0.0;
     arma::rowvec inverse_roots = 1 / arma::sqrt(values.t());
     inverse_roots(arma::find(values == 0)).zeros();
-    model.reals["scores"] = to_vector(found.vectors.each_row() % arma::sqrt(values.t()) + 0.0);
-    model.reals["residuals"] = to_vector(found.residuals);
+    model.as<PcaState>().scores =
+        to_vector(found.vectors.each_row() % arma::sqrt(values.t()) + 0.0);
+    model.as<PcaState>().residuals = to_vector(found.residuals);
 
     // Centring moves into the coefficients, and into offsets that put the mean score at 0.
     arma::mat a = found.vectors.each_row() % inverse_roots;
@@ -134,8 +137,7 @@ void fit_low_rank(const KernelPca& options, const GramNode& gram, ModelData& mod
     functions.insert_cols(functions.n_cols, arma::resize(mean, rank + 1, 1));
     const arma::vec residuals =
         arma::sqrt(arma::sum(arma::square(scatter * axes - axes.each_row() % values.t()))).t();
-    model.reals["scores"] = {};
-    model.reals["residuals"] = to_vector(residuals);
+    model.as<PcaState>().residuals = to_vector(residuals);
     model.summary.gap = kept > 0 ? arma::max(residuals.head(kept) / values.head(kept)) : 0;
     model.summary.method = "eigendecomposition of the features' covariance; features streamed";
     const double trace = arma::trace(scatter);
@@ -144,17 +146,20 @@ void fit_low_rank(const KernelPca& options, const GramNode& gram, ModelData& mod
 }
 
 void check_model(const ModelData& model) {
-    for (const auto* name : {"eigenvalues", "explained", "residuals"}) {
-        model.real(name, model.outputs());
+    const auto& state = model.as<PcaState>();
+    for (const auto* each :
+         {&state.eigenvalues, &state.explained_variance_ratios, &state.residuals}) {
+        require_consistent(!each->empty() && std::ssize(*each) == model.outputs(), "eigenvalues");
     }
-    model.real("mean", model.functions().basis().samples().size());
-    model.matrix("scores", model.outputs());
+    require_consistent(std::ssize(state.mean) == model.functions().basis().samples().size(),
+                       "means");
+    require_consistent(std::ssize(state.scores) % model.outputs() == 0, "scores");
 }
 
 } // namespace
 } // namespace pca
 
-const Algorithm pca_algorithm{"pca", pca::check_model};
+const Algorithm pca_algorithm{"pca", state_format<PcaState>, pca::check_model};
 
 } // namespace detail
 
@@ -165,7 +170,7 @@ PcaModel KernelPca::fit(const Gram& gram, const Control& control) const {
     require_positive("components", components);
     require_positive("tolerance", tolerance);
     require_positive("max_iterations", max_iterations.value_or(1));
-    ModelData model{.algorithm = &pca_algorithm};
+    ModelData model{.algorithm = &pca_algorithm, .state = PcaState{}};
     const Gram seen = primal_if_it_fits(gram, eigendecomposition_copies, control);
     if (impl(seen).features() != nullptr) {
         pca::fit_low_rank(*this, impl(seen), model, control);
@@ -173,7 +178,7 @@ PcaModel KernelPca::fit(const Gram& gram, const Control& control) const {
         pca::fit_exact(*this, seen, model, control);
     }
     if (impl(gram).features() != nullptr) {
-        model.reals["scores"] = {};
+        model.as<PcaState>().scores = {};
     }
     return PcaModel(finish_model(std::move(model), impl(gram)));
 }
@@ -182,14 +187,21 @@ arma::mat PcaModel::transform(const Samples& x, const Control& control) const {
     return predict(x, control);
 }
 
-arma::mat PcaModel::scores() const { return impl(*this).matrix("scores", expansion().outputs()); }
-
-const std::vector<double>& PcaModel::eigenvalues() const { return impl(*this).real("eigenvalues"); }
-
-const std::vector<double>& PcaModel::explained_variance_ratios() const {
-    return impl(*this).real("explained");
+arma::mat PcaModel::scores() const {
+    const std::vector<double>& values = impl(*this).as<detail::PcaState>().scores;
+    return {values.data(), values.size() / eigenvalues().size(), eigenvalues().size()};
 }
 
-const std::vector<double>& PcaModel::residuals() const { return impl(*this).real("residuals"); }
+const std::vector<double>& PcaModel::eigenvalues() const {
+    return impl(*this).as<detail::PcaState>().eigenvalues;
+}
+
+const std::vector<double>& PcaModel::explained_variance_ratios() const {
+    return impl(*this).as<detail::PcaState>().explained_variance_ratios;
+}
+
+const std::vector<double>& PcaModel::residuals() const {
+    return impl(*this).as<detail::PcaState>().residuals;
+}
 
 } // namespace mercer

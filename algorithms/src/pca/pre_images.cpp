@@ -1,5 +1,6 @@
 // A point with scores s is Σ γᵢ·φ(xᵢ) over the basis, where γ = mean + A·s.
 #include "algorithms.hpp"
+#include "pca/state.hpp"
 
 #include <mercer/algorithms/pca.hpp>
 #include <mercer/detail/dense.hpp>
@@ -64,8 +65,8 @@ arma::mat PcaModel::pre_images(const arma::mat& scores, const Control& control) 
     }
     const arma::mat rows = expansion().basis().to_matrix();
     const BoundKernel& basis = impl(expansion()).basis();
-    const arma::mat a =
-        arma::join_rows(arma::mat(expansion().coefficients()), arma::vec(impl(*this).real("mean")));
+    const arma::mat a = arma::join_rows(arma::mat(expansion().coefficients()),
+                                        arma::vec(impl(*this).as<detail::PcaState>().mean));
     const arma::mat points = arma::join_rows(scores, arma::ones(scores.n_rows));
     if (form == Form::linear) {
         const arma::rowvec centre = impl(kernel()).type->is_scaling

@@ -1,8 +1,10 @@
 #include "algorithms.hpp"
+#include "ridge/state.hpp"
 #include "ridge/system.hpp"
 
 #include <mercer/detail/features.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/low_rank.hpp>
 
 namespace mercer {
 namespace detail {
@@ -34,8 +36,7 @@ struct Problem {
                      const Run& run) const {
         ModelData data{.algorithm = &ridge_algorithm,
                        .summary = solution.summary,
-                       .reals = {{"lambda", {options.lambda}}},
-                       .integers = {{"intercept", {options.intercept ? 1 : 0}}}};
+                       .state = RidgeState{options.lambda, options.intercept}};
         const arma::mat alpha = centring.centre_and_scale(solution.u);
         // At the solution, y − Kα − b = λα/w. A stopped fit has no Kα but at a few rows.
         const bool is_whole = !solution.fitted.is_empty();
@@ -61,7 +62,7 @@ struct Problem {
             data.summary.warnings.push_back(*warning);
         }
         if (impl(gram).samples()) { // then the basis is the training set, and this gives variances
-            data.reals["weights"] = to_vector(weights);
+            data.as<RidgeState>().weights = to_vector(weights);
         }
         data.expansions = {impl(gram).expand(
             {sequence(gram.size()), to_coefficients(alpha), to_vector(base + shift)})};
@@ -84,18 +85,27 @@ void check_options(const KernelRidge& options) {
 }
 
 void check_model(const ModelData& model) {
-    require_consistent(model.real("lambda", 1)[0] >= 0, "options");
-    model.integer("intercept", 1);
-    if (model.reals.contains("weights")) {
-        const auto& weights = model.real("weights", model.functions().basis().samples().size());
-        require_consistent(std::ranges::all_of(weights, [](double w) { return w > 0; }), "weights");
-    }
+    const auto& state = model.as<RidgeState>();
+    require_consistent(state.lambda >= 0, "options");
+    require_consistent((state.weights.empty() ||
+                        std::ssize(state.weights) == model.functions().basis().samples().size()) &&
+                           std::ranges::all_of(state.weights, [](double w) { return w > 0; }),
+                       "weights");
 }
 
 } // namespace
 } // namespace ridge
 
-const Algorithm ridge_algorithm{"ridge", ridge::check_model};
+const Algorithm ridge_algorithm{"ridge", state_format<RidgeState>, ridge::check_model};
+
+Model feature_map_model(const Gram& gram) { // any model whose prediction is its functions will do
+    return make_model(
+        {.algorithm = &ridge_algorithm,
+         .summary = {.method = "feature map", .approximation_error = approximation_error(gram)},
+         .expansions = {feature_map(gram)},
+         .state = RidgeState{},
+         .notes = {.integers = {{"landmarks", impl(gram).approximation()->landmarks}}}});
+}
 
 } // namespace detail
 
@@ -112,8 +122,7 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
         return RidgeModel(finish_model({.algorithm = &ridge_algorithm,
                                         .summary = std::move(summary),
                                         .expansions = {functions},
-                                        .reals = {{"lambda", {lambda}}},
-                                        .integers = {{"intercept", {intercept ? 1 : 0}}}},
+                                        .state = RidgeState{lambda, intercept}},
                                        impl(gram)));
     }
     const Run run =
@@ -180,6 +189,10 @@ RidgePath KernelRidge::path(const Gram& gram, const arma::mat& given, std::vecto
     return {std::move(lambdas), std::move(errors), problem.model(solution, best, run)};
 }
 
-double RidgeModel::lambda() const { return detail::impl(*this).real("lambda")[0]; }
+double RidgeModel::lambda() const { return detail::impl(*this).as<detail::RidgeState>().lambda; }
+
+bool RidgeModel::has_intercept() const {
+    return detail::impl(*this).as<detail::RidgeState>().has_intercept;
+}
 
 } // namespace mercer

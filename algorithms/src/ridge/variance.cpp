@@ -1,6 +1,7 @@
 // With ℓ = w/Σw (or 0 without an intercept) and c = P·S·(k − Kℓ), the variance at x is
 // k(x, x) − 2ℓᵀk + ℓᵀKℓ + λ·Σℓ²/w − cᵀ(A + λI)⁻¹c.
 #include "algorithms.hpp"
+#include "ridge/state.hpp"
 #include "ridge/system.hpp"
 
 #include <mercer/detail/require.hpp>
@@ -11,10 +12,10 @@ namespace detail {
 namespace {
 
 const std::vector<double>& kept_weights(const ModelData& model) {
-    if (!model.reals.contains("weights")) {
+    if (model.as<RidgeState>().weights.empty()) {
         fail("the model was fitted on a centred, repaired or low-rank Gram, so it has no variance");
     }
-    return model.real("weights");
+    return model.as<RidgeState>().weights;
 }
 
 arma::vec variance_on(const ModelData& model, const Samples& x, const Gram& gram,
@@ -28,8 +29,8 @@ arma::vec variance_on(const ModelData& model, const Samples& x, const Gram& gram
     const arma::vec weights(kept_weights(model));
     require_one_per_sample("training samples of positive weight", rows_of(weights), gram.size());
     require_semidefinite("a variance", impl(gram), run);
-    const KernelRidge options{.lambda = model.real("lambda")[0],
-                              .intercept = model.integer("intercept")[0] != 0,
+    const KernelRidge options{.lambda = model.as<RidgeState>().lambda,
+                              .intercept = model.as<RidgeState>().has_intercept,
                               .tolerance = 1e-7};
     const ridge::WeightedCentring centring(weights, options.intercept);
     ridge::System system(gram, centring, options, x.size(), run);

@@ -43,8 +43,8 @@ public:
                  .summary = {.warnings = classes_.warnings},
                  .classes = classes_.labels,
                  .label_names = labels.names(),
-                 .reals = {{"c", {options.c}}},
-                 .integers = {{"class_ranks", sequence(std::ssize(classes_.labels))}}},
+                 .state = SvmState{.class_ranks = sequence(std::ssize(classes_.labels)),
+                                   .c = options.c}},
           warm_(options.warm_start, model_, gram.size()) {
         for (std::size_t first = 0; first < classes_.members.size(); ++first) {
             for (std::size_t second = first + 1; second < classes_.members.size(); ++second) {
@@ -111,7 +111,7 @@ private:
 
     Model finish(Fit fit) const {
         ModelData model = model_;
-        model.reals["c"] = {fit.c};
+        model.as<SvmState>().c = fit.c;
         const auto unfinished =
             std::ranges::find(fit.machines, StopReason::iteration_limit,
                               [](const Machine& m) { return m.solution.stop_reason; });
@@ -121,7 +121,7 @@ private:
                             name(unfinished - fit.machines.begin())));
         }
         if (options_.probability) {
-            model.reals["sigmoids"] = std::move(fit.sigmoids);
+            model.as<SvmState>().sigmoids = std::move(fit.sigmoids);
         }
         return context_.finish(std::move(model), fit.machines, classes_.members);
     }

@@ -131,6 +131,7 @@ Summary FitContext::summarize(const std::vector<Machine>& machines, Index suppor
 
 Model FitContext::finish(ModelData model, const std::vector<Machine>& machines,
                          const std::vector<Indices>& groups) const {
+    auto& state = model.as<SvmState>();
     Indices places(given_.size(), -1);
     std::vector<bool> on_margin(given_.size());
     for (const Machine& machine : machines) {
@@ -138,9 +139,9 @@ Model FitContext::finish(ModelData model, const std::vector<Machine>& machines,
             places[machine.support[k]] = 0;
             on_margin[machine.support[k]] = on_margin[machine.support[k]] || machine.is_free[k];
         }
-        model.reals["objectives"].push_back(machine.solution.objective);
-        model.integers["iterations"].push_back(machine.solution.iterations);
-        model.integers["free_counts"].push_back(std::ranges::count(machine.is_free, true));
+        state.objectives.push_back(machine.solution.objective);
+        state.iterations.push_back(machine.solution.iterations);
+        state.free_counts.push_back(std::ranges::count(machine.is_free, true));
     }
     Combination functions;
     for (const Indices& members : groups) {
@@ -151,7 +152,7 @@ Model FitContext::finish(ModelData model, const std::vector<Machine>& machines,
                 functions.basis.push_back(row);
             }
         }
-        model.integers["support_counts"].push_back(std::ssize(functions.basis) - before);
+        state.support_counts.push_back(std::ssize(functions.basis) - before);
     }
     for (const Machine& machine : machines) {
         for (std::size_t k = 0; k < machine.support.size(); ++k) {
@@ -163,12 +164,15 @@ Model FitContext::finish(ModelData model, const std::vector<Machine>& machines,
     Indices margin = sequence(given_.size());
     std::erase_if(margin, [&](Index row) { return !on_margin[row]; });
 
-    const bool keeps = gram().features() == nullptr && !is_hiding_features_;
-    set_dual(model, keeps ? functions.basis : Indices(),
-             keeps ? functions.coefficients : Coefficients{Indices(machines.size() + 1), {}, {}});
-    model.integers["margin_rows"] = keeps ? margin : Indices();
-    model.integers["samples"] = {given_.size()};
-    model.reals["intercepts"] = functions.offsets;
+    if (gram().features() == nullptr && !is_hiding_features_) {
+        state.support = functions.basis;
+        state.dual = functions.coefficients;
+        state.margin_rows = std::move(margin);
+    } else {
+        state.dual.starts.assign(machines.size() + 1, 0);
+    }
+    state.samples = given_.size();
+    state.intercepts = functions.offsets;
 
     const std::vector<std::string> earlier = model.summary.warnings;
     model.summary = summarize(machines, std::ssize(functions.basis));

@@ -4,6 +4,7 @@
 #include "smo/dual.hpp"
 
 #include <mercer/algorithms/svc.hpp>
+#include <mercer/detail/svm_state.hpp>
 
 namespace mercer::detail::svm {
 

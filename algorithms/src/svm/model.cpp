@@ -10,18 +10,6 @@
 namespace mercer {
 namespace detail {
 
-Coefficients dual_of(const ModelData& model) {
-    return {model.integer("dual_starts", model.outputs() + 1), model.integer("dual_rows"),
-            model.real("dual_values")};
-}
-
-void set_dual(ModelData& model, Indices support, Coefficients dual) {
-    model.integers["support"] = std::move(support);
-    model.integers["dual_starts"] = std::move(dual.starts);
-    model.integers["dual_rows"] = std::move(dual.rows);
-    model.reals["dual_values"] = std::move(dual.values);
-}
-
 Model single_class_machine(std::string_view algorithm, const Gram& gram, const Labels& labels,
                            bool has_probabilities) {
     ModelData model{
@@ -30,26 +18,21 @@ Model single_class_machine(std::string_view algorithm, const Gram& gram, const L
         .expansions = {impl(gram).expand({})},
         .classes = {labels.values()[0]},
         .label_names = labels.names(),
-        .reals = {{"intercepts", {}}},
-        .integers = {{"class_ranks", {0}},
-                     {"support_counts", {0}},
-                     {"margin_rows", {}},
-                     {"samples", {gram.size()}}}};
-    set_dual(model, {}, {});
+        .state = SvmState{.samples = gram.size(), .support_counts = {0}, .class_ranks = {0}}};
     if (has_probabilities) {
-        model.reals["sigmoids"] = {};
+        model.as<SvmState>().sigmoids.emplace();
     }
     return make_model(std::move(model));
 }
 
 void svm::check_machines(const ModelData& model, Index count) {
     require_consistent(model.outputs() == count, "functions");
-    const Indices& support = model.integer("support");
-    check_coefficients(dual_of(model), std::ssize(support));
-    require_positions(support, model.integer("samples", 1)[0]);
-    model.integer("margin_rows");
-    model.real("intercepts", count);
-    for (const Index in_class : model.integer("support_counts")) {
+    const auto& state = model.as<SvmState>();
+    require_consistent(std::ssize(state.dual.starts) == count + 1, "coefficients");
+    check_coefficients(state.dual, std::ssize(state.support));
+    require_positions(state.support, state.samples);
+    require_consistent(std::ssize(state.intercepts) == count, "intercepts");
+    for (const Index in_class : state.support_counts) {
         require_consistent(in_class >= 0 && in_class < Index{1} << 40, "support vectors");
     }
 }
@@ -57,24 +40,22 @@ void svm::check_machines(const ModelData& model, Index count) {
 namespace {
 
 void check_classifier(const ModelData& model) {
+    const auto& state = model.as<SvmState>();
     const Index classes = std::ssize(model.classes);
-
     svm::check_machines(model, classes * (classes - 1) / 2);
-
-    model.integer("support_counts", classes);
-    const Indices& ranks = model.integer("class_ranks", classes);
-    require_consistent(std::ranges::is_permutation(ranks, sequence(classes)), "classes");
-    if (model.reals.contains("sigmoids")) {
-        model.real("sigmoids", 2 * model.outputs());
-    }
+    require_consistent(std::ssize(state.support_counts) == classes, "support vectors");
+    require_consistent(std::ranges::is_permutation(state.class_ranks, sequence(classes)),
+                       "classes");
+    require_consistent(!state.sigmoids || std::ssize(*state.sigmoids) == 2 * model.outputs(),
+                       "sigmoids");
 }
 
 /// Ties go to the class of lowest rank. Imported models rank their classes as LIBSVM did.
 void vote(const ModelData& model, const double* values, Index stride, std::span<Index> winners) {
-    const Indices& ranks = model.integer("class_ranks");
+    const Indices& ranks = model.as<SvmState>().class_ranks;
     const Index classes = std::ssize(ranks);
     const Index count = std::ssize(winners);
-    const bool zero_is_late = model.integers.contains("imported");
+    const bool zero_is_late = model.as<SvmState>().is_imported;
     std::vector<double> votes(classes * count); // doubles, so that the loops vectorise
     for (Index first = 0; first < classes; ++first) {
         for (Index second = first + 1; second < classes; ++second, values += stride) {
@@ -98,51 +79,54 @@ void vote(const ModelData& model, const double* values, Index stride, std::span<
 }
 
 void probabilities(const ModelData& model, std::span<const double> values, std::span<double> out) {
-    svm::couple(model.real("sigmoids"), values, out);
+    svm::couple(*model.as<SvmState>().sigmoids, values, out);
 }
 
-bool is_calibrated(const ModelData& model) { return model.reals.contains("sigmoids"); }
+bool is_calibrated(const ModelData& model) { return model.as<SvmState>().sigmoids.has_value(); }
 
 void check_regressor(const ModelData& model) {
     svm::check_machines(model, 1);
-    model.integer("support_counts", 1);
-    model.real("epsilon", 1);
+    const auto& state = model.as<SvmState>();
+    require_consistent(state.support_counts.size() == 1, "support vectors");
+    require_consistent(state.epsilon.has_value(), "options");
 }
 
 void check_one_class(const ModelData& model) {
     svm::check_machines(model, 1);
-    model.integer("support_counts", 1);
+    require_consistent(model.as<SvmState>().support_counts.size() == 1, "support vectors");
     require_consistent(model.classes == std::vector<Label>{-1, 1}, "classes");
-    if (model.reals.contains("density_marks")) {
-        require_consistent(std::ranges::is_sorted(model.real("density_marks", 10)),
-                           "probabilities");
-    }
+    const std::vector<double>& marks = model.as<SvmState>().density_marks;
+    require_consistent(marks.empty() || (marks.size() == 10 && std::ranges::is_sorted(marks)),
+                       "probabilities");
 }
 
 /// LIBSVM's estimate (Que and Lin): each mark that the value reaches adds a tenth.
 void inlier_probabilities(const ModelData& model, std::span<const double> values,
                           std::span<double> out) {
-    const std::vector<double>& marks = model.real("density_marks");
+    const std::vector<double>& marks = model.as<SvmState>().density_marks;
     out[1] = std::clamp(
         static_cast<double>(std::ranges::upper_bound(marks, values[0]) - marks.begin()) / 10, 0.001,
         0.999);
     out[0] = 1 - out[1];
 }
 
-bool has_marks(const ModelData& model) { return model.reals.contains("density_marks"); }
+bool has_marks(const ModelData& model) { return !model.as<SvmState>().density_marks.empty(); }
 
 } // namespace
 
-const Algorithm svc_algorithm{"svc", check_classifier, vote, probabilities, is_calibrated};
-const Algorithm nu_svc_algorithm{"nu-svc", check_classifier, vote, probabilities, is_calibrated};
-const Algorithm svr_algorithm{"svr", check_regressor};
-const Algorithm nu_svr_algorithm{"nu-svr", check_regressor};
-const Algorithm one_class_algorithm{"one-class", check_one_class, decide_highest,
-                                    inlier_probabilities, has_marks};
+const Algorithm svc_algorithm{"svc", state_format<SvmState>, check_classifier,
+                              vote,  probabilities,          is_calibrated};
+const Algorithm nu_svc_algorithm{"nu-svc", state_format<SvmState>, check_classifier,
+                                 vote,     probabilities,          is_calibrated};
+const Algorithm svr_algorithm{"svr", state_format<SvmState>, check_regressor};
+const Algorithm nu_svr_algorithm{"nu-svr", state_format<SvmState>, check_regressor};
+const Algorithm one_class_algorithm{"one-class",    state_format<SvmState>, check_one_class,
+                                    decide_highest, inlier_probabilities,   has_marks};
 
 } // namespace detail
 
 using detail::impl;
+using detail::svm_state;
 
 SvmModel::SvmModel(const Model& model)
     : Model(model, {"svc", "nu-svc", "svr", "nu-svr", "one-class"}) {}
@@ -151,24 +135,25 @@ arma::mat SvmModel::decision_values(const Samples& x, const Control& control) co
     return expansion()(x, control);
 }
 
-const std::vector<Index>& SvmModel::support() const { return impl(*this).integer("support"); }
+const std::vector<Index>& SvmModel::support() const { return svm_state(*this).support; }
+
+const std::vector<Index>& SvmModel::support_counts() const {
+    return svm_state(*this).support_counts;
+}
 
 Index SvmModel::support_count() const {
-    const detail::Indices& counts = impl(*this).integer("support_counts");
-    return std::reduce(counts.begin(), counts.end());
+    return std::reduce(support_counts().begin(), support_counts().end());
 }
 
-const std::vector<Index>& SvmModel::margin_rows() const {
-    return impl(*this).integer("margin_rows");
-}
+const std::vector<Index>& SvmModel::margin_rows() const { return svm_state(*this).margin_rows; }
 
 arma::sp_mat SvmModel::alpha() const { return arma::abs(dual_coefficients()); }
 
 arma::sp_mat SvmModel::dual_coefficients() const {
-    return to_sparse(detail::dual_of(impl(*this)), std::ssize(support()));
+    return to_sparse(svm_state(*this).dual, std::ssize(support()));
 }
 
-const std::vector<double>& SvmModel::intercepts() const { return impl(*this).real("intercepts"); }
+const std::vector<double>& SvmModel::intercepts() const { return svm_state(*this).intercepts; }
 
 arma::mat SvmModel::weight_vectors() const {
     if (impl(kernel()).type->form != detail::Form::linear) {
@@ -186,6 +171,6 @@ arma::mat SvmModel::weight_vectors() const {
     return w;
 }
 
-double SvrModel::epsilon() const { return impl(*this).real("epsilon")[0]; }
+double SvrModel::epsilon() const { return *svm_state(*this).epsilon; }
 
 } // namespace mercer

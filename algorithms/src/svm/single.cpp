@@ -45,7 +45,7 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
     const FitContext context(gram, options.tolerance, options.max_iterations, 1, 2 * gram.size(),
                              control);
     ModelData model{.algorithm = nu ? &nu_svr_algorithm : &svr_algorithm,
-                    .reals = {{"c", {options.c}}}};
+                    .state = SvmState{.c = options.c}};
 
     // Each sample has one variable that pulls the function up, and one that pulls it down.
     smo::Dual dual = context.dual_on(weights.positive_rows());
@@ -67,7 +67,7 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
                     options.tolerance, std::min(1.0, target_scale(gather(targets, dual.samples))));
     const auto [above, below] = machine.solution.offsets;
     machine.offset = nu ? (above + below) / 2 : above;
-    model.reals["epsilon"] = {nu ? (above - below) / 2 : options.epsilon};
+    model.as<SvmState>().epsilon = nu ? (above - below) / 2 : options.epsilon;
     return SvrModel(context.finish(std::move(model), {machine}, {dual.samples}));
 }
 
@@ -92,7 +92,7 @@ OneClassModel OneClassSvm::fit(const Gram& gram, std::span<const double> given,
     svm::require_nu(nu);
     const Weights weights(given, impl(gram));
     const svm::FitContext context(gram, tolerance, max_iterations, 1, gram.size(), control);
-    ModelData model{.algorithm = &one_class_algorithm, .classes = {-1, 1}};
+    ModelData model{.algorithm = &one_class_algorithm, .classes = {-1, 1}, .state = SvmState{}};
 
     smo::Dual dual = context.dual_on(weights.positive_rows());
     dual.target.resize(dual.samples.size());

@@ -82,12 +82,16 @@ WarmStart::WarmStart(const std::optional<Model>& model, const ModelData& wanted,
     }
     former_ = &impl(*model);
     if (former_->algorithm != wanted.algorithm || former_->classes != wanted.classes ||
-        former_->integer("samples", 1)[0] != samples) {
+        former_->as<SvmState>().samples != samples) {
         fail("the warm start must be a model of {} on the same {} samples and classes",
              wanted.algorithm->name, samples);
     }
-    if (wanted.reals.contains("c") && former_->real("c", 1)[0] > 0) {
-        ratio_ = wanted.real("c")[0] / former_->real("c")[0];
+    const auto& state = former_->as<SvmState>();
+    if (std::ssize(state.free_counts) != former_->outputs()) {
+        fail("the warm start must be a model that Mercer fitted, not an imported one");
+    }
+    if (const std::optional<double> c = wanted.as<SvmState>().c; c && state.c > 0) {
+        ratio_ = *c / *state.c;
     }
 }
 
@@ -95,18 +99,17 @@ void WarmStart::apply(smo::Dual& dual, Index output) const {
     if (former_ == nullptr) {
         return;
     }
-    const Indices& starts = former_->integer("dual_starts");
+    const auto& state = former_->as<SvmState>();
+    const Indices& starts = state.dual.starts;
     const Index count = starts[output + 1] - starts[output];
     if (count == 0) {
         return;
     }
 
-    const Index free = former_->integer("free_counts", former_->outputs())[output];
-    const double scale = path_scale(ratio_, free, count);
+    const double scale = path_scale(ratio_, state.free_counts[output], count);
     start_near(dual,
-               gather(former_->integer("support"),
-                      IndexSpan(former_->integer("dual_rows")).subspan(starts[output], count)),
-               std::span(former_->real("dual_values")).subspan(starts[output], count), scale);
+               gather(state.support, IndexSpan(state.dual.rows).subspan(starts[output], count)),
+               std::span(state.dual.values).subspan(starts[output], count), scale);
 }
 
 } // namespace mercer::detail::svm

@@ -4,6 +4,7 @@
 #include <mercer/detail/kernel_node.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/svm_state.hpp>
 #include <mercer/detail/vectors.hpp>
 #include <mercer/io/libsvm_model.hpp>
 
@@ -49,8 +50,9 @@ void add_vector(std::string& text, const Samples& basis, Index i) {
 
 std::string classifier_lines(const SvmModel& model) {
     const ModelData& data = impl(model);
-    const Indices order = inverse_of(data.integer("class_ranks"));
-    const Indices& counts = data.integer("support_counts");
+    const auto& state = data.as<SvmState>();
+    const Indices order = inverse_of(state.class_ranks);
+    const Indices& counts = state.support_counts;
     const Index classes = std::ssize(order);
     std::vector<std::int32_t> labels;
     for (const Index k : order) {
@@ -77,8 +79,8 @@ std::string classifier_lines(const SvmModel& model) {
                 sign * a.values[k];
         }
         if (model.has_probabilities()) {
-            sigmoids[0].push_back(-data.real("sigmoids")[2 * output]);
-            sigmoids[1].push_back(-sign * data.real("sigmoids")[2 * output + 1]);
+            sigmoids[0].push_back(-(*state.sigmoids)[2 * output]);
+            sigmoids[1].push_back(-sign * (*state.sigmoids)[2 * output + 1]);
         }
     }
     std::string text;
@@ -104,11 +106,12 @@ std::string classifier_lines(const SvmModel& model) {
 std::string single_lines(const SvmModel& model) {
     const ModelData& data = impl(model);
     std::string text = fmt::format("rho {}\n", -model.intercepts()[0] + 0.0);
-    if (data.reals.contains("noise_scale")) {
-        add_line(text, "probA", data.real("noise_scale"));
+    const auto& state = data.as<SvmState>();
+    if (state.noise_scale) {
+        add_line(text, "probA", std::vector{*state.noise_scale});
     }
-    if (data.reals.contains("density_marks")) {
-        add_line(text, "prob_density_marks", data.real("density_marks"));
+    if (!state.density_marks.empty()) {
+        add_line(text, "prob_density_marks", state.density_marks);
     }
     text += "SV\n";
     const Coefficients& a = data.functions().coefficients();
@@ -126,7 +129,7 @@ void export_libsvm(const SvmModel& model, const std::filesystem::path& path) {
     using namespace detail;
     const ModelData& data = impl(model);
     const std::string kernel = libsvm::kernel_lines(model.kernel());
-    if (data.functions().coefficients().values != data.real("dual_values") ||
+    if (data.functions().coefficients().values != data.as<detail::SvmState>().dual.values ||
         std::ssize(model.support()) != model.support_count() ||
         model.support_vectors().size() < model.support_count()) {
         fail("the model was fitted on a centred, repaired or low-rank Gram, which LIBSVM's format "

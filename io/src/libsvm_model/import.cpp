@@ -3,6 +3,7 @@
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/svm_state.hpp>
 #include <mercer/detail/vectors.hpp>
 #include <mercer/io/libsvm_model.hpp>
 #include <mercer/kernels/rules.hpp>
@@ -59,17 +60,16 @@ public:
             fail("it is cut short, or does not have total_sv vectors after a line 'SV'");
         }
         const Index type = choice("svm_type", svm_types);
-        ModelData model{
-            .algorithm = find_algorithm(algorithms[type]),
-            .summary = {.objective = NAN, .gap = NAN, .method = "imported from LIBSVM"}};
+        ModelData model{.algorithm = find_algorithm(algorithms[type]),
+                        .summary = {.objective = NAN, .gap = NAN, .method = "imported from LIBSVM"},
+                        .state = SvmState{.is_imported = true}};
         Combination functions = type < 2 ? read_pairs(model) : read_single(model);
         const Index count = std::ssize(vectors_);
-        set_dual(model, sequence(count), functions.coefficients);
-        model.integers.insert({{"margin_rows", {}},
-                               {"samples", {count}},
-                               {"imported", {}},
-                               {"support_counts", {count}}});
-        model.reals["intercepts"] = functions.offsets;
+        auto& state = model.as<SvmState>();
+        state.samples = count;
+        state.support = sequence(count);
+        state.dual = functions.coefficients;
+        state.intercepts = functions.offsets;
         model.expansions = {make_expansion(kernel(), basis(functions.basis),
                                            std::move(functions.coefficients),
                                            std::move(functions.offsets))};
@@ -142,15 +142,17 @@ private:
         if (classes_ != 2) {
             fail("nr_class is {}, but must be 2 for this svm_type", classes_);
         }
+        auto& state = model.as<SvmState>();
+        state.support_counts = {std::ssize(vectors_)};
         if (model.algorithm->name == "one-class") {
             model.classes = {-1, 1};
             if (header_.contains("prob_density_marks")) {
-                model.reals["density_marks"] = numbers("prob_density_marks", 10);
+                state.density_marks = numbers("prob_density_marks", 10);
             }
         } else {
-            model.reals["epsilon"] = {NAN};
+            state.epsilon = NAN;
             if (header_.contains("probA")) {
-                model.reals["noise_scale"] = numbers("probA", 1);
+                state.noise_scale = numbers("probA", 1)[0];
             }
         }
         const Index count = std::ssize(vectors_);
@@ -167,7 +169,9 @@ private:
         Indices ranks = sequence(classes_);
         std::ranges::sort(ranks, {}, [&](Index k) { return labels[k]; });
         model.classes = gather(labels, ranks);
-        model.integers = {{"class_ranks", ranks}, {"support_counts", gather(counts, ranks)}};
+        auto& state = model.as<SvmState>();
+        state.class_ranks = ranks;
+        state.support_counts = gather(counts, ranks);
 
         // Each class's vectors: where they start in the file, and in the basis.
         Indices in_file = {0};
@@ -184,7 +188,7 @@ private:
         const std::vector<double> slopes = has_sigmoids ? numbers("probA", std::ssize(pairs)) : rho;
         const std::vector<double> shifts = has_sigmoids ? numbers("probB", std::ssize(pairs)) : rho;
         if (has_sigmoids) {
-            model.reals["sigmoids"] = {};
+            state.sigmoids.emplace();
         }
         Indices order = sequence(std::ssize(pairs));
         std::ranges::sort(order, {}, [&](Index p) { return pairs[p].output; });
@@ -203,8 +207,7 @@ private:
             functions.coefficients.end_output();
             functions.offsets.push_back(-sign * rho[p]);
             if (has_sigmoids) {
-                model.reals["sigmoids"].insert(model.reals["sigmoids"].end(),
-                                               {-slopes[p], -sign * shifts[p]});
+                state.sigmoids->insert(state.sigmoids->end(), {-slopes[p], -sign * shifts[p]});
             }
         }
         return functions;

@@ -54,39 +54,40 @@ Encoder::Encoder(const TableData& table, std::vector<Role> roles, IndexSpan trai
     }
 }
 
-void Encoder::store(ModelData& model, Index view) const {
-    model.texts[key_of(view, "names")] = names_;
-    model.reals[key_of(view, "medians")] = medians_;
-    model.integers[key_of(view, "header")] = {has_header_ ? 1 : 0};
-    auto& all = model.texts[key_of(view, "categories")];
+void Encoder::store(NamedArrays& notes, Index view) const {
+    notes.texts[key_of(view, "names")] = names_;
+    notes.reals[key_of(view, "medians")] = medians_;
+    notes.integers[key_of(view, "header")] = {has_header_ ? 1 : 0};
+    auto& all = notes.texts[key_of(view, "categories")];
     for (std::size_t j = 0; j < roles_.size(); ++j) {
-        model.integers[key_of(view, "roles")].push_back(static_cast<Index>(roles_[j]));
-        model.integers[key_of(view, "category_counts")].push_back(std::ssize(categories_[j]));
+        notes.integers[key_of(view, "roles")].push_back(static_cast<Index>(roles_[j]));
+        notes.integers[key_of(view, "category_counts")].push_back(std::ssize(categories_[j]));
         all.insert(all.end(), categories_[j].begin(), categories_[j].end());
     }
 }
 
-std::optional<Encoder> Encoder::of(const ModelData& model, Index view) {
+std::optional<Encoder> Encoder::of(const Model& model, Index view) {
+    const NamedArrays& notes = impl(model).notes;
     Encoder result;
-    if (!model.texts.contains(key_of(view, "names"))) {
+    if (!notes.texts.contains(key_of(view, "names"))) {
         // A model of a data frame knows only the names of its numbers.
-        if (view > 0 || !model.texts.contains("feature_names") ||
-            model.text("feature_names").empty()) {
+        if (view > 0 || !notes.texts.contains("feature_names") ||
+            notes.text("feature_names").empty()) {
             return {};
         }
-        result.names_ = model.text("feature_names");
+        result.names_ = notes.text("feature_names");
         result.roles_.resize(result.names_.size(), Role::number);
         result.medians_.resize(result.names_.size(), NAN);
         result.categories_.resize(result.names_.size());
         return result;
     }
-    result.names_ = model.text(key_of(view, "names"));
+    result.names_ = notes.text(key_of(view, "names"));
     const Index width = std::ssize(result.names_);
-    result.medians_ = model.real(key_of(view, "medians"), width);
-    result.has_header_ = model.integer(key_of(view, "header"), 1)[0] != 0;
-    const Indices& roles = model.integer(key_of(view, "roles"), width);
-    const Indices& counts = model.integer(key_of(view, "category_counts"), width);
-    std::span rest(model.text(key_of(view, "categories")));
+    result.medians_ = notes.real(key_of(view, "medians"), width);
+    result.has_header_ = notes.integer(key_of(view, "header"), 1)[0] != 0;
+    const Indices& roles = notes.integer(key_of(view, "roles"), width);
+    const Indices& counts = notes.integer(key_of(view, "category_counts"), width);
+    std::span rest(notes.text(key_of(view, "categories")));
     for (Index j = 0; j < width; ++j) {
         require_consistent(roles[j] >= 0 && roles[j] <= static_cast<Index>(Role::text) &&
                                counts[j] >= 0 && counts[j] <= std::ssize(rest),
@@ -260,13 +261,13 @@ Samples Encoder::encode(const TableData& table, IndexSpan places,
 
 std::vector<std::string> input_columns(const Model& model) {
     using detail::Role;
-    const auto encoder = detail::Encoder::of(detail::impl(model));
+    const auto encoder = detail::Encoder::of(model);
     return encoder ? encoder->names({Role::number, Role::category, Role::text})
                    : std::vector<std::string>();
 }
 
 Samples encode(const Model& model, const Table& table, std::vector<std::string>* warnings) {
-    const auto encoder = detail::Encoder::of(detail::impl(model));
+    const auto encoder = detail::Encoder::of(model);
     if (!encoder) {
         detail::fail("the model was not trained on a table, so it knows no columns");
     }

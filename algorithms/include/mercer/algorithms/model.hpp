@@ -28,6 +28,8 @@ public:
     const std::vector<Label>& classes() const;
     /// The name that training gave `label`, or else its digits.
     std::string label_name(Label label) const;
+    /// The names of the labels 0, 1 and so on; empty if training gave none.
+    const std::vector<std::string>& label_names() const;
 
     /// One row per sample: a label, or one column per target or component. Labels past 2⁵³ round
     /// here; a classifier's own `predict` gives integers.

@@ -12,6 +12,7 @@ public:
     explicit RidgeModel(const Model& model) : Model(model, {"ridge"}) {}
 
     double lambda() const;
+    bool has_intercept() const;
     /// b, one per target.
     const std::vector<double>& intercepts() const { return expansion().offsets(); }
 

@@ -18,6 +18,8 @@ public:
     const std::vector<Index>& support() const;
     /// Their number, on a low-rank Gram too.
     Index support_count() const;
+    /// The same for each of a classifier's classes. Other machines have one count.
+    const std::vector<Index>& support_counts() const;
     /// The samples that the model keeps: those of `support()`, for a Gram of a kernel on samples.
     const Samples& support_vectors() const { return expansion().basis(); }
     /// The training rows that lie on the margin of some function, with 0 < α < C; rising.

@@ -22,10 +22,10 @@ public:
     /// One role for each column.
     Encoder(const TableData& table, std::vector<Role> roles, IndexSpan training);
     /// `view` is 1 for CCA's second table. Nothing if the model was not trained on a table.
-    static std::optional<Encoder> of(const ModelData& model, Index view = 0);
+    static std::optional<Encoder> of(const Model& model, Index view = 0);
     /// One with no columns.
     static Encoder plain() { return {}; }
-    void store(ModelData& model, Index view = 0) const;
+    void store(NamedArrays& notes, Index view = 0) const;
 
     const std::vector<Role>& roles() const { return roles_; }
     std::vector<std::string> names(std::initializer_list<Role> wanted) const;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+namespace mercer::detail {
+
+struct RidgeState {
+    double lambda = 0;
+    bool has_intercept = false;
+    /// The basis's weights, for variances. Empty unless the basis is the training set.
+    std::vector<double> weights = {};
+
+    static void fields(auto& self, auto& field) {
+        field("lambda", self.lambda);
+        field("intercept", self.has_intercept);
+        field.unless_empty("weights", self.weights);
+    }
+};
+
+} // namespace mercer::detail
