@@ -65,8 +65,12 @@ struct Factor {
     arma::mat rates_at(const arma::vec& source, const arma::mat& values) const {
         const KernelNode& kernel = impl(landmarks->kernel());
         if (kernel.type->form == Form::gaussian) {
-            const arma::mat across = arma::repmat(places.t(), source.n_elem, 1);
-            return 2 * kernel.number("gamma") * (across.each_col() - source) % values;
+            const double factor = 2 * kernel.number("gamma");
+            arma::mat rates(arma::size(values), arma::fill::none);
+            for (arma::uword j = 0; j < places.n_elem; ++j) {
+                rates.col(j) = factor * (places[j] - source) % values.col(j);
+            }
+            return rates;
         }
         constexpr double step = 1e-5;
         return (values_at(source + step) - values_at(source - step)) / (2 * step);
@@ -103,7 +107,7 @@ public:
         for (const Factor& f : factors_) {
             landmarks += rows_of(f.places);
         }
-        step_ = std::clamp<Index>(run.batch_bytes() / (24 * landmarks), 128, 2048);
+        step_ = std::clamp<Index>(run.batch_bytes() / (24 * landmarks), 128, 512);
         const auto bytes = static_cast<double>(8 * landmarks * rows_of(sources));
         const bool keeps = 2 * bytes <= static_cast<double>(run.memory());
         for_values_ = run.reserve(keeps ? bytes : 0, "this ICA");
@@ -192,10 +196,13 @@ private:
 
     std::vector<arma::mat> values_of(Index block) const {
         std::vector<arma::mat> values;
-        for (std::size_t i = 0; const Factor& f : factors_) {
-            values.push_back(f.kept_values.empty() ? f.values_at(sources_(rows(block), i))
-                                                   : f.kept_values[block]);
-            ++i;
+        values.reserve(factors_.size());
+        for (std::size_t i = 0; i < factors_.size(); ++i) {
+            if (const Factor& f = factors_[i]; f.kept_values.empty()) {
+                values.push_back(f.values_at(sources_(rows(block), i)));
+            } else {
+                values.push_back(columns_view(f.kept_values[block], 0, rows_of(f.places)));
+            }
         }
         return values;
     }
@@ -204,7 +211,9 @@ private:
         arma::mat g(values[0].n_rows, starts_.back(), arma::fill::none);
         for (std::size_t i = 0; i < factors_.size(); ++i) {
             if (const Factor& f = factors_[i]; !f.l.is_empty()) {
-                g.cols(range(i)) = (values[i] * f.map).eval().each_row() - f.mean;
+                arma::mat own(g.colptr(starts_[i]), g.n_rows, f.l.n_elem, false, true);
+                own = values[i] * f.map;
+                own.each_row() -= f.mean;
             }
         }
         return g;
