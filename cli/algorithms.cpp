@@ -1,10 +1,6 @@
+// The command's flags for the algorithms, from their rows.
 #include "algorithms.hpp"
 
-#include <mercer/algorithms.hpp>
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/kernel_table.hpp>
-#include <mercer/detail/learners.hpp>
-#include <mercer/detail/options.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::cli {
@@ -12,198 +8,118 @@ using namespace detail;
 
 namespace {
 
-template <typename Options> Learner learner_from(const Flags& flags) {
-    return read_options<Options>(flags);
-}
-
-Model fit_supervised(Job& job) {
-    const Targets targets = job.targets();
-    return fit_learner(job.learner(targets), job.gram(), targets, job.weights, {}, job.control);
-}
-
-Model fit_ridge(Job& job) {
-    const auto options = read_options<KernelRidge>(job.flags);
-    const arma::mat& targets = job.views[0].targets.numbers;
-    if (!job.flags.has("lambda-path")) {
-        return options.fit(job.gram(), targets, job.weights, job.control);
+/// The flags that give an algorithm more to learn from, or that only the command has.
+std::vector<Flag> data_flags(const Algorithm& algorithm) {
+    std::vector<Flag> flags;
+    if (algorithm.takes_weights) {
+        flags.push_back({"weights", "FILE", "sample weights, one a line"});
     }
-    const RidgePath path = options.path(
-        job.gram(), targets, parse_values("lambda-path", job.flags.required("lambda-path")),
-        job.weights, job.control);
-    job.findings.add("lambdas", path.lambdas);
-    job.findings.add("leave_one_out_rmse", to_vector(arma::sqrt(arma::vec(path.errors))));
-    return path.best;
-}
-
-template <typename Options> Model fit_weighted(Job& job) {
-    return read_options<Options>(job.flags).fit(job.gram(), job.weights, job.control);
-}
-
-Model fit_pca(Job& job) { return read_options<KernelPca>(job.flags).fit(job.gram(), job.control); }
-
-Model fit_cca(Job& job) {
-    return read_options<KernelCca>(job.flags).fit(job.gram(0), job.gram(1), job.control);
-}
-
-Model fit_ica(Job& job) {
-    auto options = read_options<KernelIca>(job.flags);
-    options.contrast =
-        job.flags.choice<Contrast>("contrast", {{"kgv", Contrast::kgv}, {"kcca", Contrast::kcca}})
-            .value_or(options.contrast);
-    if (job.flags.has("kernel")) {
-        options.kernel = job.kernels[0];
+    if (algorithm.targets == TargetKind::classes) {
+        flags.push_back(
+            {"class-weights", "LIST", "'balanced', or weights by label, such as 1=5,-1=0.5"});
     }
-    return options.fit(job.views[0].samples, job.control);
-}
-
-std::vector<std::vector<double>> nested_lists(const arma::mat& matrix) {
-    std::vector<std::vector<double>> rows;
-    matrix.each_row([&](const arma::rowvec& row) { rows.push_back(to_vector(row)); });
-    return rows;
-}
-
-void describe_svm(const Model& model, Report& report) {
-    report.add("support_vectors", SvmModel(model).support_count());
-    if (!model.summary().approximation_error) {
-        report.add("margin_vectors", std::ssize(SvmModel(model).margin_rows()));
+    if (algorithm.is_least_squares) {
+        flags.push_back(
+            {"lambda-path", "VALUES",
+             "choose lambda by leave-one-out error, from a list or from LOW:HIGH:COUNT"});
     }
-    if (model.classes().empty()) {
-        report.add("epsilon", SvrModel(model).epsilon());
+    if (algorithm.takes_second_view) {
+        flags.push_back({"with", "FILE", "the second view, row for row"});
+        flags.push_back({"kernel2", "KERNEL", "the second view's kernel (default: the first's)"});
     }
+    return flags;
 }
 
-void describe_ridge(const Model& model, Report& report) {
-    report.add("lambda", RidgeModel(model).lambda());
-}
-
-void describe_logistic(const Model& model, Report& report) {
-    report.add("gradient_norm", LogisticModel(model).gradient_norm());
-}
-
-void describe_pca(const Model& model, Report& report) {
-    const PcaModel pca(model);
-    report.add("eigenvalues", pca.eigenvalues());
-    report.add("explained_variance_ratios", pca.explained_variance_ratios());
-    report.add("residuals", pca.residuals());
-}
-
-void describe_kmeans(const Model& model, Report& report) {
-    report.add("clusters", std::ssize(model.classes()));
-}
-
-void describe_cca(const Model& model, Report& report) {
-    const CcaModel cca(model);
-    report.add("kernel2", short_text(cca.second_expansion().kernel()));
-    report.add("correlations", cca.correlations());
-    report.add("held_out_correlations", cca.held_out_correlations());
-}
-
-void describe_ica(const Model& model, Report& report) {
-    report.add("unmixing", nested_lists(IcaModel(model).unmixing()));
-    report.add("mixing", nested_lists(IcaModel(model).mixing()));
+/// Empty if the flag has no default to state.
+std::string default_of(const Algorithm& algorithm, const char* flag) {
+    const Option* option = algorithm.find_option(flag);
+    if (option == nullptr || option->kind == Option::Kind::toggle) {
+        return {};
+    }
+    const std::optional<double> value = option->get(algorithm.interface.defaults);
+    return !value ? " (default: from the data)"
+           : option->choices.empty()
+               ? fmt::format(" (default {})", *value)
+               : fmt::format(" (default {})", option->choices[static_cast<std::size_t>(*value)]);
 }
 
 } // namespace
 
-const std::vector<AlgorithmRow>& algorithm_rows() {
-    using enum TargetKind;
-    static const std::vector<AlgorithmRow> rows = {
-        {"svc",
-         {"c", "weights", "class-weights", "probability"},
-         classes,
-         learner_from<Svc>,
-         fit_supervised,
-         describe_svm},
-        {"nu-svc",
-         {"nu", "weights", "class-weights", "probability"},
-         classes,
-         learner_from<NuSvc>,
-         fit_supervised,
-         describe_svm},
-        {"svr",
-         {"c", "epsilon", "weights"},
-         quantities,
-         learner_from<Svr>,
-         fit_supervised,
-         describe_svm},
-        {"nu-svr",
-         {"c", "nu", "weights"},
-         quantities,
-         learner_from<NuSvr>,
-         fit_supervised,
-         describe_svm},
-        {"one-class", {"nu", "weights"}, none, nullptr, fit_weighted<OneClassSvm>, describe_svm},
-        {"ridge",
-         {"lambda", "lambda-path", "no-intercept", "weights"},
-         quantities,
-         learner_from<KernelRidge>,
-         fit_ridge,
-         describe_ridge},
-        {"logistic",
-         {"c", "weights", "class-weights", "probability"},
-         classes,
-         learner_from<KernelLogistic>,
-         fit_supervised,
-         describe_logistic},
-        {"pca", {"components"}, none, nullptr, fit_pca, describe_pca},
-        {"kmeans",
-         {"clusters", "restarts", "weights"},
-         none,
-         nullptr,
-         fit_weighted<KernelKMeans>,
-         describe_kmeans},
-        {"cca", {"components", "kappa", "with", "kernel2"}, none, nullptr, fit_cca, describe_cca},
-        {"ica",
-         {"components", "kappa", "restarts", "contrast"},
-         none,
-         nullptr,
-         fit_ica,
-         describe_ica},
-    };
-    return rows;
+const Algorithm& chosen_algorithm(const Flags& flags) {
+    std::vector<std::pair<std::string, const Algorithm*>> choices;
+    for (const Algorithm* algorithm : all_algorithms()) {
+        choices.emplace_back(algorithm->name, algorithm);
+    }
+    return *flags.choice("algorithm", choices).value_or(all_algorithms().front());
 }
 
-const AlgorithmRow& algorithm_row(std::string_view name) {
-    std::vector<std::string> names;
-    for (const AlgorithmRow& row : algorithm_rows()) {
-        if (row.name == name) {
-            return row;
+std::string algorithms_that(const std::function<bool(const Algorithm&)>& suits) {
+    std::vector<std::string_view> names;
+    for (const Algorithm* algorithm : all_algorithms()) {
+        if (suits(*algorithm)) {
+            names.push_back(algorithm->name);
         }
-        names.push_back(row.name);
     }
-    fail<OptionError>("--algorithm is '{}', but must be one of {}", name, fmt::join(names, ", "));
+    return fmt::to_string(fmt::join(names, ", "));
+}
+
+std::vector<Flag> flags_of(const Algorithm& algorithm) {
+    constexpr std::array<const char*, 4> values = {"X", "N", nullptr, "NAME"}; // by Option::Kind
+    std::vector<Flag> flags;
+    for (const Option& option : algorithm.options) {
+        flags.push_back({option.name.c_str(), values[static_cast<std::size_t>(option.kind)],
+                         option.choices.empty() ? option.help
+                                                : fmt::format("{}: {}", option.help,
+                                                              fmt::join(option.choices, " or "))});
+    }
+    std::ranges::move(data_flags(algorithm), std::back_inserter(flags));
+    return flags;
+}
+
+bool takes_flag(const Algorithm& algorithm, std::string_view name) {
+    return std::ranges::count(flags_of(algorithm), name, &Flag::name) > 0;
 }
 
 std::vector<Flag> algorithm_flags() {
-    std::vector<Flag> flags = {
-        {"c", "X", "the cost of an error (default 1)"},
-        {"nu", "X", "the most of the samples that may be errors, as a part (default 0.5)"},
-        {"epsilon", "X", "the half-width of the tube (default 0.1)"},
-        {"lambda", "X", "the penalty (default 1)"},
-        {"lambda-path", "VALUES",
-         "choose lambda by leave-one-out error, from a list or from LOW:HIGH:COUNT"},
-        {"no-intercept", nullptr, "fit no constant term"},
-        {"probability", nullptr, "give the model class probabilities"},
-        {"components", "N", "how many to find (default 2, or all for ica)"},
-        {"clusters", "N", "how many to find (default 8)"},
-        {"restarts", "N", "how many starts to try (default 10, or 3 for ica)"},
-        {"with", "FILE", "the second view, row for row"},
-        {"kernel2", "KERNEL", "the second view's kernel (default: the first's)"},
-        {"kappa", "X", "the regularisation (default 0.001, or by the number of samples for ica)"},
-        {"contrast", "NAME", "kgv (the default) or kcca"},
-        {"weights", "FILE", "sample weights, one a line"},
-        {"class-weights", "LIST", "'balanced', or weights by label, such as 1=5,-1=0.5"},
-    };
-    for (Flag& flag : flags) {
-        std::vector<std::string> users;
-        for (const AlgorithmRow& row : algorithm_rows()) {
-            if (std::ranges::count(row.flags, flag.name) > 0) {
-                users.push_back(row.name);
+    std::vector<Flag> flags;
+    for (const Algorithm* first : all_algorithms()) {
+        for (Flag& flag : flags_of(*first)) {
+            if (std::ranges::count(flags, std::string_view(flag.name), &Flag::name) > 0) {
+                continue;
             }
+            std::vector<std::string> defaults;
+            for (const Algorithm* algorithm : all_algorithms()) {
+                const std::string own = default_of(*algorithm, flag.name);
+                if (takes_flag(*algorithm, flag.name) && std::ranges::count(defaults, own) == 0) {
+                    defaults.push_back(own);
+                    const auto agrees = [&](const Algorithm& other) {
+                        return takes_flag(other, flag.name) && default_of(other, flag.name) == own;
+                    };
+                    flag.help += fmt::format("; for {}{}", algorithms_that(agrees), own);
+                }
+            }
+            flags.push_back(std::move(flag));
         }
-        flag.help += fmt::format("; for {}", fmt::join(users, ", "));
     }
     return flags;
+}
+
+OptionValues chosen_options(const Flags& flags, const Algorithm& algorithm) {
+    OptionValues values;
+    for (const Option& option : algorithm.options) {
+        if (!flags.has(option.name)) {
+            continue;
+        }
+        std::vector<std::pair<std::string, std::string>> choices;
+        for (const std::string& choice : option.choices) {
+            choices.emplace_back(choice, choice);
+        }
+        values[option.name] = option.kind == Option::Kind::choice
+                                  ? OptionValue(*flags.choice(option.name, choices))
+                              : option.kind == Option::Kind::toggle ? 1.0
+                                                                    : *flags.number(option.name);
+    }
+    return values;
 }
 
 } // namespace mercer::cli

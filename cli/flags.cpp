@@ -147,8 +147,8 @@ std::optional<double> Flags::quantity(const std::string& name,
 }
 
 void Flags::refuse_choice(const std::string& name, const std::vector<std::string>& names) const {
-    fail<OptionError>("--{} is '{}', but must be one of: {}", name, values_.at(name),
-                      fmt::join(names, " "));
+    fail<OptionError>("--{} is '{}', but must be one of {}", name, values_.at(name),
+                      fmt::join(names, ", "));
 }
 
 std::vector<double> parse_values(std::string_view flag, std::string_view text) {

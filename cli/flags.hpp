@@ -41,17 +41,6 @@ public:
     std::optional<double> number(const std::string& name) const;
     std::optional<Index> whole(const std::string& name) const;
 
-    /// Each leaves `value` as it is if the flag is not given.
-    void read(const std::string& name, double& value) const {
-        value = number(name).value_or(value);
-    }
-    void read(const std::string& name, Index& value) const { value = whole(name).value_or(value); }
-    void read(const std::string& name, bool& value) const { value = value || has(name); }
-    template <typename T> void read(const std::string& name, std::optional<T>& value) const {
-        if (has(name)) {
-            read(name, value.emplace());
-        }
-    }
     template <typename T>
     std::optional<T> choice(const std::string& name,
                             const std::vector<std::pair<std::string, T>>& choices) const {

@@ -1,10 +1,24 @@
-#include "algorithms.hpp"
 #include "commands.hpp"
+#include "inputs.hpp"
 
+#include <mercer/algorithms/cca.hpp>
+#include <mercer/detail/dense.hpp>
 #include <mercer/detail/kernel_table.hpp>
 #include <mercer/io.hpp>
 
 namespace mercer::cli {
+
+namespace {
+
+Report::Value reported(const auto& fact) { return fact; }
+
+Report::Value reported(const arma::mat& matrix) {
+    std::vector<std::vector<double>> rows;
+    matrix.each_row([&](const arma::rowvec& row) { rows.push_back(detail::to_vector(row)); });
+    return rows;
+}
+
+} // namespace
 
 Report describe(const Model& model) {
     using detail::Role;
@@ -22,14 +36,20 @@ Report describe(const Model& model) {
         }
         report.add("columns", Report::Object{{roles}, false});
     }
-    if (!model.classes().empty() && model.algorithm() != "kmeans") {
+    const detail::Algorithm& algorithm = detail::algorithm_of(model);
+    if (!model.classes().empty() && algorithm.output != detail::Output::clusters) {
         std::vector<std::string> names;
         for (const Label label : model.classes()) {
             names.push_back(model.label_name(label));
         }
         report.add("classes", names);
     }
-    algorithm_row(model.algorithm()).describe(model, report);
+    if (algorithm.takes_second_view) {
+        report.add("kernel2", detail::short_text(CcaModel(model).second_expansion().kernel()));
+    }
+    for (const auto& [name, fact] : algorithm.describe(model)) {
+        report.add(name, std::visit([](const auto& own) { return reported(own); }, fact));
+    }
     const Summary& summary = model.summary();
     if (summary.approximation_error) {
         report.add("rank", model.expansion().basis().size());

@@ -198,9 +198,7 @@ Input read_for_model(const Flags& flags, const std::string& path, const Model& m
     const Expansion& functions = impl(model).expansions[view];
     std::optional<Encoder> encoder = Encoder::of(model, view);
     const bool is_supervised = encoder && !encoder->names({Role::target}).empty();
-    const TargetKind kind = model.classes().empty() && is_supervised &&
-                                    model.algorithm() != "pca" && model.algorithm() != "ica" &&
-                                    model.algorithm() != "cca"
+    const TargetKind kind = is_supervised && algorithm_of(model).targets == TargetKind::quantities
                                 ? TargetKind::quantities
                                 : TargetKind::classes;
     Input input{Samples::strings({})};

@@ -2,6 +2,7 @@
 
 #include "flags.hpp"
 
+#include <mercer/detail/algorithm.hpp>
 #include <mercer/detail/encoder.hpp>
 
 #include <armadillo>
@@ -40,7 +41,7 @@ struct Input {
     void show(const Flags& flags) const;
 };
 
-enum class TargetKind { none, classes, quantities };
+using detail::TargetKind;
 
 /// The flags that say how to read a file; with `for_training`, those that give columns their roles
 /// too.

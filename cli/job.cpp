@@ -33,7 +33,7 @@ Label label_named(const std::string& name, const Labels& labels) {
 } // namespace
 
 Job::Job(const Flags& given, bool is_divided)
-    : flags(given), algorithm(algorithm_row(given.text("algorithm").value_or("svc"))),
+    : flags(given), algorithm(chosen_algorithm(given)),
       peers(is_divided ? given.peers() : Peers::alone()), kernels{chosen_kernel(given)} {
     check_flags(flags, algorithm, is_divided);
     if (flags.has("with")) {
@@ -110,14 +110,12 @@ Gram Job::gram(Index view) {
                      : kernel;
         return nystroem_among(peers, kernel, input.samples, nystroem_options(flags), control);
     }
-    const Gram exact =
-        playing ? gram_in_play(kernel, input.samples, *playing) : Gram(kernel, input.samples);
-    // An SVM computes about one matrix's worth of entries in float, and the others tens in double.
-    const double passes =
-        algorithm.name.find("sv") != std::string::npos || algorithm.name == "one-class" ? 0.3 : 20;
-    const double minutes = passes * std::pow(exact.size(), 2) * impl(exact).traits().cycles /
+    const Gram exact = playing ? gram_in_play(kernel, input.samples, *playing, control)
+                               : Gram(kernel, input.samples, control);
+    const double minutes = algorithm.passes * std::pow(exact.size(), 2) *
+                           impl(exact).traits().cycles /
                            (60 * 3e9 * static_cast<double>(Run(control).threads()));
-    if (minutes > 10 && !is_low_rank(flags) && algorithm.name != "cca") {
+    if (minutes > 10 && !is_low_rank(flags)) {
         warn(flags, fmt::format("an exact fit of {} samples may take {:.0f} minutes or more; "
                                 "--rank 1000 approximates it "
                                 "in time linear in the samples",
@@ -125,7 +123,7 @@ Gram Job::gram(Index view) {
     }
     const auto apply = [&](const Gram& gram) { return transform(gram, control); };
     Gram result = playing && (is_low_rank(flags) || flags.has("repair"))
-                      ? gram_in_play(exact.kernel(), input.samples, *playing, apply)
+                      ? gram_in_play(exact.kernel(), input.samples, *playing, control, apply)
                       : apply(exact);
     control.time_limit = watch->control().time_limit;
     return result;
@@ -143,23 +141,47 @@ Targets Job::targets() const {
     return to_vector(given.numbers);
 }
 
+Problem Job::options_for(const Labels* labels) const {
+    Problem problem{.options = chosen_options(flags, algorithm),
+                    .balanced = flags.text("class-weights") == "balanced"};
+    for (const auto& [name, weight] : named_class_weights(flags)) {
+        if (!problem.class_weights.emplace(label_named(name, *labels), weight).second) {
+            fail<OptionError>("--class-weights gives the label {} twice", name);
+        }
+    }
+    return problem;
+}
+
 Learner Job::learner(const Targets& known) const {
-    Learner result = algorithm.learner(flags);
-    std::visit(
-        [&](auto& options) {
-            if constexpr (requires { options.balanced; }) {
-                options.balanced = flags.text("class-weights") == "balanced";
-                for (const auto& [name, weight] : named_class_weights(flags)) {
-                    if (!options.class_weights
-                             .emplace(label_named(name, std::get<Labels>(known)), weight)
-                             .second) {
-                        fail<OptionError>("--class-weights gives the label {} twice", name);
-                    }
-                }
-            }
-        },
-        result);
-    return result;
+    return algorithm.learner(options_for(std::get_if<Labels>(&known)));
+}
+
+Model Job::fit() {
+    std::optional<Labels> labels;
+    if (algorithm.targets == TargetKind::classes) {
+        labels = views[0].targets.labels(*peers);
+    }
+    Problem problem = options_for(labels ? &*labels : nullptr);
+    problem.labels = std::move(labels);
+    if (algorithm.targets == TargetKind::quantities) {
+        problem.targets = algorithm.is_least_squares
+                              ? views[0].targets.numbers
+                              : arma::mat(arma::vec(std::get<std::vector<double>>(targets())));
+    }
+    problem.weights = weights;
+    problem.gram = [&](Index view) { return gram(view); };
+    problem.samples = views[0].samples;
+    problem.kernel = flags.has("kernel") ? std::optional(kernels[0]) : std::nullopt;
+    if (!flags.has("lambda-path")) {
+        return algorithm.fit(problem, control);
+    }
+    const RidgePath path =
+        std::get<KernelRidge>(algorithm.learner(problem))
+            .path(gram(), problem.targets,
+                  parse_values("lambda-path", flags.required("lambda-path")), weights, control);
+    findings.add("lambdas", path.lambdas);
+    findings.add("leave_one_out_rmse", to_vector(arma::sqrt(arma::vec(path.errors))));
+    return path.best;
 }
 
 Status Job::finish(const Model& fitted, double seconds) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "algorithms.hpp"
 #include "inputs.hpp"
 #include "program.hpp"
 #include "report.hpp"
@@ -8,26 +9,6 @@
 #include <mercer/algorithms/tuning.hpp>
 
 namespace mercer::cli {
-
-struct Job;
-
-/// The command's side of one algorithm.
-struct AlgorithmRow {
-    std::string name;
-    std::vector<std::string> flags; ///< Those of `algorithm_flags` that it honours.
-    TargetKind targets;
-    /// For a supervised algorithm: its options, apart from class weights.
-    Learner (*learner)(const Flags& flags);
-    Model (*fit)(Job& job);
-    /// Adds what is particular to its models.
-    void (*describe)(const Model& model, Report& report);
-};
-
-const std::vector<AlgorithmRow>& algorithm_rows();
-/// Throws OptionError if there is none of that name.
-const AlgorithmRow& algorithm_row(std::string_view name);
-/// The flags that only some algorithms take.
-std::vector<Flag> algorithm_flags();
 
 /// What `train` and `tune` share: from the flags to the data, and from a model to its file.
 struct Job {
@@ -41,11 +22,12 @@ struct Job {
     Gram gram(Index view = 0);
     Targets targets() const;
     Learner learner(const Targets& known) const;
+    Model fit();
     /// Saves the model with its columns, and reports.
     Status finish(const Model& model, double seconds);
 
     const Flags& flags;
-    const AlgorithmRow& algorithm;
+    const detail::Algorithm& algorithm;
     std::shared_ptr<const detail::Peers> peers;
     std::vector<Kernel> kernels; ///< One for each view, as given.
     std::vector<Input> views;
@@ -58,6 +40,8 @@ struct Job {
     std::vector<std::string> warnings;
 
 private:
+    /// With the options, and with the class weights if there are `labels`.
+    detail::Problem options_for(const Labels* labels) const;
     /// Checks the classes and weights, and takes a table's medians and categories from the rows in
     /// play alone.
     void check_rows();

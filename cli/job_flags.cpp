@@ -63,19 +63,21 @@ std::vector<std::pair<std::string, double>> named_class_weights(const Flags& fla
     return weights;
 }
 
-void check_flags(const Flags& flags, const AlgorithmRow& row, bool is_divided) {
-    const std::string refusal = row.name + " does not take it";
-    for (const Flag& flag : algorithm_flags()) {
-        if (std::ranges::count(row.flags, flag.name) == 0) {
-            refuse_flags(flags, {flag.name}, refusal);
+void check_flags(const Flags& flags, const Algorithm& algorithm, bool is_divided) {
+    const std::string refusal = fmt::format("{} does not take it", algorithm.name);
+    for (const Algorithm* other : all_algorithms()) {
+        for (const Flag& flag : flags_of(*other)) {
+            if (flags.has(flag.name) && !takes_flag(algorithm, flag.name)) {
+                refuse_flags(flags, {flag.name}, refusal);
+            }
         }
     }
-    if (row.name == "ica") {
+    algorithm.check_options(algorithm.read_options(chosen_options(flags, algorithm)));
+    if (!algorithm.takes_gram) {
         refuse_flags(flags, {"scale", "repair", "rank", "rank-error"}, refusal);
     }
-    if (row.name == "cca") {
+    if (algorithm.takes_second_view) {
         flags.required("with");
-        refuse_flags(flags, {"max-iterations"}, refusal);
     }
     if (flags.has("lambda-path")) {
         parse_values("lambda-path", flags.required("lambda-path"));
@@ -92,11 +94,10 @@ void check_flags(const Flags& flags, const AlgorithmRow& row, bool is_divided) {
     if (is_divided) {
         refuse_flags(flags, {"weights", "lambda-path"}, "it is not available on shards");
         if (!is_low_rank(flags) || chosen_basis(flags) == Basis::fourier ||
-            std::ranges::count(
-                std::array<std::string_view, 4>{"ridge", "logistic", "pca", "kmeans"}, row.name) ==
-                0) {
-            fail<OptionError>("training on shards needs --rank, with landmarks, and --algorithm "
-                              "ridge, logistic, pca or kmeans");
+            !algorithm.takes_shards) {
+            fail<OptionError>(
+                "training on shards needs --rank, with landmarks, and one of the algorithms {}",
+                algorithms_that(&Algorithm::takes_shards));
         }
     }
     chosen_repair(flags);
@@ -104,18 +105,15 @@ void check_flags(const Flags& flags, const AlgorithmRow& row, bool is_divided) {
 }
 
 std::vector<Flag> Job::all_flags() {
-    std::string names = "one of (default svc):";
-    for (const AlgorithmRow& row : algorithm_rows()) {
-        names += " " + row.name;
-    }
+    const std::string names = fmt::format("one of {} (default {})",
+                                          algorithms_that([](const Algorithm&) { return true; }),
+                                          all_algorithms().front()->name);
     return joined(
         {{{"output,o", "MODEL", "the model file to write (required)"},
           {"algorithm", "NAME", names},
           kernel_flag()},
          algorithm_flags(),
-         {{"tolerance", "X", "stop when the gap is under this"},
-          {"max-iterations", "N", "stop after this many iterations"},
-          {"rank", "N", "approximate the Gram matrix at this rank, for time linear in the samples"},
+         {{"rank", "N", "approximate the Gram matrix at this rank, for time linear in the samples"},
           {"rank-error", "X", "or at the least rank that misses at most this part of its trace"},
           {"basis", "NAME", "for --rank: pivoted (the default) or uniform landmarks, or fourier"},
           {"repair", "METHOD", "make an indefinite Gram matrix valid first: clip, flip or shift"}},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "algorithms.hpp"
+#include "job.hpp"
 
 #include <mercer/low_rank.hpp>
 #include <mercer/spectrum.hpp>
@@ -17,6 +17,6 @@ NystroemOptions nystroem_options(const Flags& flags);
 /// By the name that the data gives each class.
 std::vector<std::pair<std::string, double>> named_class_weights(const Flags& flags);
 /// Throws OptionError for a flag that would be ignored, or that conflicts with another.
-void check_flags(const Flags& flags, const AlgorithmRow& row, bool is_divided);
+void check_flags(const Flags& flags, const detail::Algorithm& algorithm, bool is_divided);
 
 } // namespace mercer::cli

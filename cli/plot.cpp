@@ -12,7 +12,7 @@ namespace {
 Status draw(const Flags& flags) {
     check_output(flags);
     const Model model = load(flags.required("MODEL"));
-    if (flags.has("with") && model.algorithm() != "cca") {
+    if (flags.has("with") && !detail::algorithm_of(model).takes_second_view) {
         detail::fail<OptionError>("--with is given, but a model of {} does not take it",
                                   model.algorithm());
     }

@@ -1,6 +1,6 @@
-#include "algorithms.hpp"
 #include "commands.hpp"
 #include "csv.hpp"
+#include "inputs.hpp"
 #include "watch.hpp"
 
 #include <mercer/algorithms.hpp>
@@ -35,8 +35,9 @@ Names class_columns(std::string_view stem, const Model& model) {
 
 Names decision_columns(const Model& model) {
     const Names classes = class_columns("", model);
-    if (model.algorithm() == "one-class" ||
-        (model.algorithm() == "logistic" && classes.size() > 2)) {
+    const Algorithm& algorithm = algorithm_of(model);
+    if (algorithm.output == Output::inliers ||
+        (!algorithm.is_one_against_one && classes.size() > 2)) {
         return classes.size() > 2 ? class_columns("decision_", model) : Names{"decision"};
     }
     Names names;
@@ -59,14 +60,16 @@ Names prediction_columns(const Input& data, Index count) {
 }
 
 void check_requests(const Flags& flags, const Model& model) {
-    const std::string_view name = model.algorithm();
+    const Algorithm& algorithm = algorithm_of(model);
     for (const auto& [flag, suits] :
-         {std::pair{"decision-values", !model.classes().empty() && name != "kmeans"},
-          {"variance", name == "ridge"},
-          {"denoise", name == "pca"},
-          {"with", name == "cca"}}) {
+         {std::pair{"decision-values",
+                    !model.classes().empty() && algorithm.output != Output::clusters},
+          {"variance", algorithm.is_least_squares},
+          {"denoise", algorithm.output == Output::principal_components},
+          {"with", algorithm.takes_second_view}}) {
         if (flags.has(flag) && !suits) {
-            fail<OptionError>("--{} is given, but a model of {} does not take it", flag, name);
+            fail<OptionError>("--{} is given, but a model of {} does not take it", flag,
+                              algorithm.name);
         }
     }
 }
@@ -96,7 +99,7 @@ public:
                                      : arma::mat(arma::conv_to<arma::vec>::from(
                                            predict_positions(impl(model_), x, watch.control())));
         report.add("predict_seconds", watch.seconds());
-        const TargetKind kind = algorithm_row(model_.algorithm()).targets;
+        const TargetKind kind = algorithm_of(model_).targets;
         if (!model_.classes().empty()) {
             Column& column = columns.emplace_back(Column{"prediction"});
             for (const double position : values) {

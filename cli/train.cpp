@@ -1,5 +1,5 @@
-#include "algorithms.hpp"
 #include "commands.hpp"
+#include "job.hpp"
 #include "watch.hpp"
 
 namespace mercer::cli {
@@ -10,7 +10,7 @@ Status train(const Flags& flags) {
     std::optional<Watch> watch(flags);
     job.watch = &*watch;
     job.control = watch->control();
-    const Model model = job.algorithm.fit(job);
+    const Model model = job.fit();
     const double seconds = watch->seconds();
     watch.reset();
     if (flags.peers()) {

@@ -1,5 +1,5 @@
-#include "algorithms.hpp"
 #include "commands.hpp"
+#include "job.hpp"
 #include "plot/figures.hpp"
 #include "watch.hpp"
 
@@ -36,8 +36,8 @@ std::vector<Axis> chosen_grid(const Flags& flags) {
 
 TuneOptions tune_options(const Flags& flags) {
     TuneOptions options{.grid = chosen_grid(flags), .outer_folds = flags.whole("outer-folds")};
-    flags.read("folds", options.folds);
-    flags.read("repeats", options.repeats);
+    options.folds = flags.whole("folds").value_or(options.folds);
+    options.repeats = flags.whole("repeats").value_or(options.repeats);
     if (flags.has("metric")) {
         options.metric = metric_named(boost::replace_all_copy(flags.required("metric"), "-", "_"));
     }
@@ -49,8 +49,7 @@ TuneOptions tune_options(const Flags& flags) {
             options.fixed.emplace_back(name);
         }
     }
-    if (flags.has("lambda-path") ||
-        algorithm_row(flags.text("algorithm").value_or("svc")).learner == nullptr) {
+    if (flags.has("lambda-path") || chosen_algorithm(flags).targets == TargetKind::none) {
         fail<OptionError>(
             "tune needs an algorithm with targets, and takes its lambdas from --grid");
     }

@@ -1,21 +1,29 @@
 #pragma once
 
+#include "rows.hpp"
+
 #include <mercer/detail/gram_node.hpp>
 #include <mercer/detail/model_data.hpp>
 
 namespace mercer::detail {
 
-extern const Algorithm svc_algorithm;
-extern const Algorithm nu_svc_algorithm;
-extern const Algorithm svr_algorithm;
-extern const Algorithm nu_svr_algorithm;
-extern const Algorithm one_class_algorithm;
-extern const Algorithm ridge_algorithm;
-extern const Algorithm logistic_algorithm;
-extern const Algorithm pca_algorithm;
-extern const Algorithm kmeans_algorithm;
-extern const Algorithm cca_algorithm;
-extern const Algorithm ica_algorithm;
+/// Each algorithm's row, which its own source file defines.
+#define MERCER_ALGORITHMS(EACH)                                                                    \
+    EACH(svc_algorithm)                                                                            \
+    EACH(nu_svc_algorithm)                                                                         \
+    EACH(svr_algorithm)                                                                            \
+    EACH(nu_svr_algorithm)                                                                         \
+    EACH(one_class_algorithm)                                                                      \
+    EACH(ridge_algorithm)                                                                          \
+    EACH(logistic_algorithm)                                                                       \
+    EACH(pca_algorithm)                                                                            \
+    EACH(kmeans_algorithm)                                                                         \
+    EACH(cca_algorithm)                                                                            \
+    EACH(ica_algorithm)
+
+#define MERCER_DECLARE(row) const Algorithm& row();
+MERCER_ALGORITHMS(MERCER_DECLARE)
+#undef MERCER_DECLARE
 
 /// `make_model`, with a word in the summary on any approximation in `gram`.
 Model finish_model(ModelData data, const GramNode& gram);

@@ -175,10 +175,30 @@ void check_model(const ModelData& model) {
                        "correlations");
 }
 
+Facts facts_of(const Model& model) {
+    const auto& state = impl(model).as<State>();
+    return {{"correlations", state.correlations},
+            {"held_out_correlations", state.held_out_correlations}};
+}
+
 } // namespace
 } // namespace cca
 
-const Algorithm cca_algorithm{"cca", state_format<cca::State>, cca::check_model};
+const Algorithm& cca_algorithm() {
+    static const Algorithm row{
+        .name = "cca",
+        .output = Output::canonical_variates,
+        .interface = interface_of<KernelCca>(),
+        .options = {components_option<KernelCca>(), kappa_option<KernelCca>(),
+                    tolerance_option<KernelCca>()},
+        .takes_second_view = true,
+        .passes = 0, // only the columns of its pivots
+        .state = state_format<cca::State>,
+        .check = cca::check_model,
+        .describe = cca::facts_of,
+    };
+    return row;
+}
 
 } // namespace detail
 
@@ -186,9 +206,7 @@ using detail::impl;
 
 CcaModel KernelCca::fit(const Gram& first, const Gram& second, const Control& control) const {
     using namespace detail;
-    require_positive("components", components);
-    require_positive("kappa", kappa);
-    require_positive("tolerance", tolerance);
+    cca_algorithm().check_options(*this);
     if (!(held_out >= 0 && held_out < 1)) {
         fail<OptionError>("held_out is {}, but must be 0 or more and under 1", held_out);
     }
@@ -212,7 +230,7 @@ CcaModel KernelCca::fit(const Gram& first, const Gram& second, const Control& co
     std::ranges::sort(held);
     Indices others;
     std::ranges::set_difference(sequence(n), held, std::back_inserter(others));
-    ModelData model{.algorithm = &cca_algorithm, .state = cca::State{}};
+    ModelData model{.algorithm = &cca_algorithm(), .state = cca::State{}};
     auto& state = model.as<cca::State>();
     cca::Moments moments(x.rank(), y.rank());
     moments.add(x, y, others, run);

@@ -5,18 +5,6 @@
 
 namespace mercer::detail {
 
-const Algorithm* find_algorithm(std::string_view name) {
-    for (const Algorithm* algorithm :
-         {&svc_algorithm, &nu_svc_algorithm, &svr_algorithm, &nu_svr_algorithm,
-          &one_class_algorithm, &ridge_algorithm, &logistic_algorithm, &pca_algorithm,
-          &kmeans_algorithm, &cca_algorithm, &ica_algorithm}) {
-        if (algorithm->name == name) {
-            return algorithm;
-        }
-    }
-    return nullptr;
-}
-
 Model make_model(ModelData data) {
     require_consistent(!data.expansions.empty(), "functions");
     const auto& classes = data.classes;

@@ -58,15 +58,14 @@ public:
         const Scale y = Scale::around(points.col(1), plane.labels[1]);
         Canvas canvas(title_, note_ + plane.note, x, y);
         paint_regions(canvas, plane, x, y);
-        const std::string_view name = model_.algorithm();
-        if ((name.ends_with("svc") || name == "one-class") &&
-            !model_.summary().approximation_error) {
+        const Algorithm& algorithm = algorithm_of(model_);
+        if (algorithm.has_support_vectors && !model_.summary().approximation_error) {
             const Samples& support = model_.expansion().basis();
             plane.project(support.subset(spread(support.size(), most_points)))
                 .each_row([&](const arma::rowvec& at) { canvas.ring(at[0], at[1]); });
             canvas.explain_ring("support vector");
         }
-        const bool is_true = !targets_.is_empty() && name != "kmeans" && name != "one-class";
+        const bool is_true = !targets_.is_empty() && algorithm.output == Output::classes;
         const Index unknown = std::ssize(model_.classes());
         const Indices series =
             is_true ? targets_.positions_in(model_) : predict_positions(impl(model_), x_, control_);
@@ -74,9 +73,10 @@ public:
             canvas.marker(points(i, 0), points(i, 1), series[i] >= 0 ? series[i] : unknown);
         }
         for (Index k = 0; const Label label : model_.classes()) {
-            canvas.explain_marker(k++, name == "kmeans"      ? fmt::format("cluster {}", label)
-                                       : name == "one-class" ? (label > 0 ? "inlier" : "outlier")
-                                                             : model_.label_name(label));
+            canvas.explain_marker(
+                k++, algorithm.output == Output::clusters  ? fmt::format("cluster {}", label)
+                     : algorithm.output == Output::inliers ? (label > 0 ? "inlier" : "outlier")
+                                                           : model_.label_name(label));
         }
         if (std::ranges::min(series) < 0) {
             canvas.explain_marker(unknown, "not in the model");
@@ -118,8 +118,9 @@ public:
                 CcaModel(model_).transform_second(second->samples.subset(rows_), control_).col(0);
             labels = {"component 1 of the first view", "component 1 of the second view"};
         }
-        for (arma::uword c = 0;
-             model_.algorithm() == "pca" && c < std::min<arma::uword>(2, values_.n_cols); ++c) {
+        for (arma::uword c = 0; algorithm_of(model_).output == Output::principal_components &&
+                                c < std::min<arma::uword>(2, values_.n_cols);
+             ++c) {
             labels[c] += fmt::format(" ({:.1f}% of the variance)",
                                      100 * PcaModel(model_).explained_variance_ratios()[c]);
         }
@@ -184,7 +185,7 @@ private:
                        xs[last % grid_side] + dx, ys[first / grid_side] + dy,
                        colour(winners[first]), 0.2);
         }
-        if (model_.expansion().outputs() > 200 || model_.algorithm() == "kmeans") {
+        if (model_.expansion().outputs() > 200 || algorithm_of(model_).output == Output::clusters) {
             return;
         }
         const arma::mat values = model_.expansion()(*grid, control_);
@@ -192,7 +193,7 @@ private:
             canvas.line(contour(arma::reshape(values, grid_side, grid_side), xs, ys, 0), "#222");
             canvas.explain_line("#222", false, "boundary");
         }
-        if (model_.algorithm().ends_with("svc")) {
+        if (algorithm_of(model_).is_one_against_one) {
             canvas.line(contour(arma::reshape(margins_of(model_, values, to_uvec(winners)),
                                               grid_side, grid_side),
                                 xs, ys, 1),
@@ -218,7 +219,7 @@ private:
         canvas.explain_marker(0, "sample");
         canvas.line(arma::join_rows(xs, fitted), colour(4), false, 2.2);
         canvas.explain_line(colour(4), false, "prediction");
-        if (model_.algorithm().ends_with("svr") && std::isfinite(SvrModel(model_).epsilon())) {
+        if (algorithm_of(model_).has_support_vectors && std::isfinite(SvrModel(model_).epsilon())) {
             for (const double side : {-1, 1}) {
                 canvas.line(arma::join_rows(xs, fitted + side * SvrModel(model_).epsilon()), "#222",
                             true, 1);
@@ -243,11 +244,11 @@ private:
 std::string model_figure(const Model& model, const Input& data, const std::optional<Input>& second,
                          const Control& control) {
     const Painter painter(model, data, control);
-    const std::string_view name = model.algorithm();
-    return !model.classes().empty()         ? painter.regions()
-           : name == "ica"                  ? painter.sources()
-           : name == "pca" || name == "cca" ? painter.scores(second)
-                                            : painter.regression();
+    const Output output = algorithm_of(model).output;
+    return !model.classes().empty()       ? painter.regions()
+           : output == Output::sources    ? painter.sources()
+           : output == Output::quantities ? painter.regression()
+                                          : painter.scores(second);
 }
 
 } // namespace mercer::cli::plot

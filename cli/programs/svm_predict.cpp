@@ -62,8 +62,8 @@ int predict_main(Arguments in) {
     arma::vec predicted;
     std::string text;
     if (wants_probabilities && !has_noise) {
-        text = (model.algorithm() == "one-class" ? inlier_lines : probability_lines)(model, x,
-                                                                                     predicted);
+        text = (algorithm_of(model).output == Output::inliers ? inlier_lines : probability_lines)(
+            model, x, predicted);
     } else {
         predicted = model.predict(x);
         text = fmt::format("{:.17g}\n", fmt::join(to_vector(predicted), "\n"));

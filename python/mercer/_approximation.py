@@ -15,7 +15,7 @@ from ._names import Gamma, KernelLike
 class FeatureMap(Transformer):
     """``summary_.approximation_error`` says how close they come."""
 
-    _algorithm = "features"
+    _algorithm = ""  # the model is the map itself
 
     @property
     def components_(self) -> Any:
@@ -50,7 +50,7 @@ class Nystroem(FeatureMap):
         if self.landmarks not in ("pivoted", "uniform"):
             raise ValueError(f"landmarks is {self.landmarks!r}, but must be 'pivoted' or 'uniform'")
         self._width = min(self.n_components, x.size)
-        return {"rank": self.n_components, "uniform": self.landmarks == "uniform" or None}
+        return {"rank": self.n_components, "basis": self.landmarks}
 
     def transform(self, X: Any) -> Array:
         """One row per sample, and ``n_components`` columns, or one per training sample if fewer."""
@@ -79,4 +79,4 @@ class RandomFourierFeatures(FeatureMap):
         self._store(locals())
 
     def _options(self, x: _core.Samples) -> dict[str, Any]:
-        return {"rank": self.n_components, "fourier": True}
+        return {"rank": self.n_components, "basis": "fourier"}

@@ -143,7 +143,7 @@ class Estimator(BaseEstimator):
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
         x = _inputs.samples(X, self._takes, functools.partial(validate_data, self))
-        self._shape = (x.size, x.features) if x.features else (x.size,)
+        self._shape: tuple[int, ...] = (x.size, x.features) if x.features else (x.size,)
         if self._takes == "precomputed" and x.size != x.features:
             raise ValueError(
                 f"a precomputed matrix must be square, but is {x.size} by {x.features}"
@@ -157,7 +157,11 @@ class Estimator(BaseEstimator):
             merged, (k._functions for k in kernels), dict[str, Function]()
         )
         given = {"rank": getattr(self, "rank", None)} | self._options(views[0])
-        options = {name: float(value) for name, value in given.items() if value is not None}
+        options: dict[str, float | str] = {
+            name: str(value) if name in ("basis", "contrast") else float(value)
+            for name, value in given.items()
+            if value is not None
+        }
         natives = [k._native(x.kind) for k, x in zip(kernels, views, strict=False)]
         problem = _core.Problem(self._algorithm, options, natives, views)
         if weights is not None:

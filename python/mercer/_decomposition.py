@@ -135,7 +135,9 @@ class KernelPCA(Transformer):
         drops_zeros = self.remove_zero_eig or self.n_components is None
         self._n_features_out = int(np.count_nonzero(values)) if drops_zeros else len(values)
         self.eigenvalues_ = values[: self._n_features_out]
-        self.explained_variance_ratio_ = self._model.explained_variance_ratios()[: self._n_features_out]
+        self.explained_variance_ratio_ = self._model.explained_variance_ratios()[
+            : self._n_features_out
+        ]
         self.n_iter_ = max(self.summary_.iterations, 1)
 
 
@@ -242,15 +244,13 @@ class KernelICA(Transformer):
         return self._pose([x], [] if self.kernel is None else [self._resolve(self.kernel, x)])
 
     def _options(self, x: _core.Samples) -> dict[str, Any]:
-        if self.contrast not in ("kgv", "kcca"):
-            raise ValueError(f"contrast is {self.contrast!r}, but must be 'kgv' or 'kcca'")
         return {
             "components": self.n_components,
             "kappa": self.kappa,
             "restarts": self.n_init,
             "tolerance": self.tol,
             "max-iterations": self.max_iter,
-            "kcca": self.contrast == "kcca" or None,
+            "contrast": self.contrast,
         }
 
     def _describe(self) -> None:

@@ -109,8 +109,8 @@ def load(
     estimator = _ESTIMATORS[model.algorithm]()
     outputs = len(model.offsets())
     stored: dict[str, Any] = {
-        "kernel": None if model.algorithm == "ica" else Kernel(model.kernel(0).text, functions),
-        "kernel2": Kernel(model.kernel(1).text, functions) if model.algorithm == "cca" else None,
+        "kernel": Kernel(model.kernel(0).text, functions) if model.takes_gram else None,
+        "kernel2": Kernel(model.kernel(1).text, functions) if model.views > 1 else None,
         "probability": model.has_probabilities,
         "n_components": outputs,
         "n_clusters": outputs,

@@ -2,112 +2,93 @@
 
 #include <mercer/detail/learners.hpp>
 #include <mercer/detail/model_data.hpp>
-#include <mercer/detail/options.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::python {
 namespace {
 
-/// All that one fit is given.
-struct Problem {
-    std::string algorithm;
-    std::map<std::string, double> options; ///< Under the names of the command's flags.
-    std::vector<Kernel> kernels;           ///< One for each view; ICA may have none.
-    std::vector<Samples> views;
-    std::optional<Labels> labels = {};
-    std::map<Label, double> class_weights = {};
-    arma::mat targets = {};
-    std::vector<double> weights = {};
-
-    template <typename T> void read(const std::string& name, T& value) const {
-        if (!options.contains(name)) {
-            return;
+/// What an estimator asks for: its algorithm's options, and how to make the Gram.
+struct Request {
+    /// `given` is under the names of the command's flags. An empty algorithm asks for a feature
+    /// map.
+    Request(std::string_view name, detail::OptionValues given, std::vector<Kernel> own_kernels,
+            std::vector<Samples> own_views)
+        : algorithm(detail::find_algorithm(name)), kernels(std::move(own_kernels)),
+          views(std::move(own_views)) {
+        if (algorithm == nullptr && !name.empty()) {
+            detail::fail<OptionError>("the algorithm '{}' is unknown", name);
         }
-        const double given = options.at(name);
-        if constexpr (std::is_same_v<T, Index> || std::is_same_v<T, std::optional<Index>>) {
-            if (given != std::floor(given) || std::abs(given) > 0x1p53) {
-                detail::fail<OptionError>("{} is {}, but must be a whole number", name, given);
-            }
-            value = static_cast<Index>(given);
-        } else {
-            value = given;
+        if (const auto taken = given.extract("rank")) {
+            rank = static_cast<Index>(
+                detail::Option{"rank", detail::Option::Kind::whole, {}}.number_for(taken.mapped()));
         }
-    }
-
-    template <typename Options> Options as() const {
-        auto result = detail::read_options<Options>(*this);
-        if constexpr (requires { result.balanced; }) {
-            read("balanced", result.balanced);
-            result.class_weights = class_weights;
+        if (const auto taken = given.extract("basis")) {
+            basis = std::get<std::string>(taken.mapped());
         }
-        return result;
+        if (const auto taken = given.extract("balanced")) {
+            problem.balanced = std::get<double>(taken.mapped()) != 0;
+        }
+        problem.options = std::move(given);
+        problem.samples = views.at(0);
+        problem.kernel = kernels.empty() ? std::nullopt : std::optional(kernels[0]);
     }
 
     Gram approximated(const Gram& gram, const Control& control) const {
-        std::optional<Index> rank;
-        read("rank", rank);
-        if (rank && options.contains("fourier")) {
+        if (rank && basis == "fourier") {
             return random_fourier(gram, {.rank = *rank}, control);
         }
-        return rank ? nystroem(gram,
-                               {.rank = rank,
-                                .landmarks = options.contains("uniform") ? Landmarks::uniform
-                                                                         : Landmarks::pivoted},
-                               control)
-                    : gram;
+        const Landmarks landmarks = basis == "uniform" ? Landmarks::uniform : Landmarks::pivoted;
+        return rank ? nystroem(gram, {.rank = rank, .landmarks = landmarks}, control) : gram;
     }
-    Gram gram(const Control& control, std::size_t view = 0) const {
+
+    Gram gram(const Control& control, Index view) const {
         const Samples& x = views.at(view);
+        const std::optional<Labels>& labels = problem.labels;
         if (labels) {
             detail::require_one_per_sample("labels", labels->size(), x.size());
             detail::check_supervision(learner(), *labels, weights);
         }
-        if (weights.empty() && class_weights.empty()) {
-            return approximated({kernels.at(view), x}, control);
+        if (weights.empty() && problem.class_weights.empty()) {
+            return approximated({kernels.at(view), x, control}, control);
         }
         const auto approximate = [&](const Gram& exact) { return approximated(exact, control); };
-        return detail::gram_in_play(
-            kernels.at(view), x,
-            detail::rows_in_play(x.size(), weights, labels ? &*labels : nullptr, class_weights),
-            options.contains("rank") ? std::function(approximate) : nullptr);
+        return detail::gram_in_play(kernels.at(view), x,
+                                    detail::rows_in_play(x.size(), weights,
+                                                         labels ? &*labels : nullptr,
+                                                         problem.class_weights),
+                                    control, rank ? std::function(approximate) : nullptr);
     }
 
     Learner learner() const {
-        const std::map<std::string, Learner> all = {
-            {"svc", as<Svc>()},           {"nu-svc", as<NuSvc>()},
-            {"svr", as<Svr>()},           {"nu-svr", as<NuSvr>()},
-            {"ridge", as<KernelRidge>()}, {"logistic", as<KernelLogistic>()}};
-        if (!all.contains(algorithm) || targets.n_cols > 1) {
+        if (algorithm == nullptr || algorithm->targets == detail::TargetKind::none ||
+            problem.targets.n_cols > 1) {
             detail::fail<OptionError>("a search needs a supervised estimator with one target");
         }
-        return all.at(algorithm);
-    }
-    Targets known() const {
-        return labels ? Targets(*labels) : std::vector<double>(targets.begin(), targets.end());
+        return algorithm->learner(problem);
     }
 
-    Model fit(const Control& control) const {
-        if (algorithm == "ica") {
-            auto ica = as<KernelIca>();
-            ica.contrast = options.contains("kcca") ? Contrast::kcca : Contrast::kgv;
-            ica.kernel = kernels.empty() ? std::nullopt : std::optional(kernels[0]);
-            return ica.fit(views[0], control);
-        }
-        const Gram first = gram(control);
-        if (algorithm == "features") {
-            return detail::feature_map_model(first);
-        }
-        return algorithm == "ridge" ? Model(as<KernelRidge>().fit(first, targets, weights, control))
-               : algorithm == "one-class" ? Model(as<OneClassSvm>().fit(first, weights, control))
-               : algorithm == "pca"       ? Model(as<KernelPca>().fit(first, control))
-               : algorithm == "kmeans"    ? Model(as<KernelKMeans>().fit(first, weights, control))
-               : algorithm == "cca"
-                   ? Model(as<KernelCca>().fit(first, gram(control, 1), control))
-                   : detail::fit_learner(learner(), first, known(), weights, {}, control);
+    Targets known() const {
+        return problem.labels ? Targets(*problem.labels)
+                              : std::vector<double>(problem.targets.begin(), problem.targets.end());
     }
+
+    Model fit(const Control& control) {
+        problem.weights = weights;
+        problem.gram = [this, control](Index view) { return gram(control, view); };
+        return algorithm != nullptr ? algorithm->fit(problem, control)
+                                    : detail::feature_map_model(gram(control, 0));
+    }
+
+    const detail::Algorithm* algorithm;
+    std::vector<Kernel> kernels; ///< One for each view; ICA may have none.
+    std::vector<Samples> views;
+    std::optional<Index> rank;
+    std::string basis;
+    std::vector<double> weights;
+    detail::Problem problem;
 };
 
-nb::tuple search(const Problem& problem,
+nb::tuple search(const Request& problem,
                  const std::vector<std::tuple<std::string, std::vector<double>>>& grid, Index folds,
                  Index repeats, std::optional<Index> outer_folds, std::optional<std::string> metric,
                  const Control& control) {
@@ -119,7 +100,7 @@ nb::tuple search(const Problem& problem,
     if (metric) {
         options.metric = detail::metric_named(*metric);
     }
-    if (problem.options.contains("rank")) {
+    if (problem.rank) {
         options.transform = [&](const Gram& gram, const Control& own) {
             return problem.approximated(gram, own);
         };
@@ -142,7 +123,7 @@ nb::tuple search(const Problem& problem,
 
 nb::tuple check_kernel(const Kernel& kernel, const Samples& x, const Control& control) {
     const MercerReport r =
-        released(control, [&](const Control& own) { return check_mercer({kernel, x}, own); });
+        released(control, [&](const Control& own) { return check_mercer({kernel, x, own}, own); });
     const nb::object witness =
         r.witness ? nb::object(nb::make_tuple(to_numpy(r.witness->rows),
                                               to_numpy(r.witness->coefficients), r.witness->value))
@@ -155,25 +136,21 @@ nb::tuple check_kernel(const Kernel& kernel, const Samples& x, const Control& co
 } // namespace
 
 void bind_fits(nb::module_& module) {
-    nb::class_<Problem>(module, "Problem")
-        .def("__init__",
-             [](Problem* self, std::string algorithm, std::map<std::string, double> options,
-                std::vector<Kernel> kernels, std::vector<Samples> views) {
-                 new (self) Problem{std::move(algorithm), std::move(options), std::move(kernels),
-                                    std::move(views)};
-             })
+    nb::class_<Request>(module, "Problem")
+        .def(nb::init<std::string_view, detail::OptionValues, std::vector<Kernel>,
+                      std::vector<Samples>>())
         .def("set_labels",
-             [](Problem& self, const List<Label>& values, std::vector<std::string> names,
+             [](Request& self, const List<Label>& values, std::vector<std::string> names,
                 std::map<Label, double> class_weights) {
-                 self.labels = Labels(copy_of(values), std::move(names));
-                 self.class_weights = std::move(class_weights);
+                 self.problem.labels = Labels(copy_of(values), std::move(names));
+                 self.problem.class_weights = std::move(class_weights);
              })
         .def("set_targets",
-             [](Problem& self, const Rows& targets) { self.targets = matrix_of(targets); })
+             [](Request& self, const Rows& targets) { self.problem.targets = matrix_of(targets); })
         .def("set_weights",
-             [](Problem& self, const List<double>& weights) { self.weights = copy_of(weights); })
+             [](Request& self, const List<double>& weights) { self.weights = copy_of(weights); })
         .def("fit",
-             [](const Problem& self, const Control& control) {
+             [](Request& self, const Control& control) {
                  return released(control, [&](const Control& own) { return self.fit(own); });
              })
         .def("tune", search, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
@@ -182,14 +159,14 @@ void bind_fits(nb::module_& module) {
     module.def("hsic", [](const Kernel& k, const Samples& x, const Kernel& l, const Samples& y,
                           Index permutations, const Control& control) {
         const PermutationTest result = released(control, [&](const Control& own) {
-            return hsic({k, x}, {l, y}, {.permutations = permutations}, own);
+            return hsic({k, x, own}, {l, y, own}, {.permutations = permutations}, own);
         });
         return std::tuple(result.statistic, result.p_value);
     });
     module.def("mmd", [](const Kernel& k, const Samples& pooled, Index first_size,
                          Index permutations, const Control& control) {
         const PermutationTest result = released(control, [&](const Control& own) {
-            return mmd({k, pooled}, first_size, {.permutations = permutations}, own);
+            return mmd({k, pooled, own}, first_size, {.permutations = permutations}, own);
         });
         return std::tuple(result.statistic, result.p_value);
     });

@@ -100,7 +100,7 @@ nb::dict stored_parameters(const Model& model) {
             }
         }
         stored["n_samples"] = state->samples;
-    } else if (impl(model).algorithm == detail::find_algorithm("ridge")) {
+    } else if (detail::algorithm_of(model).is_least_squares) {
         stored["alpha"] = RidgeModel(model).lambda();
         stored["fit_intercept"] = RidgeModel(model).has_intercept();
     }
@@ -135,6 +135,9 @@ void bind_models(nb::module_& module) {
         .def_prop_ro("input_columns", input_columns)
         .def_prop_ro("classes", &Model::classes)
         .def_prop_ro("label_names", &Model::label_names)
+        .def_prop_ro("takes_gram",
+                     [](const Model& self) { return detail::algorithm_of(self).takes_gram; })
+        .def_prop_ro("views", [](const Model& self) { return impl(self).expansions.size(); })
         .def("stored_parameters", stored_parameters)
         .def("note",
              [](const Model& self, std::string_view name) {

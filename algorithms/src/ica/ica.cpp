@@ -186,20 +186,40 @@ void check_model(const ModelData& model) {
                        "sources");
 }
 
+Option contrast_option() {
+    Option own = option("contrast", &KernelIca::contrast, nullptr, "the measure of dependence");
+    own.choices = {"kgv", "kcca"};
+    return own;
+}
+
+Facts facts_of(const Model& model) {
+    return {{"unmixing", IcaModel(model).unmixing()}, {"mixing", IcaModel(model).mixing()}};
+}
+
 } // namespace
 } // namespace ica
 
-const Algorithm ica_algorithm{"ica", state_format<ica::State>, ica::check_model};
+const Algorithm& ica_algorithm() {
+    static const Algorithm row{
+        .name = "ica",
+        .output = Output::sources,
+        .interface = interface_of<KernelIca>(),
+        .options = {components_option<KernelIca>(), kappa_option<KernelIca>(),
+                    restarts_option<KernelIca>(), ica::contrast_option(),
+                    tolerance_option<KernelIca>(), iterations_option<KernelIca>()},
+        .takes_gram = false,
+        .state = state_format<ica::State>,
+        .check = ica::check_model,
+        .describe = ica::facts_of,
+    };
+    return row;
+}
 
 } // namespace detail
 
 IcaModel KernelIca::fit(const Samples& x, const Control& control) const {
     using namespace detail;
-    require_positive("components", components.value_or(1));
-    require_positive("kappa", kappa.value_or(1));
-    require_positive("restarts", restarts);
-    require_positive("tolerance", tolerance);
-    require_positive("max_iterations", max_iterations.value_or(1));
+    ica_algorithm().check_options(*this);
     if (x.size() < 2 || Vectors(x).width() > ica::most_features || x.features() == 0) {
         fail("there are {} samples of {} features, but ICA needs more than 1 sample and from 1 to "
              "{} features",
@@ -227,7 +247,7 @@ IcaModel KernelIca::fit(const Samples& x, const Control& control) const {
     centred.each_row() -= shift;
     const arma::mat whitener = ica::whitener(centred, components, run);
 
-    ModelData model{.algorithm = &ica_algorithm};
+    ModelData model{.algorithm = &ica_algorithm()};
     arma::mat rotation;
     model.summary = ica::find_rotation(*this, centred * whitener, rotation, run);
     arma::mat unmixing = (whitener * rotation).t();

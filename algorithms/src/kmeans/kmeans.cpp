@@ -281,18 +281,31 @@ void check_model(const ModelData& model) {
 } // namespace
 } // namespace kmeans
 
-const Algorithm kmeans_algorithm{"kmeans", state_format<kmeans::State>, kmeans::check_model,
-                                 decide_highest};
+const Algorithm& kmeans_algorithm() {
+    static const Algorithm row{
+        .name = "kmeans",
+        .output = Output::clusters,
+        .interface = interface_of<KernelKMeans>(),
+        .options = {option("clusters", &KernelKMeans::clusters, above_zero, "how many to find"),
+                    restarts_option<KernelKMeans>(), tolerance_option<KernelKMeans>(zero_or_more),
+                    iterations_option<KernelKMeans>()},
+        .takes_weights = true,
+        .takes_shards = true,
+        .state = state_format<kmeans::State>,
+        .check = kmeans::check_model,
+        .describe =
+            [](const Model& model) { return Facts{{"clusters", std::ssize(model.classes())}}; },
+        .decide = decide_highest,
+    };
+    return row;
+}
 
 } // namespace detail
 
 KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
                               const Control& control) const {
     using namespace detail;
-    require_positive("clusters", clusters);
-    require_positive("restarts", restarts);
-    require_non_negative("tolerance", tolerance);
-    require_positive("max_iterations", max_iterations.value_or(1));
+    kmeans_algorithm().check_options(*this);
     const Weights weights(given, impl(gram));
     const Peers& peers = impl(gram).peers();
     const Index total = peers.share(gram.size()).total;
@@ -331,7 +344,7 @@ KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
         whole.check();
     }
 
-    ModelData model{.algorithm = &kmeans_algorithm};
+    ModelData model{.algorithm = &kmeans_algorithm()};
     kmeans::describe(*best, impl(plan.gram), weights, model);
     Summary& summary = model.summary;
     summary = {.stop_reason = stopped.value_or(

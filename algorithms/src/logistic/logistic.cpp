@@ -252,17 +252,40 @@ void probabilities(const ModelData& /*model*/, std::span<const double> values,
 } // namespace
 } // namespace logistic
 
-const Algorithm logistic_algorithm{"logistic", state_format<logistic::State>, logistic::check_model,
-                                   decide_highest, logistic::probabilities};
+const Algorithm& logistic_algorithm() {
+    static const Algorithm row{
+        .name = "logistic",
+        .targets = TargetKind::classes,
+        .output = Output::classes,
+        .interface = interface_of<KernelLogistic>(),
+        .options = {cost_option<KernelLogistic>(),
+                    {.name = "probability",
+                     .kind = Option::Kind::toggle,
+                     .help = "it always has them",
+                     .set = [](std::any&, double) {}},
+                    tolerance_option<KernelLogistic>(),
+                    iterations_option<KernelLogistic>()},
+        .default_axis = cost_axis,
+        .takes_weights = true,
+        .takes_shards = true,
+        .state = state_format<logistic::State>,
+        .check = logistic::check_model,
+        .describe =
+            [](const Model& model) {
+                return Facts{{"gradient_norm", LogisticModel(model).gradient_norm()}};
+            },
+        .decide = decide_highest,
+        .probabilities = logistic::probabilities,
+    };
+    return row;
+}
 
 } // namespace detail
 
 LogisticModel KernelLogistic::fit(const Gram& gram, const Labels& labels,
                                   std::span<const double> weights, const Control& control) const {
     using namespace detail;
-    require_positive("c", c);
-    require_positive("tolerance", tolerance);
-    require_positive("max_iterations", max_iterations.value_or(1));
+    logistic_algorithm().check_options(*this);
     const GramNode& node = impl(gram);
     const Classes classes =
         group_classes(labels, Weights(weights, node), class_weights, balanced, node.peers());
@@ -275,7 +298,7 @@ LogisticModel KernelLogistic::fit(const Gram& gram, const Labels& labels,
         node.features() != nullptr ? 24 * std::pow(node.features()->rank(), 2)
                                    : static_cast<double>(product_bytes(node.size(), outputs, run)));
     logistic::Newton newton(*this, impl(plan.gram), classes, run);
-    ModelData model{.algorithm = &logistic_algorithm,
+    ModelData model{.algorithm = &logistic_algorithm(),
                     .summary = newton.solve(),
                     .classes = classes.labels,
                     .label_names = labels.names()};

@@ -156,10 +156,30 @@ void check_model(const ModelData& model) {
     require_consistent(std::ssize(state.scores) % model.outputs() == 0, "scores");
 }
 
+Facts facts_of(const Model& model) {
+    const auto& state = impl(model).as<PcaState>();
+    return {{"eigenvalues", state.eigenvalues},
+            {"explained_variance_ratios", state.explained_variance_ratios},
+            {"residuals", state.residuals}};
+}
+
 } // namespace
 } // namespace pca
 
-const Algorithm pca_algorithm{"pca", state_format<PcaState>, pca::check_model};
+const Algorithm& pca_algorithm() {
+    static const Algorithm row{
+        .name = "pca",
+        .output = Output::principal_components,
+        .interface = interface_of<KernelPca>(),
+        .options = {components_option<KernelPca>(), tolerance_option<KernelPca>(),
+                    iterations_option<KernelPca>()},
+        .takes_shards = true,
+        .state = state_format<PcaState>,
+        .check = pca::check_model,
+        .describe = pca::facts_of,
+    };
+    return row;
+}
 
 } // namespace detail
 
@@ -167,10 +187,8 @@ using detail::impl;
 
 PcaModel KernelPca::fit(const Gram& gram, const Control& control) const {
     using namespace detail;
-    require_positive("components", components);
-    require_positive("tolerance", tolerance);
-    require_positive("max_iterations", max_iterations.value_or(1));
-    ModelData model{.algorithm = &pca_algorithm, .state = PcaState{}};
+    pca_algorithm().check_options(*this);
+    ModelData model{.algorithm = &pca_algorithm(), .state = PcaState{}};
     const Gram seen = primal_if_it_fits(gram, eigendecomposition_copies, control);
     if (impl(seen).features() != nullptr) {
         pca::fit_low_rank(*this, impl(seen), model, control);

@@ -34,7 +34,7 @@ struct Problem {
 
     RidgeModel model(const System::Solution& solution, const KernelRidge& options,
                      const Run& run) const {
-        ModelData data{.algorithm = &ridge_algorithm,
+        ModelData data{.algorithm = &ridge_algorithm(),
                        .summary = solution.summary,
                        .state = RidgeState{options.lambda, options.intercept}};
         const arma::mat alpha = centring.centre_and_scale(solution.u);
@@ -78,10 +78,13 @@ struct Problem {
     arma::mat t;
 };
 
-void check_options(const KernelRidge& options) {
-    require_non_negative("lambda", options.lambda);
-    require_positive("tolerance", options.tolerance);
-    require_positive("max_iterations", options.max_iterations.value_or(1));
+Option no_intercept_option() {
+    return {.name = "no-intercept",
+            .kind = Option::Kind::toggle,
+            .help = "fit no constant term",
+            .set = [](std::any& options, double value) {
+                std::any_cast<KernelRidge&>(options).intercept = value == 0;
+            }};
 }
 
 void check_model(const ModelData& model) {
@@ -96,11 +99,30 @@ void check_model(const ModelData& model) {
 } // namespace
 } // namespace ridge
 
-const Algorithm ridge_algorithm{"ridge", state_format<RidgeState>, ridge::check_model};
+const Algorithm& ridge_algorithm() {
+    static const Algorithm row{
+        .name = "ridge",
+        .targets = TargetKind::quantities,
+        .output = Output::quantities,
+        .interface = interface_of<KernelRidge>(),
+        .options = {searchable(option("lambda", &KernelRidge::lambda, zero_or_more, "the penalty")),
+                    ridge::no_intercept_option(), tolerance_option<KernelRidge>(),
+                    iterations_option<KernelRidge>()},
+        .default_axis = [](const Targets&) { return Axis{"lambda", {10, 1, 0.1, 0.01, 1e-3}}; },
+        .takes_weights = true,
+        .takes_shards = true,
+        .is_least_squares = true,
+        .state = state_format<RidgeState>,
+        .check = ridge::check_model,
+        .describe =
+            [](const Model& model) { return Facts{{"lambda", RidgeModel(model).lambda()}}; },
+    };
+    return row;
+}
 
 Model feature_map_model(const Gram& gram) { // any model whose prediction is its functions will do
     return make_model(
-        {.algorithm = &ridge_algorithm,
+        {.algorithm = &ridge_algorithm(),
          .summary = {.method = "feature map", .approximation_error = approximation_error(gram)},
          .expansions = {feature_map(gram)},
          .state = RidgeState{},
@@ -112,14 +134,14 @@ Model feature_map_model(const Gram& gram) { // any model whose prediction is its
 RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
                             std::span<const double> weights, const Control& control) const {
     using namespace detail;
-    ridge::check_options(*this);
+    ridge_algorithm().check_options(*this);
     const Gram gram = primal_if_it_fits(given_gram, 1, control);
     const arma::mat targets = ridge::checked_targets(given, gram.size());
     const Weights checked(weights, impl(gram));
     if (impl(gram).features() != nullptr) {
         auto [functions, summary] =
             ridge::solve_on_features(gram, targets, checked, *this, control);
-        return RidgeModel(finish_model({.algorithm = &ridge_algorithm,
+        return RidgeModel(finish_model({.algorithm = &ridge_algorithm(),
                                         .summary = std::move(summary),
                                         .expansions = {functions},
                                         .state = RidgeState{lambda, intercept}},
@@ -136,7 +158,7 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
 RidgePath KernelRidge::path(const Gram& gram, const arma::mat& given, std::vector<double> lambdas,
                             std::span<const double> weights, const Control& control) const {
     using namespace detail;
-    ridge::check_options(*this);
+    ridge_algorithm().check_options(*this);
     require_positive("the number of lambdas", std::ssize(lambdas));
     for (const double value : lambdas) {
         require_positive("a lambda on the path", value);

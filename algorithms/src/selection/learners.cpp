@@ -10,14 +10,6 @@
 namespace mercer::detail {
 namespace {
 
-std::vector<double> ladder(double first, double ratio, int count) {
-    std::vector<double> values;
-    for (int k = 0; k < count; ++k) {
-        values.push_back(first * std::pow(ratio, k));
-    }
-    return values;
-}
-
 void require_suitable(const Learner& learner, const Targets& targets) {
     if (is_classifier(learner) != std::holds_alternative<Labels>(targets)) {
         fail<OptionError>("the algorithm needs {} as its targets",
@@ -27,28 +19,36 @@ void require_suitable(const Learner& learner, const Targets& targets) {
 
 } // namespace
 
-bool is_classifier(const Learner& learner) {
-    return std::visit([](const auto& options) { return requires { options.balanced; }; }, learner);
+std::vector<double> ladder(double first, double ratio, int count) {
+    std::vector<double> values;
+    for (int k = 0; k < count; ++k) {
+        values.push_back(first * std::pow(ratio, k));
+    }
+    return values;
 }
 
-double* find_option(Learner& learner, std::string_view name) {
-    const auto find = [&](auto& options) -> double* {
-        double* found = nullptr;
-        if constexpr (requires { options.c; }) {
-            found = name == "c" ? &options.c : found;
-        }
-        if constexpr (requires { options.nu; }) {
-            found = name == "nu" ? &options.nu : found;
-        }
-        if constexpr (requires { options.epsilon; }) {
-            found = name == "epsilon" ? &options.epsilon : found;
-        }
-        if constexpr (requires { options.lambda; }) {
-            found = name == "lambda" ? &options.lambda : found;
-        }
-        return found;
+Axis cost_axis(const Targets& targets) {
+    const auto* y = std::get_if<std::vector<double>>(&targets);
+    return {"c", y != nullptr ? ladder(target_scale(*y) / 4, 4, 5) : ladder(0.125, 4, 7)};
+}
+
+bool is_classifier(const Learner& learner) {
+    return algorithm_of(learner).targets == TargetKind::classes;
+}
+
+bool has_option(const Learner& learner, std::string_view name) {
+    const Option* own = algorithm_of(learner).find_option(name);
+    return own != nullptr && own->is_searchable;
+}
+
+void set_option(Learner& learner, std::string_view name, double value) {
+    const Option& own = *algorithm_of(learner).find_option(name);
+    const auto set = [&]<typename Options>(Options& options) {
+        std::any held = std::move(options);
+        own.set(held, value);
+        options = std::any_cast<Options>(std::move(held));
     };
-    return std::visit(find, learner);
+    std::visit(set, learner);
 }
 
 std::map<Label, double> class_weights_of(const Learner& learner) {
@@ -84,15 +84,15 @@ Indices rows_in_play(Index size, std::span<const double> weights, const Labels* 
     return rows;
 }
 
-Gram gram_in_play(const Kernel& kernel, const Samples& x, IndexSpan rows,
+Gram gram_in_play(const Kernel& kernel, const Samples& x, IndexSpan rows, const Control& control,
                   const std::function<Gram(const Gram&)>& transform) {
     const bool is_all = std::ssize(rows) == x.size();
-    const Gram playing(kernel, is_all ? x : x.subset(rows));
+    const Gram playing(kernel, is_all ? x : x.subset(rows), control);
     if (is_all) {
         return transform ? transform(playing) : playing;
     }
     if (!transform) {
-        return {playing.kernel(), x};
+        return {playing.kernel(), x, control};
     }
     Indices places(x.size()); // the other rows have no weight, so any sample can stand in for them
     for (Index k = 0; k < std::ssize(rows); ++k) {
@@ -150,7 +150,7 @@ void fit_trials(std::span<const Learner> learners, const Gram& gram, const Targe
     }
 }
 
-std::vector<Axis> default_grid(Learner learner, const Kernel& kernel, const Samples& x,
+std::vector<Axis> default_grid(const Learner& learner, const Kernel& kernel, const Samples& x,
                                const Targets& targets) {
     // Rounded, so that the values read well and hardly depend on any one sample.
     std::vector<Axis> grid;
@@ -162,16 +162,7 @@ std::vector<Axis> default_grid(Learner learner, const Kernel& kernel, const Samp
             grid.push_back({path, ladder(*value / 4, 2, 7)});
         }
     }
-    if (const auto* y = std::get_if<std::vector<double>>(&targets);
-        y != nullptr && find_option(learner, "c") != nullptr) {
-        grid.push_back({"c", ladder(target_scale(*y) / 4, 4, 5)});
-    } else if (find_option(learner, "c") != nullptr) {
-        grid.push_back({"c", ladder(0.125, 4, 7)});
-    } else if (find_option(learner, "nu") != nullptr) {
-        grid.push_back({"nu", {0.7, 0.5, 0.3, 0.2, 0.1, 0.05}});
-    } else {
-        grid.push_back({"lambda", {10, 1, 0.1, 0.01, 1e-3}});
-    }
+    grid.push_back(algorithm_of(learner).default_axis(targets));
     return grid;
 }
 

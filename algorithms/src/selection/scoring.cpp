@@ -85,7 +85,7 @@ Indices Scorer::positions_in(const Model& model) const {
 /// NaN where the model lacks either class.
 arma::mat Scorer::margins(const Model& model, const arma::mat& values, IndexSpan rows) const {
     const Index count = std::ssize(model.classes());
-    const bool is_by_pairs = count == 2 || model.algorithm() != "logistic";
+    const bool is_by_pairs = count == 2 || algorithm_of(model).is_one_against_one;
     const Indices positions = positions_in(model);
     arma::mat result(labels_.size(), rows.size(), arma::fill::value(arma::datum::nan));
     for (Index k = 0; k < std::ssize(rows); ++k) {
@@ -107,7 +107,7 @@ arma::mat Scorer::outcomes(const Model& model, const Samples& x, IndexSpan rows,
     const bool has_labels = std::holds_alternative<Labels>(targets_);
     if (is_for_classes(metric_) != has_labels || has_labels == model.classes().empty() ||
         (!has_labels && model.expansion().outputs() != 1) ||
-        (metric_ == Metric::auc && model.algorithm() == "kmeans")) {
+        (metric_ == Metric::auc && algorithm_of(model).output == Output::clusters)) {
         fail<OptionError>("the metric {} does not suit this model of {} and {}", to_string(metric_),
                           model.algorithm(), has_labels ? "classes" : "quantities");
     }

@@ -181,9 +181,8 @@ private:
     }
 
     Kernel kernel_of(Kernel kernel, Index candidate) const {
-        Learner learner = study_.learner;
         for (std::size_t a = 0; a < grid_.size(); ++a) {
-            if (find_option(learner, grid_[a].name) == nullptr) {
+            if (!has_option(study_.learner, grid_[a].name)) {
                 kernel = kernel.with(grid_[a].name, candidates_[candidate].values[a]);
             }
         }
@@ -195,8 +194,8 @@ private:
         Learner learner = learner_;
         keep_present_classes(learner, known);
         for (std::size_t a = 0; a < grid_.size(); ++a) {
-            if (double* option = find_option(learner, grid_[a].name)) {
-                *option = candidates_[candidate].values[a];
+            if (has_option(learner, grid_[a].name)) {
+                set_option(learner, grid_[a].name, candidates_[candidate].values[a]);
             }
         }
         std::visit(
@@ -255,7 +254,7 @@ private:
         const auto transform = [&](const Gram& gram) { return study_.transform(gram, control); };
         const Gram gram =
             gram_in_play(kernel_of(whole_.kernel, *best), whole_.samples.subset(final_rows),
-                         final_rows == rows_ ? sequence(std::ssize(rows_)) : rows_,
+                         final_rows == rows_ ? sequence(std::ssize(rows_)) : rows_, control,
                          study_.options.transform ? std::function(transform) : nullptr);
         const Targets known = subset_of(study_.targets, final_rows);
         const Model model = fit_learner(learner_of(*best, true, known), gram, known,

@@ -24,18 +24,11 @@ Machine::Machine(const smo::Dual& dual, smo::Solution solved)
     }
 }
 
-void require_nu(double nu) {
-    if (!(nu > 0 && nu <= 1)) {
-        fail<OptionError>("nu is {}, but must be above 0 and at most 1", nu);
-    }
-}
-
 FitContext::FitContext(const Gram& gram, double tolerance, std::optional<Index> max_iterations,
                        Index machines, Index variables, const Control& control)
     : given_(primal_if_it_fits(gram, smo::hessian_copies, control)), fast_(given_), run_(control),
       limits_{tolerance, max_iterations} {
-    require_positive("tolerance", tolerance);
-    require_positive("max_iterations", max_iterations.value_or(1));
+
     const GramNode& node = impl(given_);
     is_hiding_features_ = node.features() != impl(gram).features();
     require_undivided("a support vector machine", node);

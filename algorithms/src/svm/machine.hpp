@@ -81,7 +81,7 @@ std::vector<Model> fit_trials(const Svc& options, std::span<const double> costs,
                               const Control& control);
 
 /// Throws OptionError unless ν is in (0, 1].
-void require_nu(double nu);
+
 /// The part of `Algorithm::check` that all share.
 void check_machines(const ModelData& model, Index count);
 

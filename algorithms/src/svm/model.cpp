@@ -1,6 +1,7 @@
 #include "svm/calibration.hpp"
 #include "svm/machine.hpp"
 
+#include <mercer/algorithms/one_class.hpp>
 #include <mercer/algorithms/svr.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/vectors.hpp>
@@ -112,16 +113,107 @@ void inlier_probabilities(const ModelData& model, std::span<const double> values
 
 bool has_marks(const ModelData& model) { return !model.as<SvmState>().density_marks.empty(); }
 
+void require_nu(std::string_view name, double nu) {
+    if (!(nu > 0 && nu <= 1)) {
+        fail<OptionError>("{} is {}, but must be above 0 and at most 1", name, nu);
+    }
+}
+
+template <typename Options> Option nu_option() {
+    return searchable(option("nu", &Options::nu, require_nu,
+                             "the most of the samples that may be errors, as a part"));
+}
+
+Axis nu_axis(const Targets& /*targets*/) { return {"nu", {0.7, 0.5, 0.3, 0.2, 0.1, 0.05}}; }
+
+Facts describe_machine(const Model& model) {
+    Facts facts = {{"support_vectors", SvmModel(model).support_count()}};
+    if (!model.summary().approximation_error) {
+        facts.emplace_back("margin_vectors", std::ssize(svm_state(model).margin_rows));
+    }
+    if (model.classes().empty()) {
+        facts.emplace_back("epsilon", *svm_state(model).epsilon);
+    }
+    return facts;
+}
+
+/// What the five machines' rows share.
+template <typename Options>
+Algorithm machine_row(std::string_view name, Output output, std::vector<Option> options,
+                      void (*check)(const ModelData&)) {
+    options.insert(options.end(), {tolerance_option<Options>(), iterations_option<Options>()});
+    return {.name = name,
+            .output = output,
+            .interface = interface_of<Options>(),
+            .options = std::move(options),
+            .takes_weights = true,
+            .has_support_vectors = true,
+            .passes = 0.3, // about one matrix's worth of entries, in float
+            .state = state_format<SvmState>,
+            .check = check,
+            .describe = describe_machine};
+}
+
+template <typename Options>
+Algorithm classifier_row(std::string_view name, const Option& own, Axis (*axis)(const Targets&)) {
+    Algorithm row = machine_row<Options>(name, Output::classes,
+                                         {own, option("probability", &Options::probability, nullptr,
+                                                      "give the model class probabilities")},
+                                         check_classifier);
+    row.targets = TargetKind::classes;
+    row.default_axis = axis;
+    row.is_one_against_one = true;
+    row.decide = vote;
+    row.probabilities = probabilities;
+    row.has_probabilities = is_calibrated;
+    return row;
+}
+
+template <typename Options> Algorithm regressor_row(std::string_view name, const Option& own) {
+    Algorithm row = machine_row<Options>(name, Output::quantities, {cost_option<Options>(), own},
+                                         check_regressor);
+    row.targets = TargetKind::quantities;
+    row.default_axis = cost_axis;
+    return row;
+}
+
+Algorithm one_class_row() {
+    Algorithm row = machine_row<OneClassSvm>("one-class", Output::inliers,
+                                             {nu_option<OneClassSvm>()}, check_one_class);
+    row.decide = decide_highest;
+    row.probabilities = inlier_probabilities;
+    row.has_probabilities = has_marks;
+    return row;
+}
+
 } // namespace
 
-const Algorithm svc_algorithm{"svc", state_format<SvmState>, check_classifier,
-                              vote,  probabilities,          is_calibrated};
-const Algorithm nu_svc_algorithm{"nu-svc", state_format<SvmState>, check_classifier,
-                                 vote,     probabilities,          is_calibrated};
-const Algorithm svr_algorithm{"svr", state_format<SvmState>, check_regressor};
-const Algorithm nu_svr_algorithm{"nu-svr", state_format<SvmState>, check_regressor};
-const Algorithm one_class_algorithm{"one-class",    state_format<SvmState>, check_one_class,
-                                    decide_highest, inlier_probabilities,   has_marks};
+const Algorithm& svc_algorithm() {
+    static const Algorithm row = classifier_row<Svc>("svc", cost_option<Svc>(), cost_axis);
+    return row;
+}
+
+const Algorithm& nu_svc_algorithm() {
+    static const Algorithm row = classifier_row<NuSvc>("nu-svc", nu_option<NuSvc>(), nu_axis);
+    return row;
+}
+
+const Algorithm& svr_algorithm() {
+    static const Algorithm row = regressor_row<Svr>(
+        "svr",
+        searchable(option("epsilon", &Svr::epsilon, zero_or_more, "the half-width of the tube")));
+    return row;
+}
+
+const Algorithm& nu_svr_algorithm() {
+    static const Algorithm row = regressor_row<NuSvr>("nu-svr", nu_option<NuSvr>());
+    return row;
+}
+
+const Algorithm& one_class_algorithm() {
+    static const Algorithm row = one_class_row();
+    return row;
+}
 
 } // namespace detail
 

@@ -38,13 +38,12 @@ Machine solve_alone(const FitContext& context, smo::Dual dual, const WarmStart& 
 SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram& gram,
                        std::span<const double> targets, std::span<const double> given,
                        const Control& control) {
-    require_positive("c", options.c);
-    require_non_negative("epsilon", options.epsilon);
+
     check_targets(targets, 1, gram.size());
     const Weights weights(given, impl(gram));
     const FitContext context(gram, options.tolerance, options.max_iterations, 1, 2 * gram.size(),
                              control);
-    ModelData model{.algorithm = nu ? &nu_svr_algorithm : &svr_algorithm,
+    ModelData model{.algorithm = nu ? &nu_svr_algorithm() : &svr_algorithm(),
                     .state = SvmState{.c = options.c}};
 
     // Each sample has one variable that pulls the function up, and one that pulls it down.
@@ -76,12 +75,13 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
 
 SvrModel Svr::fit(const Gram& gram, std::span<const double> targets,
                   std::span<const double> weights, const Control& control) const {
+    detail::svr_algorithm().check_options(*this);
     return detail::svm::fit_regressor(*this, {}, gram, targets, weights, control);
 }
 
 SvrModel NuSvr::fit(const Gram& gram, std::span<const double> targets,
                     std::span<const double> weights, const Control& control) const {
-    detail::svm::require_nu(nu);
+    detail::nu_svr_algorithm().check_options(*this);
     return detail::svm::fit_regressor({{}, c, 0, tolerance, max_iterations, warm_start}, nu, gram,
                                       targets, weights, control);
 }
@@ -89,10 +89,10 @@ SvrModel NuSvr::fit(const Gram& gram, std::span<const double> targets,
 OneClassModel OneClassSvm::fit(const Gram& gram, std::span<const double> given,
                                const Control& control) const {
     using namespace detail;
-    svm::require_nu(nu);
+    one_class_algorithm().check_options(*this);
     const Weights weights(given, impl(gram));
     const svm::FitContext context(gram, tolerance, max_iterations, 1, gram.size(), control);
-    ModelData model{.algorithm = &one_class_algorithm, .classes = {-1, 1}, .state = SvmState{}};
+    ModelData model{.algorithm = &one_class_algorithm(), .classes = {-1, 1}, .state = SvmState{}};
 
     smo::Dual dual = context.dual_on(weights.positive_rows());
     dual.target.resize(dual.samples.size());

@@ -144,7 +144,7 @@ private:
         }
         auto& state = model.as<SvmState>();
         state.support_counts = {std::ssize(vectors_)};
-        if (model.algorithm->name == "one-class") {
+        if (model.algorithm->output == Output::inliers) {
             model.classes = {-1, 1};
             if (header_.contains("prob_density_marks")) {
                 state.density_marks = numbers("prob_density_marks", 10);

@@ -17,8 +17,9 @@ bool is_mean_over_samples(Metric metric);
 Metric metric_named(std::string_view name);
 
 bool is_classifier(const Learner& learner);
-/// The option that a grid calls `name`; null if the learner has none.
-double* find_option(Learner& learner, std::string_view name);
+/// Whether a grid that calls an axis `name` varies one of the learner's options.
+bool has_option(const Learner& learner, std::string_view name);
+void set_option(Learner& learner, std::string_view name, double value);
 /// Throws what a fit would for these targets and weights, before time is spent on a Gram.
 void check_supervision(const Learner& learner, const Targets& targets,
                        std::span<const double> weights, const Peers& peers = *Peers::alone());
@@ -29,7 +30,7 @@ Indices rows_in_play(Index size, std::span<const double> weights, const Labels* 
 std::map<Label, double> class_weights_of(const Learner& learner);
 /// The Gram of all of `x`, for a fit in which only `rows` play a part. They alone give it its
 /// default γ, its scaling, and whatever `transform` takes from the data, if that is given.
-Gram gram_in_play(const Kernel& kernel, const Samples& x, IndexSpan rows,
+Gram gram_in_play(const Kernel& kernel, const Samples& x, IndexSpan rows, const Control& control,
                   const std::function<Gram(const Gram&)>& transform = {});
 
 /// Starts from `former` if the algorithm can.
@@ -44,7 +45,7 @@ void fit_trials(std::span<const Learner> learners, const Gram& gram, const Targe
                 const std::function<void(Index, const Model&)>& use,
                 const std::function<void(Index, const DataError&)>& refuse);
 
-std::vector<Axis> default_grid(Learner learner, const Kernel& kernel, const Samples& x,
+std::vector<Axis> default_grid(const Learner& learner, const Kernel& kernel, const Samples& x,
                                const Targets& targets);
 
 /// `tune`, with the fits shared out among processes that all have the same arguments.

@@ -1,32 +1,11 @@
 #pragma once
 
 #include <mercer/algorithms/model.hpp>
+#include <mercer/detail/algorithm.hpp>
 #include <mercer/detail/expansion_data.hpp>
-#include <mercer/detail/model_fields.hpp>
 #include <mercer/gram.hpp>
 
 namespace mercer::detail {
-
-/// How the models of one algorithm behave.
-struct Algorithm {
-    std::string_view name;
-    StateFormat state;
-    /// Throws DataError unless the parts of a model fit together. Every model passes this, so the
-    /// other calls can trust one that came from a file.
-    void (*check)(const ModelData& model);
-    /// For a model that gives labels: a sample's position in `classes`, from its function values,
-    /// which are `stride` apart. Without it, the values are the prediction.
-    void (*decide)(const ModelData& model, const double* values, Index stride,
-                   std::span<Index> positions) = nullptr;
-    /// One sample's probability of each class, from its function values.
-    void (*probabilities)(const ModelData& model, std::span<const double> values,
-                          std::span<double> out) = nullptr;
-    /// Given if only some of the algorithm's models have probabilities.
-    bool (*has_probabilities)(const ModelData& model) = nullptr;
-};
-
-/// Null if there is none of that name.
-const Algorithm* find_algorithm(std::string_view name);
 
 struct ModelData {
     const Algorithm* algorithm = nullptr;

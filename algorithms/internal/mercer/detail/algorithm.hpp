@@ -1,0 +1,111 @@
+#pragma once
+
+#include <mercer/algorithms/tuning.hpp>
+#include <mercer/detail/model_fields.hpp>
+#include <mercer/detail/option.hpp>
+
+#include <armadillo>
+
+namespace mercer::detail {
+
+struct Algorithm;
+struct ModelData;
+
+enum class TargetKind { none, classes, quantities };
+
+/// What a model's prediction is.
+enum class Output {
+    classes,
+    inliers,
+    clusters,
+    quantities,
+    principal_components,
+    canonical_variates,
+    sources
+};
+
+/// All that a front end gives one fit. An algorithm takes the parts that it learns from.
+struct Problem {
+    OptionValues options = {};
+    std::map<Label, double> class_weights = {};
+    bool balanced = false;
+    std::optional<Labels> labels = {};
+    arma::mat targets = {};
+    std::span<const double> weights = {};
+    std::function<Gram(Index view)> gram = {};
+    /// For an algorithm that takes no Gram: its samples, and the kernel if the user chose one.
+    std::optional<Samples> samples = {};
+    std::optional<Kernel> kernel = {};
+};
+
+/// What is particular to a model, by name, for a report.
+using Facts = std::vector<
+    std::pair<std::string, std::variant<Index, double, std::vector<double>, arma::mat>>>;
+
+/// The calls that reach an algorithm's public struct of options, such as Svc. `interface_of` makes
+/// them.
+struct Interface {
+    std::any defaults;
+    Model (*fit)(const Algorithm& algorithm, const Problem& problem, const Control& control);
+    /// Null unless the algorithm has targets.
+    Learner (*learner)(const Algorithm& algorithm, const Problem& problem);
+};
+
+/// All that the command, the Python module, a search and a model file know of an algorithm.
+struct Algorithm {
+    std::string_view name;
+    TargetKind targets = TargetKind::none;
+    Output output;
+    Interface interface;
+    std::vector<Option> options;
+    /// The option that a search varies when it is given no grid.
+    Axis (*default_axis)(const Targets& targets) = nullptr;
+
+    bool takes_gram =
+        true; ///< Otherwise it makes its own, so nothing scales, repairs or approximates it.
+    bool takes_weights = false;
+    bool takes_second_view = false;
+    bool takes_shards = false; ///< At low rank, the samples may be divided among processes.
+    bool is_least_squares =
+        false; ///< It takes several targets, and has a path in λ and a variance.
+    bool has_support_vectors = false;
+    bool is_one_against_one = false; ///< It has a function for each pair of classes.
+    /// About how many times an exact fit computes the Gram matrix, in the time of doing so in
+    /// double.
+    double passes = 20;
+
+    StateFormat state;
+    /// Throws DataError unless the parts of a model fit together. Every model passes this, so the
+    /// other calls can trust one that came from a file.
+    void (*check)(const ModelData& model);
+    Facts (*describe)(const Model& model);
+    /// For a model that gives labels: a sample's position in `classes`, from its function values,
+    /// which are `stride` apart. Without it, the values are the prediction.
+    void (*decide)(const ModelData& model, const double* values, Index stride,
+                   std::span<Index> positions) = nullptr;
+    /// One sample's probability of each class, from its function values.
+    void (*probabilities)(const ModelData& model, std::span<const double> values,
+                          std::span<double> out) = nullptr;
+    /// Given if only some of the algorithm's models have probabilities.
+    bool (*has_probabilities)(const ModelData& model) = nullptr;
+
+    /// Null if there is none of that name.
+    const Option* find_option(std::string_view option) const;
+    /// The defaults, with `values` in their place. Throws OptionError for an unknown name.
+    std::any read_options(const OptionValues& values) const;
+    /// Throws OptionError unless each member of the struct of options keeps its rule.
+    void check_options(const std::any& given) const;
+
+    Model fit(const Problem& problem, const Control& control) const {
+        return interface.fit(*this, problem, control);
+    }
+    Learner learner(const Problem& problem) const { return interface.learner(*this, problem); }
+};
+
+std::span<const Algorithm* const> all_algorithms();
+/// Null if there is none of that name.
+const Algorithm* find_algorithm(std::string_view name);
+const Algorithm& algorithm_of(const Model& model);
+const Algorithm& algorithm_of(const Learner& learner);
+
+} // namespace mercer::detail

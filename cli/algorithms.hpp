@@ -1,0 +1,20 @@
+#pragma once
+
+#include "flags.hpp"
+
+#include <mercer/detail/algorithm.hpp>
+
+namespace mercer::cli {
+
+/// The one that `--algorithm` names, or else the first.
+const detail::Algorithm& chosen_algorithm(const Flags& flags);
+detail::OptionValues chosen_options(const Flags& flags, const detail::Algorithm& algorithm);
+/// Their names, between commas.
+std::string algorithms_that(const std::function<bool(const detail::Algorithm&)>& suits);
+
+std::vector<Flag> flags_of(const detail::Algorithm& algorithm);
+bool takes_flag(const detail::Algorithm& algorithm, std::string_view name);
+/// Every algorithm's flags, each once. The help says which algorithms take it, and their defaults.
+std::vector<Flag> algorithm_flags();
+
+} // namespace mercer::cli
