@@ -2,7 +2,7 @@
 
 #include "flags.hpp"
 
-#include <mercer/detail/algorithm.hpp>
+#include <mercer/detail/front_end.hpp>
 
 namespace mercer::cli {
 

@@ -3,7 +3,7 @@
 #include "watch.hpp"
 
 #include <mercer/detail/files.hpp>
-#include <mercer/detail/kernel_table.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/spectrum.hpp>
 
 namespace mercer::cli {

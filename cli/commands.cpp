@@ -1,7 +1,7 @@
 #include "commands.hpp"
 
 #include <mercer/detail/files.hpp>
-#include <mercer/detail/kernel_table.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/kernels/text.hpp>
 

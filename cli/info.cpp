@@ -3,7 +3,7 @@
 
 #include <mercer/algorithms/cca.hpp>
 #include <mercer/detail/dense.hpp>
-#include <mercer/detail/kernel_table.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/io.hpp>
 
 namespace mercer::cli {

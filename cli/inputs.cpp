@@ -3,7 +3,7 @@
 
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/dense.hpp>
-#include <mercer/detail/kernel_table.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/storage.hpp>
@@ -195,7 +195,7 @@ Input read_training(const Flags& flags, const std::string& path, const Kernel& k
 Input read_for_model(const Flags& flags, const std::string& path, const Model& model, Index view) {
     InputFile file(path);
     const Format format = chosen_format(flags, file);
-    const Expansion& functions = impl(model).expansions[view];
+    const Expansion& functions = views_of(model)[view];
     std::optional<Encoder> encoder = Encoder::of(model, view);
     const bool is_supervised = encoder && !encoder->names({Role::target}).empty();
     const TargetKind kind = is_supervised && algorithm_of(model).targets == TargetKind::quantities

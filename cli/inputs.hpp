@@ -2,8 +2,8 @@
 
 #include "flags.hpp"
 
-#include <mercer/detail/algorithm.hpp>
 #include <mercer/detail/encoder.hpp>
+#include <mercer/detail/front_end.hpp>
 
 #include <armadillo>
 

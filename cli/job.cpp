@@ -1,10 +1,9 @@
 #include "commands.hpp"
 #include "job_flags.hpp"
 
-#include <mercer/detail/learners.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/detail/low_rank.hpp>
 #include <mercer/detail/number_text.hpp>
-#include <mercer/detail/program.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/io/model_file.hpp>
 #include <mercer/kernels/fourier.hpp>
@@ -112,8 +111,7 @@ Gram Job::gram(Index view) {
     }
     const Gram exact = playing ? gram_in_play(kernel, input.samples, *playing, control)
                                : Gram(kernel, input.samples, control);
-    const double minutes = algorithm.passes * std::pow(exact.size(), 2) *
-                           impl(exact).traits().cycles /
+    const double minutes = algorithm.passes * std::pow(exact.size(), 2) * cycles_per_entry(exact) /
                            (60 * 3e9 * static_cast<double>(Run(control).threads()));
     if (minutes > 10 && !is_low_rank(flags)) {
         warn(flags, fmt::format("an exact fit of {} samples may take {:.0f} minutes or more; "
@@ -192,13 +190,13 @@ Status Job::finish(const Model& fitted, double seconds) {
     if (peers->count() > 1 ? before > 0 || views[0].samples.size() == 0 : !flags.is_leader()) {
         return success;
     }
-    ModelData data = impl(fitted);
+    NamedArrays notes;
     for (Index view = 0; view < std::ssize(views); ++view) {
         if (views[view].encoder) {
-            views[view].encoder->store(data.notes, view);
+            views[view].encoder->store(notes, view);
         }
     }
-    const Model model = make_model(std::move(data));
+    const Model model = with_notes(fitted, std::move(notes));
     save(model, flags.required("output"));
 
     for (const std::string& warning : summary.warnings) {

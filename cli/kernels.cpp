@@ -1,6 +1,6 @@
 #include "commands.hpp"
 
-#include <mercer/detail/kernel_table.hpp>
+#include <mercer/detail/front_end.hpp>
 
 #include <fmt/ranges.h>
 

@@ -6,7 +6,7 @@
 #include <mercer/algorithms.hpp>
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/files.hpp>
-#include <mercer/detail/learners.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/io/model_file.hpp>
 
@@ -97,7 +97,7 @@ public:
         const arma::mat values = model_.classes().empty()
                                      ? model_.predict(x, watch.control())
                                      : arma::mat(arma::conv_to<arma::vec>::from(
-                                           predict_positions(impl(model_), x, watch.control())));
+                                           predict_positions(model_, x, watch.control())));
         report.add("predict_seconds", watch.seconds());
         const TargetKind kind = algorithm_of(model_).targets;
         if (!model_.classes().empty()) {

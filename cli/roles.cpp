@@ -4,7 +4,7 @@
 
 #include <mercer/detail/access.hpp>
 #include <mercer/detail/files.hpp>
-#include <mercer/detail/kernel_table.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/kernels/rules.hpp>
 

@@ -4,7 +4,7 @@
 #include "watch.hpp"
 
 #include <mercer/detail/files.hpp>
-#include <mercer/detail/learners.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>
 
 #include <boost/algorithm/string.hpp>

@@ -6,7 +6,7 @@
 #include <mercer/algorithms/pca.hpp>
 #include <mercer/algorithms/svr.hpp>
 #include <mercer/detail/dense.hpp>
-#include <mercer/detail/kernel_table.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/detail/random.hpp>
 #include <mercer/detail/require.hpp>
 
@@ -68,7 +68,7 @@ public:
         const bool is_true = !targets_.is_empty() && algorithm.output == Output::classes;
         const Index unknown = std::ssize(model_.classes());
         const Indices series =
-            is_true ? targets_.positions_in(model_) : predict_positions(impl(model_), x_, control_);
+            is_true ? targets_.positions_in(model_) : predict_positions(model_, x_, control_);
         for (std::size_t i = 0; i < series.size(); ++i) {
             canvas.marker(points(i, 0), points(i, 1), series[i] >= 0 ? series[i] : unknown);
         }
@@ -174,7 +174,7 @@ private:
         if (!grid || refuses_negatives(model_.kernel())) { // the plane has a negative part
             return;
         }
-        const Indices winners = predict_positions(impl(model_), *grid, control_);
+        const Indices winners = predict_positions(model_, *grid, control_);
         const double dx = (xs[1] - xs[0]) / 2;
         const double dy = (ys[1] - ys[0]) / 2;
         for (Index first = 0, last = 0; first < grid_side * grid_side; first = ++last) {

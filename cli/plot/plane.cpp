@@ -1,7 +1,7 @@
 #include "plot/plane.hpp"
 
 #include <mercer/algorithms/pca.hpp>
-#include <mercer/detail/kernel_table.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/vectors.hpp>
 
@@ -34,8 +34,8 @@ Plane::Plane(const Model& model, const Input& data, const Samples& shown, const 
         return;
     }
     centre_ = arma::mean(x);
-    if (impl(model.kernel()).type->is_scaling) {
-        units_ = arma::resize(arma::rowvec(impl(model.kernel()).get<Numbers>("scales")), 1, width);
+    if (const std::vector<double> scales = scales_of(model.kernel()); !scales.empty()) {
+        units_ = arma::resize(arma::rowvec(scales), 1, width);
         units_.replace(0, 1);
     }
     const arma::mat z = (x.each_row() - centre_).eval().each_row() / units_;

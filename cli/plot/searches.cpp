@@ -2,7 +2,7 @@
 #include "plot/canvas.hpp"
 #include "plot/figures.hpp"
 
-#include <mercer/detail/learners.hpp>
+#include <mercer/detail/front_end.hpp>
 
 #include <fmt/format.h>
 

@@ -3,7 +3,7 @@
 
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/dense.hpp>
-#include <mercer/detail/svm_state.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/io/libsvm_model.hpp>
 
 namespace mercer::cli::libsvm {

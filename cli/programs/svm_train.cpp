@@ -3,8 +3,8 @@
 
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/dense.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/detail/storage.hpp>
-#include <mercer/detail/svm_state.hpp>
 #include <mercer/mercer.hpp>
 
 namespace mercer::cli::libsvm {
@@ -87,17 +87,18 @@ public:
     }
 
     SvmModel train() const {
-        ModelData model = impl(fit(sequence(samples_.size())));
+        const Model model = fit(sequence(samples_.size()));
+        SvmState state = svm_state(model);
         if (probability_ &&
             type_ > 2) { // the scale of a Laplace law for the errors, without the wildest
             const arma::vec errors = arma::abs(held_out_predictions(5) - targets_);
-            model.as<SvmState>().noise_scale =
+            state.noise_scale =
                 arma::mean(errors(arma::find(errors <= 5 * std::sqrt(2) * arma::mean(errors))));
         }
         if (probability_ && type_ == 2) {
-            add_density_marks(model);
+            state.density_marks = density_marks(model);
         }
-        return SvmModel(make_model(std::move(model)));
+        return SvmModel(with_svm_state(model, std::move(state)));
     }
 
     /// The lines that LIBSVM prints for each function.
@@ -138,21 +139,21 @@ public:
 private:
     /// The outliers' decision values fall into five equal groups, and so do the others'. A mark
     /// lies halfway across each group.
-    void add_density_marks(ModelData& model) const {
-        const arma::vec values = arma::sort(model.expansions[0](samples_, control_).as_col());
+    std::vector<double> density_marks(const Model& model) const {
+        const arma::vec values = arma::sort(model.expansion()(samples_, control_).as_col());
         const arma::uword below = arma::accu(values < 0);
         const arma::uword above = values.n_elem - below;
         if (below < 5 || above < 5) {
             fmt::print(stderr, "WARNING: under 5 decision values of one sign, which is too few for "
                                "probabilities\n");
-            return;
+            return {};
         }
         arma::vec edges(11, arma::fill::zeros);
         for (arma::uword k = 0; k < 5; ++k) {
             edges[k] = values[k * below / 5];
             edges[6 + k] = values[below - 1 + (k + 1) * above / 5];
         }
-        model.as<SvmState>().density_marks = to_vector((edges.head(10) + edges.tail(10)) / 2);
+        return to_vector((edges.head(10) + edges.tail(10)) / 2);
     }
     /// By first appearance, except that 1 goes before −1. The numbers become the labels' names.
     void number_classes() {

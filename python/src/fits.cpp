@@ -1,7 +1,6 @@
 #include "bridge.hpp"
 
-#include <mercer/detail/learners.hpp>
-#include <mercer/detail/model_data.hpp>
+#include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::python {

@@ -1,6 +1,6 @@
 #include "bridge.hpp"
 
-#include <mercer/detail/kernel_table.hpp>
+#include <mercer/detail/front_end.hpp>
 
 namespace mercer::python {
 namespace {

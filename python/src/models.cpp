@@ -1,12 +1,20 @@
 #include "bridge.hpp"
 
 #include <mercer/detail/data_files.hpp>
-#include <mercer/detail/svm_state.hpp>
+#include <mercer/detail/front_end.hpp>
 
 namespace mercer::python {
 namespace {
 
-using detail::impl;
+using detail::notes_of;
+using detail::views_of;
+
+const Expansion& functions_of(const Model& model, std::size_t view) {
+    if (view >= views_of(model).size()) {
+        throw nb::index_error("the model has no such view");
+    }
+    return views_of(model)[view];
+}
 
 Registry registry_of(const std::vector<Kernel>& known, bool allows_pickle) {
     Registry registry;
@@ -72,11 +80,11 @@ arma::mat packed_coefficients(const Model& model) {
 }
 
 Model annotated(const Model& model, const std::map<std::string, std::vector<std::string>>& texts) {
-    detail::ModelData data = impl(model);
+    detail::NamedArrays notes = notes_of(model);
     for (const auto& [name, values] : texts) {
-        data.notes.texts[name] = values;
+        notes.texts[name] = values;
     }
-    return make_model(std::move(data));
+    return with_notes(model, std::move(notes));
 }
 
 nb::tuple summary_of(const Model& model) {
@@ -93,7 +101,7 @@ template <typename Typed, auto accessor> nb::object array_from(const Model& mode
 /// What the file tells of the estimator's parameters, under their names in Python.
 nb::dict stored_parameters(const Model& model) {
     nb::dict stored;
-    if (const auto* state = std::any_cast<detail::SvmState>(&impl(model).state)) {
+    if (const auto* state = detail::find_svm_state(model)) {
         for (const auto& [name, value] : {std::pair{"C", state->c}, {"epsilon", state->epsilon}}) {
             if (value) {
                 stored[name] = *value;
@@ -137,15 +145,15 @@ void bind_models(nb::module_& module) {
         .def_prop_ro("label_names", &Model::label_names)
         .def_prop_ro("takes_gram",
                      [](const Model& self) { return detail::algorithm_of(self).takes_gram; })
-        .def_prop_ro("views", [](const Model& self) { return impl(self).expansions.size(); })
+        .def_prop_ro("views", [](const Model& self) { return views_of(self).size(); })
         .def("stored_parameters", stored_parameters)
         .def("note",
              [](const Model& self, std::string_view name) {
-                 const detail::NamedArrays& notes = impl(self).notes;
+                 const detail::NamedArrays& notes = notes_of(self);
                  return notes.texts.contains(name) ? notes.text(name) : std::vector<std::string>();
              })
         .def("landmarks",
-             [](const Model& self) { return to_numpy(impl(self).notes.integer("landmarks")); })
+             [](const Model& self) { return to_numpy(notes_of(self).integer("landmarks")); })
         .def("support", array_from<SvmModel, &SvmModel::support>)
         .def("support_counts", array_from<SvmModel, &SvmModel::support_counts>)
         .def("intercepts", array_from<SvmModel, &SvmModel::intercepts>)
@@ -165,10 +173,10 @@ void bind_models(nb::module_& module) {
         .def("held_out_correlations", array_from<CcaModel, &CcaModel::held_out_correlations>)
         .def("mixing", array_from<IcaModel, &IcaModel::mixing>)
         .def("mean", array_from<IcaModel, &IcaModel::mean>)
-        .def("kernel", [](const Model& self,
-                          std::size_t view) { return impl(self).expansions.at(view).kernel(); })
-        .def("basis", [](const Model& self,
-                         std::size_t view) { return impl(self).expansions.at(view).basis(); })
+        .def("kernel",
+             [](const Model& self, std::size_t view) { return functions_of(self, view).kernel(); })
+        .def("basis",
+             [](const Model& self, std::size_t view) { return functions_of(self, view).basis(); })
         .def("offsets", [](const Model& self) { return to_numpy(self.expansion().offsets()); })
         .def("coefficients",
              [](const Model& self) { return to_numpy(arma::mat(self.expansion().coefficients())); })
@@ -194,13 +202,13 @@ void bind_models(nb::module_& module) {
         .def("positions",
              [](const Model& self, const Samples& x, const Control& control) {
                  return applied(self, x, control, [&](const Control& own) {
-                     return predict_positions(impl(self), x, own);
+                     return detail::predict_positions(self, x, own);
                  });
              })
         .def("values",
              [](const Model& self, const Samples& x, const Control& control, std::size_t view) {
                  return applied(self, x, control, [&](const Control& own) {
-                     return impl(self).expansions.at(view)(x, own);
+                     return functions_of(self, view)(x, own);
                  });
              })
         .def("against_rest",
