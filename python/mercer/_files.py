@@ -11,30 +11,20 @@ import numpy as np
 
 from . import _core, _names
 from ._base import Estimator
-from ._cluster import KernelKMeans
-from ._decomposition import KernelCCA, KernelICA, KernelPCA
 from ._inputs import Array
 from ._kernel import Function, Kernel, known, merged
-from ._linear import KernelLogisticRegression, KernelRidge
 from ._supervised import Classifier
-from ._svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
-_ESTIMATORS: dict[str, Callable[[], Estimator]] = {
-    own._algorithm: own
-    for own in (
-        SVC,
-        NuSVC,
-        SVR,
-        NuSVR,
-        OneClassSVM,
-        KernelRidge,
-        KernelLogisticRegression,
-        KernelPCA,
-        KernelKMeans,
-        KernelCCA,
-        KernelICA,
-    )
-}
+
+def _estimators(base: type[Estimator] = Estimator) -> dict[str, Callable[[], Estimator]]:
+    """The package's own estimators, by the name of their algorithm."""
+    found: dict[str, Callable[[], Estimator]] = {}
+    for own in base.__subclasses__():
+        if own.__module__.startswith(f"{__package__}."):
+            found |= _estimators(own)
+            if vars(own).get("_algorithm"):
+                found[own._algorithm] = own
+    return found
 
 
 # The file's kernel stands for the first of these, and the last belong to the machine.
@@ -46,7 +36,7 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     is_plural = getattr(estimator, "_by_target", None) or getattr(
         estimator, "fit_inverse_transform", False
     )
-    if getattr(estimator, "_algorithm", None) not in _ESTIMATORS or is_plural:
+    if getattr(estimator, "_algorithm", None) not in _estimators() or is_plural:
         raise ValueError(
             "a model file holds one of Mercer's algorithms, with one alpha and no fitted inverse: "
             "pickle this instead"
@@ -106,7 +96,7 @@ def load(
     for kernel in kernels:
         functions = merged(functions, _names.explicit(kernel)._functions)
     model = _read(os.fspath(path), functions, allow_pickle)
-    estimator = _ESTIMATORS[model.algorithm]()
+    estimator = _estimators()[model.algorithm]()
     outputs = len(model.offsets())
     stored: dict[str, Any] = {
         "kernel": Kernel(model.kernel(0).text, functions) if model.takes_gram else None,
