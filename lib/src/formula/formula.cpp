@@ -67,7 +67,7 @@ private:
             emit({Step::Kind::copy, array = new_array(1), operand.array}, 0);
         }
         if (operand.factor != 1 || operand.shift != 0) {
-            emit({Step::Kind::affine, array, 0, operand.factor, operand.shift}, 0.75);
+            emit({Step::Kind::affine, array, 0, operand.factor, operand.shift}, 0.25);
         }
         return array;
     }

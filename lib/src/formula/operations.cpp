@@ -38,7 +38,7 @@ constexpr Operation operations::add{
             return spanning({a.low + b.low, a.high + b.high}, a.error + b.error, 1);
         },
     .derivative = [](const Term&, Index) { return Term(1); },
-    .cycles = 0.75,
+    .cycles = 0.25,
 };
 
 constexpr Operation operations::multiply{
@@ -53,7 +53,7 @@ constexpr Operation operations::multiply{
                             a.error * b.magnitude() + b.error * a.magnitude(), 1);
         },
     .derivative = [](const Term& result, Index operand) { return result->operands[1 - operand]; },
-    .cycles = 0.75,
+    .cycles = 0.25,
 };
 
 constexpr Operation operations::divide{
@@ -111,7 +111,7 @@ constexpr Operation operations::power{
             const double degree = result->operands[1]->value;
             return degree * math::power(result->operands[0], static_cast<Index>(degree) - 1);
         },
-    .cycles = 0.75,
+    .cycles = 0.25,
 };
 
 constexpr Operation operations::exp{
