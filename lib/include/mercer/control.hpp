@@ -22,9 +22,8 @@ struct Control {
     /// The most threads to use. By default, what the CPU affinity and quota allow.
     std::optional<Index> threads = {};
     /// Bytes of working memory, beyond the data and the result. Work that cannot be done in it
-    /// throws DataError,
-    /// with the size that it needs. By default, half of what the machine, its control groups and
-    /// `ulimit -v` allow.
+    /// throws DataError, with the size that it needs. By default, half of what the machine, its
+    /// control groups and `ulimit -v` allow.
     std::optional<Index> memory = {};
     std::uint64_t seed = 0;
     /// Seconds after which the call stops.

@@ -29,8 +29,8 @@ struct TuneOptions {
     /// scale or a γ that it leaves to the data.
     std::vector<Axis> grid = {};
     /// Names for the default grid to leave out. Unless `epsilon` is one, Svr's default ε is scaled
-    /// down with
-    /// targets whose standard deviation is under about 0.18, since it would hold most of them.
+    /// down with targets whose standard deviation is under about 0.18, since it would hold most of
+    /// them.
     std::vector<std::string> fixed = {};
     Index folds = 5;
     Index repeats = 1;

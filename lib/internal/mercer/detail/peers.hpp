@@ -27,8 +27,8 @@ public:
     arma::Mat<double> sum(arma::Mat<double> values) const;
     double sum(double value) const;
     /// The first process's `values`, where all give a matrix of that shape. Processors and their
-    /// BLAS
-    /// round differently, so whatever steers an iteration passes through this, or through `sum`.
+    /// BLAS round differently, so whatever steers an iteration passes through this, or through
+    /// `sum`.
     arma::Mat<double> from_first(arma::Mat<double> values) const;
     double from_first(double value) const { return sum(own() == 0 ? value : 0); }
     /// For a size that each process works out from its own memory.
