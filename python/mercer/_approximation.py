@@ -11,6 +11,8 @@ from ._decomposition import Transformer
 from ._inputs import Array, Memory, RandomState
 from ._names import Gamma, KernelLike
 
+__all__ = ["Nystroem", "RandomFourierFeatures"]
+
 
 class FeatureMap(Transformer):
     """``summary_.approximation_error`` says how close they come."""

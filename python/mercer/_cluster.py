@@ -12,6 +12,8 @@ from ._base import Estimator
 from ._inputs import Array, Memory, RandomState
 from ._names import Gamma, KernelLike
 
+__all__ = ["KernelKMeans"]
+
 
 class KernelKMeans(ClusterMixin, Estimator):
     """Minimises Σ wᵢ ‖φ(xᵢ) - μ‖², which is ``inertia_``, from ``n_init`` k-means++ starts."""

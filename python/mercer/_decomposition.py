@@ -16,6 +16,8 @@ from ._names import Gamma, KernelLike
 from ._supervised import require_targets
 from .kernels import custom
 
+__all__ = ["KernelCCA", "KernelICA", "KernelPCA"]
+
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """One column for each of the model's functions."""

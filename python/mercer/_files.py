@@ -15,6 +15,8 @@ from ._inputs import Array
 from ._kernel import Function, Kernel, known, merged
 from ._supervised import Classifier
 
+__all__ = ["load", "save"]
+
 
 def _estimators(base: type[Estimator] = Estimator) -> dict[str, Callable[[], Estimator]]:
     """The package's own estimators, by the name of their algorithm."""

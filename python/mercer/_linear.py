@@ -13,6 +13,8 @@ from ._inputs import Array, Memory, RandomState
 from ._names import Gamma, KernelLike
 from ._supervised import Classifier, Regressor
 
+__all__ = ["KernelLogisticRegression", "KernelRidge"]
+
 
 class KernelRidge(MultiOutputMixin, Regressor):
     """Kernel ridge regression, as ``sklearn.kernel_ridge.KernelRidge``, without its n × n matrix.

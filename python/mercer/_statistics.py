@@ -14,6 +14,8 @@ from . import _core, _inputs, _names
 from ._inputs import Array, Memory, RandomState
 from ._names import KernelLike
 
+__all__ = ["MercerReport", "PermutationTest", "Witness", "check_mercer", "hsic", "mmd"]
+
 
 @dataclass(frozen=True)
 class Witness:

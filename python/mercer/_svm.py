@@ -14,6 +14,8 @@ from ._inputs import Array, Memory, RandomState
 from ._names import Gamma, KernelLike
 from ._supervised import Classifier, Regressor, has_probabilities
 
+__all__ = ["SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM"]
+
 
 class Machine(Estimator):
     """``cache_size``, ``shrinking`` and ``verbose`` are accepted only to be compatible."""

@@ -12,6 +12,8 @@ from sklearn.base import clone
 from . import _inputs, _names
 from ._inputs import RandomState
 
+__all__ = ["Candidate", "TuneResult", "tune"]
+
 
 @dataclass(frozen=True)
 class Candidate:
