@@ -2,28 +2,16 @@
 
 #include "rows.hpp"
 
+#include <mercer/algorithms.hpp>
 #include <mercer/detail/gram_node.hpp>
 #include <mercer/detail/model_data.hpp>
 
 namespace mercer::detail {
 
-/// Each algorithm's row, which its own source file defines.
-#define MERCER_ALGORITHMS(EACH)                                                                    \
-    EACH(svc_algorithm)                                                                            \
-    EACH(nu_svc_algorithm)                                                                         \
-    EACH(svr_algorithm)                                                                            \
-    EACH(nu_svr_algorithm)                                                                         \
-    EACH(one_class_algorithm)                                                                      \
-    EACH(ridge_algorithm)                                                                          \
-    EACH(logistic_algorithm)                                                                       \
-    EACH(pca_algorithm)                                                                            \
-    EACH(kmeans_algorithm)                                                                         \
-    EACH(cca_algorithm)                                                                            \
-    EACH(ica_algorithm)
-
-#define MERCER_DECLARE(row) const Algorithm& row();
-MERCER_ALGORITHMS(MERCER_DECLARE)
-#undef MERCER_DECLARE
+/// Throws OptionError unless each member of an algorithm's struct of options keeps its rule.
+template <typename Options> void check_options(const Options& options) {
+    row_of(options).check_options(options);
+}
 
 /// `make_model`, with a word in the summary on any approximation in `gram`.
 Model finish_model(ModelData data, const GramNode& gram);

@@ -184,7 +184,7 @@ Facts facts_of(const Model& model) {
 } // namespace
 } // namespace cca
 
-const Algorithm& cca_algorithm() {
+const Algorithm& row_of(const KernelCca& /*options*/) {
     static const Algorithm row{
         .name = "cca",
         .output = Output::canonical_variates,
@@ -206,7 +206,7 @@ using detail::impl;
 
 CcaModel KernelCca::fit(const Gram& first, const Gram& second, const Control& control) const {
     using namespace detail;
-    cca_algorithm().check_options(*this);
+    check_options(*this);
     if (!(held_out >= 0 && held_out < 1)) {
         fail<OptionError>("held_out is {}, but must be 0 or more and under 1", held_out);
     }
@@ -230,7 +230,7 @@ CcaModel KernelCca::fit(const Gram& first, const Gram& second, const Control& co
     std::ranges::sort(held);
     Indices others;
     std::ranges::set_difference(sequence(n), held, std::back_inserter(others));
-    ModelData model{.algorithm = &cca_algorithm(), .state = cca::State{}};
+    ModelData model{.algorithm = &row_of(KernelCca()), .state = cca::State{}};
     auto& state = model.as<cca::State>();
     cca::Moments moments(x.rank(), y.rank());
     moments.add(x, y, others, run);

@@ -50,9 +50,15 @@ void Algorithm::check_options(const std::any& given) const {
 }
 
 std::span<const Algorithm* const> all_algorithms() {
-#define MERCER_ADDRESS(row) &row(),
-    static const std::array all = {MERCER_ALGORITHMS(MERCER_ADDRESS)};
-#undef MERCER_ADDRESS
+    static const std::vector<const Algorithm*> all = [] {
+        std::vector<const Algorithm*> rows;
+        const auto add = [&]<typename... Options>(const std::variant<Options...>&) {
+            (rows.push_back(&row_of(Options())), ...);
+        };
+        add(Learner());
+        add(Unsupervised());
+        return rows;
+    }();
     return all;
 }
 
@@ -65,11 +71,7 @@ const Algorithm* find_algorithm(std::string_view name) {
 const Algorithm& algorithm_of(const Model& model) { return *impl(model).algorithm; }
 
 const Algorithm& algorithm_of(const Learner& learner) {
-    const std::type_info* type =
-        std::visit([](const auto& options) { return &typeid(options); }, learner);
-    return **std::ranges::find_if(all_algorithms(), [&](const Algorithm* row) {
-        return row->interface.defaults.type() == *type;
-    });
+    return *std::visit([](const auto& options) { return &row_of(options); }, learner);
 }
 
 } // namespace mercer::detail

@@ -11,3 +11,10 @@
 #include <mercer/algorithms/svc.hpp>
 #include <mercer/algorithms/svr.hpp>
 #include <mercer/algorithms/tuning.hpp>
+
+namespace mercer::detail {
+
+/// Every algorithm is in this list or in `Learner`.
+using Unsupervised = std::variant<OneClassSvm, KernelPca, KernelKMeans, KernelCca, KernelIca>;
+
+} // namespace mercer::detail

@@ -199,7 +199,7 @@ Facts facts_of(const Model& model) {
 } // namespace
 } // namespace ica
 
-const Algorithm& ica_algorithm() {
+const Algorithm& row_of(const KernelIca& /*options*/) {
     static const Algorithm row{
         .name = "ica",
         .output = Output::sources,
@@ -219,7 +219,7 @@ const Algorithm& ica_algorithm() {
 
 IcaModel KernelIca::fit(const Samples& x, const Control& control) const {
     using namespace detail;
-    ica_algorithm().check_options(*this);
+    check_options(*this);
     if (x.size() < 2 || Vectors(x).width() > ica::most_features || x.features() == 0) {
         fail("there are {} samples of {} features, but ICA needs more than 1 sample and from 1 to "
              "{} features",
@@ -247,7 +247,7 @@ IcaModel KernelIca::fit(const Samples& x, const Control& control) const {
     centred.each_row() -= shift;
     const arma::mat whitener = ica::whitener(centred, components, run);
 
-    ModelData model{.algorithm = &ica_algorithm()};
+    ModelData model{.algorithm = &row_of(KernelIca())};
     arma::mat rotation;
     model.summary = ica::find_rotation(*this, centred * whitener, rotation, run);
     arma::mat unmixing = (whitener * rotation).t();

@@ -281,7 +281,7 @@ void check_model(const ModelData& model) {
 } // namespace
 } // namespace kmeans
 
-const Algorithm& kmeans_algorithm() {
+const Algorithm& row_of(const KernelKMeans& /*options*/) {
     static const Algorithm row{
         .name = "kmeans",
         .output = Output::clusters,
@@ -294,7 +294,9 @@ const Algorithm& kmeans_algorithm() {
         .state = state_format<kmeans::State>,
         .check = kmeans::check_model,
         .describe =
-            [](const Model& model) { return Facts{{"clusters", std::ssize(model.classes())}}; },
+            [](const Model& model) {
+                return Facts{{"clusters", std::ssize(model.classes())}};
+            },
         .decide = decide_highest,
     };
     return row;
@@ -305,7 +307,7 @@ const Algorithm& kmeans_algorithm() {
 KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
                               const Control& control) const {
     using namespace detail;
-    kmeans_algorithm().check_options(*this);
+    check_options(*this);
     const Weights weights(given, impl(gram));
     const Peers& peers = impl(gram).peers();
     const Index total = peers.share(gram.size()).total;
@@ -344,7 +346,7 @@ KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
         whole.check();
     }
 
-    ModelData model{.algorithm = &kmeans_algorithm()};
+    ModelData model{.algorithm = &row_of(KernelKMeans())};
     kmeans::describe(*best, impl(plan.gram), weights, model);
     Summary& summary = model.summary;
     summary = {.stop_reason = stopped.value_or(

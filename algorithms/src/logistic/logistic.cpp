@@ -252,7 +252,7 @@ void probabilities(const ModelData& /*model*/, std::span<const double> values,
 } // namespace
 } // namespace logistic
 
-const Algorithm& logistic_algorithm() {
+const Algorithm& row_of(const KernelLogistic& /*options*/) {
     static const Algorithm row{
         .name = "logistic",
         .targets = TargetKind::classes,
@@ -285,7 +285,7 @@ const Algorithm& logistic_algorithm() {
 LogisticModel KernelLogistic::fit(const Gram& gram, const Labels& labels,
                                   std::span<const double> weights, const Control& control) const {
     using namespace detail;
-    logistic_algorithm().check_options(*this);
+    check_options(*this);
     const GramNode& node = impl(gram);
     const Classes classes =
         group_classes(labels, Weights(weights, node), class_weights, balanced, node.peers());
@@ -298,7 +298,7 @@ LogisticModel KernelLogistic::fit(const Gram& gram, const Labels& labels,
         node.features() != nullptr ? 24 * std::pow(node.features()->rank(), 2)
                                    : static_cast<double>(product_bytes(node.size(), outputs, run)));
     logistic::Newton newton(*this, impl(plan.gram), classes, run);
-    ModelData model{.algorithm = &logistic_algorithm(),
+    ModelData model{.algorithm = &row_of(KernelLogistic()),
                     .summary = newton.solve(),
                     .classes = classes.labels,
                     .label_names = labels.names()};

@@ -166,7 +166,7 @@ Facts facts_of(const Model& model) {
 } // namespace
 } // namespace pca
 
-const Algorithm& pca_algorithm() {
+const Algorithm& row_of(const KernelPca& /*options*/) {
     static const Algorithm row{
         .name = "pca",
         .output = Output::principal_components,
@@ -187,8 +187,8 @@ using detail::impl;
 
 PcaModel KernelPca::fit(const Gram& gram, const Control& control) const {
     using namespace detail;
-    pca_algorithm().check_options(*this);
-    ModelData model{.algorithm = &pca_algorithm(), .state = PcaState{}};
+    check_options(*this);
+    ModelData model{.algorithm = &row_of(KernelPca()), .state = PcaState{}};
     const Gram seen = primal_if_it_fits(gram, eigendecomposition_copies, control);
     if (impl(seen).features() != nullptr) {
         pca::fit_low_rank(*this, impl(seen), model, control);

@@ -3,6 +3,7 @@
 #include "ridge/system.hpp"
 
 #include <mercer/detail/features.hpp>
+#include <mercer/detail/learners.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/low_rank.hpp>
 
@@ -34,7 +35,7 @@ struct Problem {
 
     RidgeModel model(const System::Solution& solution, const KernelRidge& options,
                      const Run& run) const {
-        ModelData data{.algorithm = &ridge_algorithm(),
+        ModelData data{.algorithm = &row_of(KernelRidge()),
                        .summary = solution.summary,
                        .state = RidgeState{options.lambda, options.intercept}};
         const arma::mat alpha = centring.centre_and_scale(solution.u);
@@ -99,7 +100,7 @@ void check_model(const ModelData& model) {
 } // namespace
 } // namespace ridge
 
-const Algorithm& ridge_algorithm() {
+const Algorithm& row_of(const KernelRidge& /*options*/) {
     static const Algorithm row{
         .name = "ridge",
         .targets = TargetKind::quantities,
@@ -122,7 +123,7 @@ const Algorithm& ridge_algorithm() {
 
 Model feature_map_model(const Gram& gram) { // any model whose prediction is its functions will do
     return make_model(
-        {.algorithm = &ridge_algorithm(),
+        {.algorithm = &row_of(KernelRidge()),
          .summary = {.method = "feature map", .approximation_error = approximation_error(gram)},
          .expansions = {feature_map(gram)},
          .state = RidgeState{},
@@ -134,14 +135,14 @@ Model feature_map_model(const Gram& gram) { // any model whose prediction is its
 RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
                             std::span<const double> weights, const Control& control) const {
     using namespace detail;
-    ridge_algorithm().check_options(*this);
+    check_options(*this);
     const Gram gram = primal_if_it_fits(given_gram, 1, control);
     const arma::mat targets = ridge::checked_targets(given, gram.size());
     const Weights checked(weights, impl(gram));
     if (impl(gram).features() != nullptr) {
         auto [functions, summary] =
             ridge::solve_on_features(gram, targets, checked, *this, control);
-        return RidgeModel(finish_model({.algorithm = &ridge_algorithm(),
+        return RidgeModel(finish_model({.algorithm = &row_of(KernelRidge()),
                                         .summary = std::move(summary),
                                         .expansions = {functions},
                                         .state = RidgeState{lambda, intercept}},
@@ -151,14 +152,17 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
         start_run(control, impl(gram), "this ridge regression",
                   {.held = ridge::System::vector_bytes(gram.size(), columns_of(targets))});
     const ridge::Problem problem(gram, targets, checked, *this);
-    ridge::System system(problem.gram, problem.centring, *this, columns_of(targets), run);
-    return problem.model(system.solve(problem.t), *this, run);
+    // The system's memory is freed before the model copies the samples.
+    const ridge::System::Solution solution =
+        ridge::System(problem.gram, problem.centring, *this, columns_of(targets), run)
+            .solve(problem.t);
+    return problem.model(solution, *this, run);
 }
 
 RidgePath KernelRidge::path(const Gram& gram, const arma::mat& given, std::vector<double> lambdas,
                             std::span<const double> weights, const Control& control) const {
     using namespace detail;
-    ridge_algorithm().check_options(*this);
+    check_options(*this);
     require_positive("the number of lambdas", std::ssize(lambdas));
     for (const double value : lambdas) {
         require_positive("a lambda on the path", value);

@@ -39,7 +39,7 @@ public:
           context_(gram, options.tolerance, options.max_iterations,
                    costs * std::ssize(classes_.labels) * (std::ssize(classes_.labels) - 1) / 2,
                    largest_pair(classes_), control),
-          model_{.algorithm = nu ? &nu_svc_algorithm() : &svc_algorithm(),
+          model_{.algorithm = nu ? &row_of(NuSvc()) : &row_of(Svc()),
                  .summary = {.warnings = classes_.warnings},
                  .classes = classes_.labels,
                  .label_names = labels.names(),
@@ -306,7 +306,7 @@ std::vector<Model> fit_trials(const Svc& options, std::span<const double> costs,
                               const Control& control) {
     for (Svc each = options; const double c : costs) {
         each.c = c;
-        svc_algorithm().check_options(each);
+        check_options(each);
     }
     return PairTrainer(options, {}, gram, labels, weights, std::ssize(costs), control)
         .fit(costs, true);
@@ -316,14 +316,14 @@ std::vector<Model> fit_trials(const Svc& options, std::span<const double> costs,
 
 SvcModel Svc::fit(const Gram& gram, const Labels& labels, std::span<const double> weights,
                   const Control& control) const {
-    detail::svc_algorithm().check_options(*this);
+    detail::check_options(*this);
     return SvcModel(detail::svm::PairTrainer(*this, {}, gram, labels, weights, 1, control)
                         .fit(std::array{c}, false)[0]);
 }
 
 SvcModel NuSvc::fit(const Gram& gram, const Labels& labels, std::span<const double> weights,
                     const Control& control) const {
-    detail::nu_svc_algorithm().check_options(*this);
+    detail::check_options(*this);
     const Svc shared{{},          1,         tolerance, class_weights, balanced, max_iterations,
                      probability, warm_start};
     return SvcModel(detail::svm::PairTrainer(shared, nu, gram, labels, weights, 1, control)

@@ -11,6 +11,8 @@
 namespace mercer {
 namespace detail {
 
+const SvmState& svm_state(const Model& model) { return impl(model).as<SvmState>(); }
+
 Model single_class_machine(std::string_view algorithm, const Gram& gram, const Labels& labels,
                            bool has_probabilities) {
     ModelData model{
@@ -188,29 +190,29 @@ Algorithm one_class_row() {
 
 } // namespace
 
-const Algorithm& svc_algorithm() {
+const Algorithm& row_of(const Svc& /*options*/) {
     static const Algorithm row = classifier_row<Svc>("svc", cost_option<Svc>(), cost_axis);
     return row;
 }
 
-const Algorithm& nu_svc_algorithm() {
+const Algorithm& row_of(const NuSvc& /*options*/) {
     static const Algorithm row = classifier_row<NuSvc>("nu-svc", nu_option<NuSvc>(), nu_axis);
     return row;
 }
 
-const Algorithm& svr_algorithm() {
+const Algorithm& row_of(const Svr& /*options*/) {
     static const Algorithm row = regressor_row<Svr>(
         "svr",
         searchable(option("epsilon", &Svr::epsilon, zero_or_more, "the half-width of the tube")));
     return row;
 }
 
-const Algorithm& nu_svr_algorithm() {
+const Algorithm& row_of(const NuSvr& /*options*/) {
     static const Algorithm row = regressor_row<NuSvr>("nu-svr", nu_option<NuSvr>());
     return row;
 }
 
-const Algorithm& one_class_algorithm() {
+const Algorithm& row_of(const OneClassSvm& /*options*/) {
     static const Algorithm row = one_class_row();
     return row;
 }

@@ -43,7 +43,7 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
     const Weights weights(given, impl(gram));
     const FitContext context(gram, options.tolerance, options.max_iterations, 1, 2 * gram.size(),
                              control);
-    ModelData model{.algorithm = nu ? &nu_svr_algorithm() : &svr_algorithm(),
+    ModelData model{.algorithm = nu ? &row_of(NuSvr()) : &row_of(Svr()),
                     .state = SvmState{.c = options.c}};
 
     // Each sample has one variable that pulls the function up, and one that pulls it down.
@@ -75,13 +75,13 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
 
 SvrModel Svr::fit(const Gram& gram, std::span<const double> targets,
                   std::span<const double> weights, const Control& control) const {
-    detail::svr_algorithm().check_options(*this);
+    detail::check_options(*this);
     return detail::svm::fit_regressor(*this, {}, gram, targets, weights, control);
 }
 
 SvrModel NuSvr::fit(const Gram& gram, std::span<const double> targets,
                     std::span<const double> weights, const Control& control) const {
-    detail::nu_svr_algorithm().check_options(*this);
+    detail::check_options(*this);
     return detail::svm::fit_regressor({{}, c, 0, tolerance, max_iterations, warm_start}, nu, gram,
                                       targets, weights, control);
 }
@@ -89,10 +89,10 @@ SvrModel NuSvr::fit(const Gram& gram, std::span<const double> targets,
 OneClassModel OneClassSvm::fit(const Gram& gram, std::span<const double> given,
                                const Control& control) const {
     using namespace detail;
-    one_class_algorithm().check_options(*this);
+    check_options(*this);
     const Weights weights(given, impl(gram));
     const svm::FitContext context(gram, tolerance, max_iterations, 1, gram.size(), control);
-    ModelData model{.algorithm = &one_class_algorithm(), .classes = {-1, 1}, .state = SvmState{}};
+    ModelData model{.algorithm = &row_of(OneClassSvm()), .classes = {-1, 1}, .state = SvmState{}};
 
     smo::Dual dual = context.dual_on(weights.positive_rows());
     dual.target.resize(dual.samples.size());

@@ -43,4 +43,8 @@ struct KernelCca {
     CcaModel fit(const Gram& first, const Gram& second, const Control& control = {}) const;
 };
 
+namespace detail {
+const Algorithm& row_of(const KernelCca& options);
+}
+
 } // namespace mercer

@@ -46,4 +46,8 @@ struct KernelIca {
     IcaModel fit(const Samples& x, const Control& control = {}) const;
 };
 
+namespace detail {
+const Algorithm& row_of(const KernelIca& options);
+}
+
 } // namespace mercer

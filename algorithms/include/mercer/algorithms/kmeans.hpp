@@ -40,4 +40,8 @@ struct KernelKMeans {
                     const Control& control = {}) const;
 };
 
+namespace detail {
+const Algorithm& row_of(const KernelKMeans& options);
+}
+
 } // namespace mercer

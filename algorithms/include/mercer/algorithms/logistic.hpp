@@ -43,4 +43,8 @@ struct KernelLogistic {
                       const Control& control = {}) const;
 };
 
+namespace detail {
+const Algorithm& row_of(const KernelLogistic& options);
+}
+
 } // namespace mercer

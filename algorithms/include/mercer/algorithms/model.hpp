@@ -9,8 +9,9 @@
 namespace mercer {
 
 namespace detail {
+struct Algorithm;
 struct ModelData;
-}
+} // namespace detail
 
 /// A fitted model of any algorithm: immutable, cheap to copy, safe to share between threads, and
 /// independent of the training set. Each algorithm's own model type is a Model with more to tell,

@@ -34,4 +34,8 @@ struct OneClassSvm {
                       const Control& control = {}) const;
 };
 
+namespace detail {
+const Algorithm& row_of(const OneClassSvm& options);
+}
+
 } // namespace mercer

@@ -44,4 +44,8 @@ struct KernelPca {
     PcaModel fit(const Gram& gram, const Control& control = {}) const;
 };
 
+namespace detail {
+const Algorithm& row_of(const KernelPca& options);
+}
+
 } // namespace mercer

@@ -60,4 +60,8 @@ struct KernelRidge {
                    std::span<const double> weights = {}, const Control& control = {}) const;
 };
 
+namespace detail {
+const Algorithm& row_of(const KernelRidge& options);
+}
+
 } // namespace mercer

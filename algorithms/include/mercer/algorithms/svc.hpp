@@ -70,4 +70,9 @@ struct NuSvc {
                  const Control& control = {}) const;
 };
 
+namespace detail {
+const Algorithm& row_of(const Svc& options);
+const Algorithm& row_of(const NuSvc& options);
+} // namespace detail
+
 } // namespace mercer

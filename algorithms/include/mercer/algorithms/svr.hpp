@@ -50,4 +50,9 @@ struct NuSvr {
                  const Control& control = {}) const;
 };
 
+namespace detail {
+const Algorithm& row_of(const Svr& options);
+const Algorithm& row_of(const NuSvr& options);
+} // namespace detail
+
 } // namespace mercer

@@ -53,4 +53,8 @@ TuneResult tune_among(const Peers& peers, const Learner& learner, const Kernel& 
                       const Samples& x, const Targets& targets, const TuneOptions& options,
                       const Control& control);
 
+/// An approximate Gram's `feature_map`, as a model, which can be saved. Its notes have the
+/// `landmarks`.
+Model feature_map_model(const Gram& gram);
+
 } // namespace mercer::detail

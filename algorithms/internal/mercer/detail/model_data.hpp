@@ -29,8 +29,4 @@ Model make_model(ModelData data);
 /// For a model that gives labels: each sample's position in `classes`.
 Indices predict_positions(const ModelData& model, const Samples& x, const Control& control);
 
-/// An approximate Gram's `feature_map`, as a model, which can be saved. Its notes have the
-/// `landmarks`.
-Model feature_map_model(const Gram& gram);
-
 } // namespace mercer::detail

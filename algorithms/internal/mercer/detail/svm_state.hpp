@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/algorithms/labels.hpp>
-#include <mercer/detail/model_data.hpp>
+#include <mercer/algorithms/model.hpp>
+#include <mercer/detail/coefficients.hpp>
 
 namespace mercer::detail {
 
@@ -53,7 +53,7 @@ struct SvmState {
     }
 };
 
-inline const SvmState& svm_state(const Model& model) { return impl(model).as<SvmState>(); }
+const SvmState& svm_state(const Model& model);
 
 /// What LIBSVM makes of a file with one class: a classifier with no functions.
 Model single_class_machine(std::string_view algorithm, const Gram& gram, const Labels& labels,
