@@ -11,6 +11,10 @@
 #include <hwy/highway.h>
 
 #include <algorithm>
+#include <utility>
+
+#undef MERCER_INLINE_LAMBDA
+#define MERCER_INLINE_LAMBDA HWY_ATTR __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
 namespace mercer::detail::simd::HWY_NAMESPACE {
@@ -24,24 +28,34 @@ template <typename T> inline constexpr Index lanes = hn::MaxLanes(Tag<T>());
 /// With two vectors a row, this many rows of sums fill the registers and leave room for operands.
 inline constexpr int block_rows = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 12 : 6;
 
+template <typename Use, int... Each>
+HWY_INLINE void repeat_for(const Use& use, std::integer_sequence<int, Each...> /*all*/) {
+    (use(Each), ...);
+}
+
+/// Calls `use(0)` to `use(Count − 1)`. With a loop instead, GCC leaves a block of sums on the
+/// stack, and storing and loading it costs as much as ten features.
+template <int Count, typename Use> HWY_INLINE void repeat(const Use& use) {
+    repeat_for(use, std::make_integer_sequence<int, Count>());
+}
+
+/// Calls `use(r, v)` for each vector of a register block, row by row.
+template <int Rows, int Width, typename Use> HWY_INLINE void for_block(const Use& use) {
+    repeat<Rows * Width>([&](int k) MERCER_INLINE_LAMBDA { use(k / Width, k % Width); });
+}
+
 /// sums[r][v] = step(a[r][k], b[v][k], sums[r][v]) for each k, with a's entries broadcast.
-template <int Rows, int Width, typename T, typename Step>
+template <int Rows, int Width, typename T, typename V, typename Step>
 HWY_INLINE void sweep(const T* a, Index a_stride, const T* const (&b)[Width], Index b_stride,
-                      Index depth, Vector<T> (&sums)[Rows][Width], Step step) {
-    const Tag<T> d;
-    HWY_UNROLL(2)
+                      Index depth, V (&sums)[Rows][Width], Step step) {
+    const hn::DFromV<V> d;
     for (Index k = 0; k < depth; ++k) {
-        Vector<T> right[Width];
-        for (int v = 0; v < Width; ++v) {
-            right[v] = hn::LoadU(d, b[v] + k * b_stride);
-        }
-        HWY_UNROLL(12)
-        for (int r = 0; r < Rows; ++r) {
-            const auto left = hn::Set(d, a[r * a_stride + k]);
-            for (int v = 0; v < Width; ++v) {
-                sums[r][v] = step(left, right[v], sums[r][v]);
-            }
-        }
+        V right[Width];
+        repeat<Width>([&](int v)
+                          MERCER_INLINE_LAMBDA { right[v] = hn::LoadU(d, b[v] + k * b_stride); });
+        for_block<Rows, Width>([&](int r, int v) MERCER_INLINE_LAMBDA {
+            sums[r][v] = step(hn::Set(d, a[r * a_stride + k]), right[v], sums[r][v]);
+        });
     }
 }
 

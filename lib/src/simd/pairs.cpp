@@ -60,53 +60,93 @@ HWY_NOINLINE void note_suspects(const PairTile& tile, Index row, Index rows, Ind
     }
 }
 
-/// Stores a register block of overlaps, the distances that follow from them, or both.
-template <typename T, int Rows, int Width>
-HWY_INLINE void store(const PairTile& tile, Index row, Index column,
-                      const Vector<T> (&sums)[Rows][Width]) {
-    const Tag<T> d;
-    const Index stride = tile.stride;
-    if (T* const overlaps = tile.overlaps.as<T>(); overlaps != nullptr) {
-        HWY_UNROLL(12)
-        for (int r = 0; r < Rows; ++r) {
-            for (int v = 0; v < Width; ++v) {
-                hn::StoreU(sums[r][v], d, overlaps + (row + r) * stride + column + v * lanes<T>);
-            }
+/// Stores register blocks of overlaps, the distances that follow from them, or both. It copies what
+/// it needs of the tile, which the compiler would otherwise load again after every store.
+template <typename T> class BlockWriter {
+public:
+    HWY_INLINE explicit BlockWriter(const PairTile& tile)
+        : tile_(tile), stride_(tile.stride), overlaps_(tile.overlaps.as<T>()),
+          distances_(tile.distances.as<T>()), row_selves_(tile.row_selves.as<T>()),
+          column_selves_(tile.column_selves.as<T>()) {
+        for (Index r = 0; r < tile.rows; ++r) {
+            largest_row_self_ = std::max(largest_row_self_, row_selves_[r]);
         }
     }
-    if (T* const distances = tile.distances.as<T>(); distances != nullptr) {
-        const T* const row_selves = tile.row_selves.as<T>() + row;
-        const T* const column_selves = tile.column_selves.as<T>() + column;
+
+    template <int Rows, int Width>
+    HWY_INLINE void store(Index row, Index column, const Vector<T> (&sums)[Rows][Width]) const {
+        const Tag<T> d;
+        const Index corner = row * stride_ + column;
+        if (overlaps_ != nullptr) {
+            for_block<Rows, Width>([&](int r, int v) MERCER_INLINE_LAMBDA {
+                hn::StoreU(sums[r][v], d, overlaps_ + corner + r * stride_ + v * lanes<T>);
+            });
+        }
+        if (distances_ == nullptr) {
+            return;
+        }
+        Vector<T> selves[Width];
+        Vector<T> least[Width];
+        repeat<Width>([&](int v) MERCER_INLINE_LAMBDA {
+            selves[v] = hn::LoadU(d, column_selves_ + column + v * lanes<T>);
+        });
+        for_block<Rows, Width>([&](int r, int v) MERCER_INLINE_LAMBDA {
+            const auto distance = hn::NegMulAdd(
+                hn::Set(d, T(2)), sums[r][v], hn::Add(hn::Set(d, row_selves_[row + r]), selves[v]));
+            hn::StoreU(distance, d, distances_ + corner + r * stride_ + v * lanes<T>);
+            least[v] = r == 0 ? distance : hn::Min(least[v], distance);
+        });
+        // One test for each column clears nearly every block.
         auto sound = hn::Eq(hn::Zero(d), hn::Zero(d));
-        HWY_UNROLL(12)
-        for (int r = 0; r < Rows; ++r) {
-            const auto row_self = hn::Set(d, row_selves[r]);
-            for (int v = 0; v < Width; ++v) {
-                const auto selves = hn::Add(row_self, hn::LoadU(d, column_selves + v * lanes<T>));
-                const auto distance = hn::NegMulAdd(hn::Set(d, T(2)), sums[r][v], selves);
-                hn::StoreU(distance, d, distances + (row + r) * stride + column + v * lanes<T>);
-                sound = hn::And(sound, is_sound(distance, selves));
-            }
-        }
+        repeat<Width>([&](int v) MERCER_INLINE_LAMBDA {
+            sound = hn::And(sound,
+                            is_sound(least[v], hn::Add(selves[v], hn::Set(d, largest_row_self_))));
+        });
         if (HWY_UNLIKELY(!hn::AllTrue(d, sound))) {
-            note_suspects<T>(tile, row, Rows, column, Width * lanes<T>);
+            note_suspects<T>(tile_, row, Rows, column, Width * lanes<T>);
         }
+    }
+
+private:
+    const PairTile& tile_;
+    Index stride_;
+    T* overlaps_;
+    T* distances_;
+    const T* row_selves_;
+    const T* column_selves_;
+    T largest_row_self_ = 0;
+};
+
+template <typename T> HWY_INLINE Vector<T> load_counts(const std::uint8_t* counts) {
+    const hn::Rebind<std::int32_t, Tag<T>> whole;
+    const auto numbers =
+        hn::PromoteTo(whole, hn::LoadU(hn::Rebind<std::uint8_t, Tag<T>>(), counts));
+    if constexpr (sizeof(T) == 4) {
+        return hn::ConvertTo(Tag<T>(), numbers);
+    } else {
+        return hn::PromoteTo(Tag<T>(), numbers);
     }
 }
 
-template <typename T, typename Step>
+template <typename T, bool HasCounts, typename Step>
 void dense_tile(const PairTile& tile, const T* rows, const T* panels, Index depth, Step step) {
     constexpr Index panel = panel_bytes / sizeof(T);
+    const BlockWriter<T> writer(tile);
     const auto start = [=](Index c) { return panels + c / panel * panel * depth + c % panel; };
+    const auto unit = hn::Set(Tag<T>(), static_cast<T>(tile.count_unit));
     for (Index column = 0; column < tile.stride; column += 2 * lanes<T>) {
         const T* const b[2] = {start(column), start(column + lanes<T>)};
-        for_row_blocks(tile.rows, [&]<int Rows>(Index row) HWY_ATTR {
+        for_row_blocks(tile.rows, [&]<int Rows>(Index row) MERCER_INLINE_LAMBDA {
             Vector<T> sums[Rows][2];
-            for (int r = 0; r < Rows; ++r) {
-                sums[r][0] = sums[r][1] = hn::Zero(Tag<T>());
-            }
+            for_block<Rows, 2>([&](int r, int v) MERCER_INLINE_LAMBDA {
+                sums[r][v] =
+                    HasCounts
+                        ? hn::Mul(unit, load_counts<T>(tile.counts + (row + r) * tile.count_stride +
+                                                       column + v * lanes<T>))
+                        : hn::Zero(Tag<T>());
+            });
             sweep(rows + row * depth, depth, b, panel, depth, sums, step);
-            store<T>(tile, row, column, sums);
+            writer.store(row, column, sums);
         });
     }
 }
@@ -116,19 +156,18 @@ HWY_INLINE void sparse_columns(const PairTile& tile, const SparseOperands& in, I
                                Step step) {
     const Tag<T> d;
     const T* const table = in.table.as<T>() + column;
+    const BlockWriter<T> writer(tile);
     for (Index row = 0; row < tile.rows; ++row) {
         Vector<T> sums[1][Width];
-        for (auto& sum : sums[0]) {
-            sum = hn::Zero(d);
-        }
+        repeat<Width>([&](int v) MERCER_INLINE_LAMBDA { sums[0][v] = hn::Zero(d); });
         for (Index k = in.starts[row]; k < in.starts[row + 1]; ++k) {
             const T* const line = table + in.lines[in.features[k]] * table_width;
             const auto value = hn::Set(d, in.values.as<T>()[k]);
-            for (int v = 0; v < Width; ++v) {
+            repeat<Width>([&](int v) MERCER_INLINE_LAMBDA {
                 sums[0][v] = step(value, hn::LoadU(d, line + v * lanes<T>), sums[0][v]);
-            }
+            });
         }
-        store<T>(tile, row, column, sums);
+        writer.store(row, column, sums);
     }
 }
 
@@ -203,8 +242,14 @@ void make_panel_for(const void* const* rows, Values panel) {
 }
 
 void dense_pairs_for(const PairTile& tile, Values rows, Values panels, Index depth) {
+    if (tile.counts != nullptr) {
+        rows.visit([&]<typename T>(const T* entries) HWY_ATTR {
+            dense_tile<T, true>(tile, entries, panels.as<T>(), depth, MultiplyAdd());
+        });
+        return;
+    }
     choose<AddMinimum>(tile, [&]<typename T>(T, auto step) HWY_ATTR {
-        dense_tile(tile, rows.as<T>(), panels.as<T>(), depth, step);
+        dense_tile<T, false>(tile, rows.as<T>(), panels.as<T>(), depth, step);
     });
 }
 

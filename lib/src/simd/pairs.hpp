@@ -25,6 +25,10 @@ struct PairTile {
     Values distances;     ///< Written unless empty.
     /// Gets the row and column of each distance that must be recomputed.
     std::vector<std::pair<Index, Index>>* suspects;
+    /// If they are given, a dense tile's overlaps start from these times `count_unit`.
+    const std::uint8_t* counts = nullptr;
+    Index count_stride = 0;
+    double count_unit = 0;
 };
 
 /// Transposes one cache line's worth of rows into `panel`.
