@@ -30,39 +30,80 @@ template <typename T> constexpr auto exp2_series() {
     }
 }
 
+/// A number t as a whole part and a fraction in [−½, ½], so that 2^t = 2^fraction · 2^whole.
+template <typename T> struct SplitPower {
+    static constexpr T bias = std::numeric_limits<T>::max_exponent - 1;
+    Vector<T> fraction;
+    Vector<T> whole; ///< In the form that `scale` needs.
+
+#if HWY_TARGET == HWY_AVX3
+    // AVX-512 has an instruction for each half, which saves a third of the work.
+    static HWY_INLINE SplitPower of(Vector<T> t) {
+        constexpr int nearest = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
+        Vector<T> part;
+        if constexpr (sizeof(T) == 4) {
+            part.raw = _mm512_reduce_ps(t.raw, nearest);
+        } else {
+            part.raw = _mm512_reduce_pd(t.raw, nearest);
+        }
+        return {part, hn::Sub(t, part)};
+    }
+    HWY_INLINE Vector<T> scale(Vector<T> v) const {
+        const auto is_normal = hn::Gt(whole, hn::Set(Tag<T>(), 1 - bias));
+        if constexpr (sizeof(T) == 4) {
+            return {_mm512_maskz_scalef_ps(is_normal.raw, v.raw, whole.raw)};
+        } else {
+            return {_mm512_maskz_scalef_pd(is_normal.raw, v.raw, whole.raw)};
+        }
+    }
+#else
+    static HWY_INLINE SplitPower of(Vector<T> t) {
+        const Tag<T> d;
+        const hn::RebindToUnsigned<Tag<T>> bits;
+        constexpr int mantissa = std::numeric_limits<T>::digits - 1;
+        // Adding this rounds to a whole number and leaves the biased exponent in the low bits.
+        const auto shifter = hn::Set(d, T(1.5) * T(std::uint64_t{1} << mantissa) + bias);
+        t = hn::Min(hn::Max(t, hn::Set(d, -bias)), hn::Set(d, bias + 1)); // to 0 and to ∞
+        const auto shifted = hn::Add(t, shifter);
+        return {hn::Sub(t, hn::Sub(shifted, shifter)),
+                hn::BitCast(d, hn::ShiftLeft<mantissa>(hn::BitCast(bits, shifted)))};
+    }
+    HWY_INLINE Vector<T> scale(Vector<T> v) const { return hn::Mul(v, whole); }
+#endif
+};
+
 /// Works on several vectors at once, because Horner's rule is one long dependency chain.
-template <typename T> void exp_in_place(T* values, Index size, double scale) {
+template <int Group, typename T> HWY_INLINE void exp_group(T* values, Vector<T> to_base_2) {
     const Tag<T> d;
-    const hn::RebindToUnsigned<Tag<T>> bits;
-    constexpr int group = std::min<Index>(4, padding / lanes<T>);
-    constexpr int mantissa = std::numeric_limits<T>::digits - 1;
-    constexpr T bias = std::numeric_limits<T>::max_exponent - 1;
     constexpr auto series = exp2_series<T>();
-    // Adding this rounds to a whole number and leaves the biased exponent in the low bits.
-    const auto shifter = hn::Set(d, T(1.5) * T(std::uint64_t{1} << mantissa) + bias);
-    const auto to_base_2 = hn::Set(d, static_cast<T>(scale * std::numbers::log2e));
-    for (Index i = 0; i < size; i += group * lanes<T>) {
-        Vector<T> power[group];
-        Vector<T> fraction[group];
-        Vector<T> sum[group];
-        for (int g = 0; g < group; ++g) {
-            auto t = hn::Mul(hn::LoadU(d, values + i + g * lanes<T>), to_base_2);
-            t = hn::Min(hn::Max(t, hn::Set(d, -bias)), hn::Set(d, bias + 1)); // to 0 and to ∞
-            const auto shifted = hn::Add(t, shifter);
-            fraction[g] = hn::Sub(t, hn::Sub(shifted, shifter));
-            power[g] = hn::BitCast(d, hn::ShiftLeft<mantissa>(hn::BitCast(bits, shifted)));
-            sum[g] = hn::Set(d, static_cast<T>(series[0]));
+    SplitPower<T> powers[Group];
+    Vector<T> sum[Group];
+    for (int g = 0; g < Group; ++g) {
+        powers[g] = SplitPower<T>::of(hn::Mul(hn::LoadU(d, values + g * lanes<T>), to_base_2));
+        sum[g] = hn::Set(d, static_cast<T>(series[0]));
+    }
+    HWY_UNROLL(12)
+    for (std::size_t k = 1; k <= series.size(); ++k) {
+        const auto term = hn::Set(d, k < series.size() ? static_cast<T>(series[k]) : T(1));
+        for (int g = 0; g < Group; ++g) {
+            sum[g] = hn::MulAdd(sum[g], powers[g].fraction, term);
         }
-        HWY_UNROLL(12)
-        for (std::size_t k = 1; k <= series.size(); ++k) {
-            const auto term = hn::Set(d, k < series.size() ? static_cast<T>(series[k]) : T(1));
-            for (int g = 0; g < group; ++g) {
-                sum[g] = hn::MulAdd(sum[g], fraction[g], term);
-            }
-        }
-        for (int g = 0; g < group; ++g) {
-            hn::StoreU(hn::Mul(sum[g], power[g]), d, values + i + g * lanes<T>);
-        }
+    }
+    for (int g = 0; g < Group; ++g) {
+        hn::StoreU(powers[g].scale(sum[g]), d, values + g * lanes<T>);
+    }
+}
+
+template <typename T> void exp_in_place(T* values, Index size, double scale) {
+    constexpr int wide = block_rows > 6 ? 6 : 4;
+    constexpr int narrow = std::min<Index>(2, padding / lanes<T>);
+    const auto to_base_2 = hn::Set(Tag<T>(), static_cast<T>(scale * std::numbers::log2e));
+    Index i = 0;
+    for (; i + wide * lanes<T> <= size; i += wide * lanes<T>) {
+        exp_group<wide>(values + i, to_base_2);
+    }
+    for (; i < size; i += narrow * lanes<T>) {
+        exp_group<narrow>(values + i, to_base_2);
     }
 }
 
