@@ -180,4 +180,12 @@ BOOST_AUTO_TEST_CASE(a_linear_nu_svc_has_a_margin_where_the_reduced_hulls_part) 
     }
 }
 
+BOOST_AUTO_TEST_CASE(nu_at_its_largest_leaves_one_class_unable_to_move) {
+    Blobs data(11, 2000, 4, 4, 1);
+    std::ranges::generate(data.y, [row = 0]() mutable { return row++ % 4 == 0 ? 0 : 1; });
+    const Gram gram(rbf(), Samples::rows(data.x));
+    const SvcModel model = NuSvc{.nu = 0.5}.fit(gram, data.y);
+    BOOST_TEST((model.summary().converged && model.support_counts()[0] == 500));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -10,6 +10,7 @@ namespace {
 /// The working set by group, with padding between the groups.
 Indices lay_out(const Variables& variables, IndexSpan working_set) {
     Indices slots;
+    slots.reserve(working_set.size() + 2 * simd::padding);
     for (Index group = 0; group < variables.group_count; ++group) {
         for (const Index v : working_set) {
             if (variables.groups[v] == group) {
@@ -133,6 +134,8 @@ Step Block::solve(double tolerance, double reduction, Index most_iterations) {
         }
     }
     Step step;
+    step.variables.reserve(size_);
+    step.values.reserve(size_);
     for (Index slot = 0; slot < size_; ++slot) {
         if (variables_[slot] >= 0) {
             step.variables.push_back(variables_[slot]);
@@ -140,6 +143,22 @@ Step Block::solve(double tolerance, double reduction, Index most_iterations) {
         }
     }
     return step;
+}
+
+std::vector<double> Block::combine(IndexSpan variables, std::span<const double> amounts) {
+    // Only padding lies between the groups.
+    const Index second = ranges_.back().first;
+    const Index gap = second - variables_[second];
+    std::vector<std::int32_t> slots(variables.size());
+    for (std::size_t k = 0; k < variables.size(); ++k) {
+        slots[k] =
+            static_cast<std::int32_t>(variables[k] + (variables[k] < second - gap ? 0 : gap));
+        fetch(slots[k]);
+    }
+    std::vector<double> sums(stride_);
+    simd::accumulate(matrix(), stride_, slots, amounts, sums);
+    sums.erase(sums.begin() + second - gap, sums.begin() + second);
+    return sums;
 }
 
 } // namespace mercer::detail::smo

@@ -18,6 +18,9 @@ public:
     /// `most_iterations`.
     Step solve(double tolerance, double reduction, Index most_iterations);
 
+    /// For a block of all the variables, in order: Σₖ amounts[k] · row variables[k], by variable.
+    std::vector<double> combine(IndexSpan variables, std::span<const double> amounts);
+
     Index iterations() const { return iterations_; }
     bool met_negative_curvature() const { return met_negative_curvature_; }
 

@@ -20,7 +20,7 @@ struct Dual {
     std::vector<double> lower;
     std::vector<double> upper;
     std::vector<double> start = {};        ///< Feasible; empty for zeros.
-    std::vector<std::uint8_t> groups = {}; ///< 0 or 1, for the ν forms; empty for one group.
+    std::vector<std::uint8_t> groups = {}; ///< Zeros and then ones, for the ν forms; or empty.
 };
 
 struct Limits {

@@ -103,10 +103,8 @@ void KernelRows::copy_from_parent(std::vector<Request>& requests, IndexSpan colu
 }
 
 void KernelRows::compute(const std::vector<Request>& requests, const Strip& columns) const {
-    Indices samples;
-    for (const Request& request : requests) {
-        samples.push_back(request.sample);
-    }
+    Indices samples(requests.size());
+    std::ranges::transform(requests, samples.begin(), &Request::sample);
     for_each_tile(*gram_, samples, columns, run_, [&](const Tile& tile) {
         for (Index r = 0; r < tile.rows; ++r) {
             tile.row(r).copy_to(
@@ -120,6 +118,7 @@ std::vector<KernelRows::Excerpt> KernelRows::block(IndexSpan positions, Values o
     const Index size = std::ssize(positions);
     std::vector<Excerpt> excerpts(size);
     std::vector<Request> requests;
+    requests.reserve(size);
     for (Index r = 0; r < size; ++r) {
         requests.push_back({positions[r], columns_.samples()[positions[r]],
                             out.slice(r * stride, size), &excerpts[r]});
@@ -192,6 +191,7 @@ void KernelRows::combine(IndexSpan positions, std::span<const double> amounts,
         const Indices wanted = gather(positions, batch);
         claim_slots(wanted);
         std::vector<Request> requests;
+        requests.reserve(wanted.size());
         for (const Index position : wanted) {
             requests.push_back({position, columns_.samples()[position], row_in(slots_[position])});
         }

@@ -1,7 +1,6 @@
 #include "smo/level.hpp"
 
 #include "smo/block.hpp"
-#include "smo/working_set.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -41,8 +40,11 @@ void Level::solve() {
 
         bool moved = idle < patience || gap > 100 * rounding_floor();
         if (moved) {
-            const Indices shrunk =
-                variables_.size() > whole_size ? shrunk_samples(variables_, extremes) : Indices();
+            Indices shrunk;
+            if (variables_.size() > whole_size) {
+                violations_.measure(variables_, extremes);
+                shrunk = violations_.shrunk_samples();
+            }
             moved = shrunk.empty() ? round(extremes) : descend(shrunk, gap);
         }
         if (!moved && !state_->is_spent()) {
@@ -51,23 +53,17 @@ void Level::solve() {
     }
 }
 
-Step Level::solve_working_set(const Extremes& extremes) {
+bool Level::round(const Extremes& extremes) {
     const bool whole = variables_.size() <= whole_size;
-    working_set_ =
-        whole ? sequence(variables_.size())
-              : next_working_set(variables_, extremes, working_set_, state_->largest_block);
+    working_set_ = whole ? sequence(variables_.size())
+                         : violations_.next_working_set(working_set_, state_->largest_block);
     Block block(variables_, extremes, working_set_, rows_);
     const Index most = std::min(100 * tile_stride(std::ssize(working_set_)),
                                 state_->max_iterations - state_->iterations);
     // Solving a part exactly is wasted, since the rest will move it again.
-    Step step = block.solve(0.9 * state_->tolerance, whole ? 1e-4 : 0.15, most);
+    const Step step = block.solve(0.9 * state_->tolerance, whole ? 1e-4 : 0.15, most);
     state_->iterations += block.iterations();
     state_->met_negative_curvature |= block.met_negative_curvature();
-    return step;
-}
-
-bool Level::round(const Extremes& extremes) {
-    const Step step = solve_working_set(extremes);
     const Change change(variables_, step);
     if (precision() == Precision::f32 &&
         (change.positions.empty() || is_too_noisy(change, extremes.gap()))) {
@@ -76,9 +72,13 @@ bool Level::round(const Extremes& extremes) {
     }
     const std::vector<double> beta = gather(variables_.beta(), step.variables);
     const std::vector<double> scores = gather(variables_.scores, step.variables);
-    apply(step, change);
+    if (whole) { // the block has every row
+        product_ = block.combine(change.positions, change.amounts);
+        commit(step, change);
+    } else {
+        apply(step, change);
+    }
     for (std::size_t k = 0; k < beta.size(); ++k) {
-
         state_->decrease +=
             (step.values[k] - beta[k]) * (scores[k] + variables_.scores[step.variables[k]]) / 2;
     }
@@ -123,12 +123,17 @@ void Level::apply(const Step& step) { apply(step, Change(variables_, step)); }
 void Level::apply(const Step& step, const Change& change) {
     product_.assign(variables_.sample_count(), 0);
     rows_.combine(change.positions, change.amounts, product_); // the only part that can be stopped
+    commit(step, change);
+}
+
+void Level::commit(const Step& step, const Change& change) {
     variables_.subtract(product_);
     for (std::size_t k = 0; k < step.variables.size(); ++k) {
         variables_.set_beta(step.variables[k], step.values[k]);
     }
     if (precision() == Precision::f32) {
         drift_ += state_->entry_error * change.norm1;
+        path_length_ = std::hypot(path_length_, change.norm2);
     }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "smo/kernel_rows.hpp"
-#include "smo/variables.hpp"
+#include "smo/working_set.hpp"
 
 namespace mercer::detail::smo {
 
@@ -41,25 +41,30 @@ public:
     Precision precision() const { return rows_.precision(); }
     /// A bound on what float rows have added to the error of any score, so far.
     double drift() const { return drift_; }
+    /// The root of the sum of the squares of all the changes made with float rows.
+    double path_length() const { return path_length_; }
     /// The error that even double precision leaves in a score.
     double rounding_floor() const;
 
 private:
-    Step solve_working_set(const Extremes& extremes);
     /// Each returns whether anything moved.
     bool round(const Extremes& extremes);
     bool descend(const Indices& positions, double gap);
     /// Whether float's error in the scores, after `change`, would be comparable with `gap`.
     bool is_too_noisy(const Change& change, double gap) const;
     void apply(const Step& step, const Change& change);
+    /// The same, once `product_` holds the change in Kβ.
+    void commit(const Step& step, const Change& change);
     void report(double gap);
 
     Variables variables_;
     KernelRows& rows_;
     SolverState* state_;
+    Violations violations_;
     Indices working_set_;
     std::vector<double> product_;
     double drift_ = 0;
+    double path_length_ = 0;
 };
 
 } // namespace mercer::detail::smo

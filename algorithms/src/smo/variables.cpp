@@ -17,6 +17,7 @@ Variables::Variables(const Dual& dual)
 
 Indices Variables::variables_of(IndexSpan positions) const {
     Indices result;
+    result.reserve(positions.size() * (size() / sample_count()));
     for (Index first = 0; first < size(); first += sample_count()) {
         for (const Index position : positions) {
             result.push_back(first + position);
@@ -48,19 +49,20 @@ void Variables::set_beta(Index v, double value) {
     fall_mask_[v] = value > lower[v] ? 0 : blocked;
 }
 
+Index Variables::group_start(Index group) const {
+    return std::ranges::lower_bound(groups, group) - groups.begin();
+}
+
+simd::ScoreRange Variables::range(Index group) const {
+    const Index first = group_start(group);
+    return {scores.data() + first, rise_mask_.data() + first, fall_mask_.data() + first,
+            group_start(group + 1) - first};
+}
+
 Extremes Variables::extremes() const {
     Extremes result;
     for (Index group = 0; group < group_count; ++group) {
-        double highest = -infinity;
-        double lowest = infinity;
-        for (Index v = 0; v < size(); ++v) {
-            if (groups[v] == group) {
-                highest = std::max(highest, rise_score(v));
-                lowest = std::min(lowest, fall_score(v));
-            }
-        }
-        result.highest[group] = highest;
-        result.lowest[group] = lowest;
+        std::tie(result.highest[group], result.lowest[group]) = simd::score_extremes(range(group));
     }
     return result;
 }
@@ -98,13 +100,18 @@ void Variables::subtract(std::span<const double> change) {
 
 Change::Change(const Variables& variables, const Step& step) {
     std::vector<std::pair<Index, double>> moves;
+    moves.reserve(step.variables.size());
     for (std::size_t k = 0; k < step.variables.size(); ++k) {
         const Index v = step.variables[k];
         if (step.values[k] != variables.beta()[v]) {
             moves.emplace_back(variables.owner(v), step.values[k] - variables.beta()[v]);
         }
     }
-    std::ranges::sort(moves);
+    if (variables.size() > variables.sample_count()) { // a sample's moves must be adjacent
+        std::ranges::sort(moves);
+    }
+    positions.reserve(moves.size());
+    amounts.reserve(moves.size());
     for (const auto& [position, amount] : moves) {
         if (positions.empty() || positions.back() != position) {
             positions.push_back(position);

@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include <mercer/detail/simd_smo.hpp>
+
 namespace mercer::detail::smo {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -43,6 +45,9 @@ public:
         return std::min(e.lowest[groups[v]] - rise_score(v), fall_score(v) - e.highest[groups[v]]);
     }
 
+    /// The first variable of a group; for `group_count`, the end of the last.
+    Index group_start(Index group) const;
+    simd::ScoreRange range(Index group) const;
     Extremes extremes() const;
     /// For each group, the mean score of the free variables or, with none, the middle of the range
     /// that is optimal.

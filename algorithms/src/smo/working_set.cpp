@@ -4,48 +4,22 @@
 
 namespace mercer::detail::smo {
 
-namespace {
-
-/// Keeps the `count` highest keys of a stream. Most keys cost one comparison.
-class Best {
-public:
-    Best(Index count, double floor) : count_(count), floor_(floor) {}
-
-    void see(double key, Index v) {
-        if (key > floor_) {
-            kept_.emplace_back(key, v);
-            if (std::ssize(kept_) == 3 * count_) {
-                trim();
-            }
-        }
+void Violations::measure(const Variables& variables, const Extremes& extremes) {
+    variables_ = &variables;
+    rising_.resize(variables.size());
+    falling_.resize(variables.size());
+    movable_ = 0;
+    for (Index group = 0; group < variables.group_count; ++group) {
+        const Index first = variables.group_start(group);
+        movable_ += simd::measure_violations(variables.range(group), extremes.highest[group],
+                                             extremes.lowest[group],
+                                             1 / std::clamp(extremes.gap(), 1e-300, 1e300),
+                                             rising_.data() + first, falling_.data() + first);
     }
+}
 
-    void add_to(Indices& chosen) {
-        trim();
-        for (const auto& [key, v] : kept_) {
-            chosen.push_back(v);
-        }
-    }
-
-private:
-    void trim() {
-        if (std::ssize(kept_) > count_) {
-            std::ranges::nth_element(kept_, kept_.begin() + count_ - 1, std::greater(),
-                                     &std::pair<double, Index>::first);
-            kept_.resize(count_);
-            floor_ = kept_.back().first;
-        }
-    }
-
-    Index count_;
-    double floor_;
-    std::vector<std::pair<double, Index>> kept_;
-};
-
-} // namespace
-
-Indices next_working_set(const Variables& variables, const Extremes& extremes, const Indices& last,
-                         Index largest) {
+Indices Violations::next_working_set(const Indices& last, Index largest) {
+    const Variables& variables = *variables_;
     // Room for the free variables, which interact most. With many samples, the update after each
     // round costs enough to pay for a larger block.
     const bool many = variables.size() > 8192;
@@ -53,55 +27,52 @@ Indices next_working_set(const Variables& variables, const Extremes& extremes, c
         std::ranges::count_if(last, [&](Index v) { return variables.is_free(v); });
     const Index size = std::min(largest, std::clamp<Index>(tile_stride(2 * free_count),
                                                            many ? 256 : 128, many ? 1024 : 512));
-    Indices chosen;
+    Indices worst;
+    worst.reserve(size);
     const Index each = size / (4 * variables.group_count);
     for (Index group = 0; group < variables.group_count; ++group) {
-        Best risers(each, extremes.lowest[group]);
-        Best fallers(each, -extremes.highest[group]);
-        for (Index v = 0; v < variables.size(); ++v) {
-            if (variables.groups[v] == group) {
-                risers.see(variables.rise_score(v), v);
-                fallers.see(-variables.fall_score(v), v);
-            }
+        const Index first = variables.group_start(group);
+        const Index count = variables.group_start(group + 1) - first;
+        for (const std::vector<float>* keys : {&rising_, &falling_}) {
+            simd::select_highest(std::span(*keys).subspan(first, count), 0, each, first, worst);
         }
-        risers.add_to(chosen);
-        fallers.add_to(chosen);
     }
-    std::ranges::sort(chosen);
-    chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
 
     // `last` has its newest members first, and so has the result.
-    const Index fresh = std::ssize(chosen);
+    is_chosen_.resize(variables.size());
+    Indices chosen(size + 1);
+    Index count = 0;
+    const auto offer = [&](Index v, bool is_wanted) { // a branch would mispredict
+        const std::uint8_t takes =
+            (is_wanted ? 1 : 0) & (count < size ? 1 : 0) & (is_chosen_[v] ^ 1);
+        chosen[count] = v;
+        count += takes;
+        is_chosen_[v] |= takes;
+    };
+    std::ranges::for_each(worst, [&](Index v) { offer(v, true); });
     for (const bool free : {true, false}) {
-        for (const Index v : last) {
-            if (std::ssize(chosen) < size && variables.is_free(v) == free &&
-
-                !std::binary_search(chosen.begin(), chosen.begin() + fresh, v)) {
-                chosen.push_back(v);
-            }
-        }
+        std::ranges::for_each(last, [&](Index v) { offer(v, variables.is_free(v) == free); });
     }
+    chosen.resize(count);
+    std::ranges::for_each(chosen, [&](Index v) { is_chosen_[v] = 0; });
     return chosen;
 }
 
-Indices shrunk_samples(const Variables& variables, const Extremes& extremes) {
-    Index movable = 0;
-    for (Index v = 0; v < variables.size(); ++v) {
-        movable += variables.slack(v, extremes) <= 0 ? 1 : 0;
-    }
-    const Index most = variables.sample_count() / 3;
-    if (movable > most) {
+Indices Violations::shrunk_samples() {
+    const Index samples = variables_->sample_count();
+    const Index most = samples / 3;
+    if (movable_ > most) {
         return {};
     }
     // The nearest of the others come too, since scores will still move a little.
-    Best nearest(std::min(most, movable + movable / 3 + 32), -infinity);
-    for (Index v = 0; v < variables.size(); ++v) {
-        nearest.see(-variables.slack(v, extremes), variables.owner(v));
+    for (Index first = 0; first < variables_->size(); first += samples) {
+        for (Index s = 0; s < samples; ++s) {
+            rising_[s] = std::max({rising_[s], rising_[first + s], falling_[first + s]});
+        }
     }
     Indices positions;
-    nearest.add_to(positions);
-    std::ranges::sort(positions);
-    positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
+    simd::select_highest(std::span(rising_).first(samples), -std::numeric_limits<float>::infinity(),
+                         std::min(most, movable_ + movable_ / 2 + 32), 0, positions);
     return positions;
 }
 

@@ -4,13 +4,27 @@
 
 namespace mercer::detail::smo {
 
-/// At most `largest` variables: the worst violators on either side in each group, and, for up
-/// to half, members of the last working set, free ones first.
-Indices next_working_set(const Variables& variables, const Extremes& extremes, const Indices& last,
-                         Index largest);
+/// How far each variable is from optimal, and the choices that follow from that.
+class Violations {
+public:
+    /// `extremes` has a gap above 0. `variables` must stay as they are while this is used.
+    void measure(const Variables& variables, const Extremes& extremes);
 
-/// The positions of the samples that may still move, if they are few enough to be worth solving on
-/// their own; otherwise none.
-Indices shrunk_samples(const Variables& variables, const Extremes& extremes);
+    /// At most `largest` variables: the worst violators on either side in each group, and, for up
+    /// to half, members of the last working set, free ones first.
+    Indices next_working_set(const Indices& last, Index largest);
+
+    /// The positions of the samples that may still move, if they are few enough to be worth solving
+    /// on their own; otherwise none. Unless there are none, the measurements are used up.
+    Indices shrunk_samples();
+
+private:
+    const Variables* variables_ = nullptr;
+    // As parts of the gap, so that floats can hold them. A violator's is above 0.
+    std::vector<float> rising_;
+    std::vector<float> falling_;
+    Index movable_ = 0;
+    std::vector<std::uint8_t> is_chosen_; ///< All zeros between calls.
+};
 
 } // namespace mercer::detail::smo
