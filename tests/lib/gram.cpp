@@ -2,6 +2,8 @@
 
 #include "support/conformance.hpp"
 
+#include <mercer/detail/gram_node.hpp>
+
 using namespace mercer;
 using namespace mercer::test;
 
@@ -70,6 +72,36 @@ BOOST_AUTO_TEST_CASE(an_expansion_outlives_borrowed_samples) {
     const Expansion f = Gram(linear(), Samples::borrow(memory, 1)).expand(arma::vec{0, 1, 0});
     std::ranges::fill(memory, 0);
     BOOST_TEST((f.basis().size() == 1 && f(points({5}))[0] == 10));
+}
+
+BOOST_AUTO_TEST_CASE(products_match_the_matrix_in_any_bands_and_either_precision) {
+    for (std::uint64_t seed = 0; seed < 12; ++seed) {
+        Random random(seed);
+        const Gram gram(rbf() + 0.1 * linear(),
+                        Samples::rows(random.normal(random.whole(1, 900), 5)));
+        const double size = std::pow(10.0, 100 * static_cast<double>(seed % 3) - 100);
+        const arma::mat v = random.normal(gram.size(), random.whole(1, seed < 6 ? 4 : 20));
+        const arma::mat expected = gram.matrix() * v;
+        for (const Index memory : {1 << 10, 1 << 30}) {
+            const Control control{.memory = memory};
+            BOOST_TEST(near(gram.multiply(size * v, control) / size, expected, 1e-13));
+            const detail::Run run(control);
+            const arma::mat rough =
+                detail::impl(gram).multiply(size * v, detail::Precision::f32, run) / size;
+            BOOST_TEST(arma::norm(rough - expected, "fro") <=
+                       2 * detail::float_noise(detail::impl(gram), run) * arma::norm(v, "fro"));
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(one_uneven_entry_of_a_large_matrix_is_found) {
+    const arma::mat even = Gram(rbf(), Samples::rows(Random(1).normal(700, 3))).matrix();
+    for (const auto& [row, column] : {std::pair{1, 2}, {698, 5}, {300, 699}}) {
+        arma::mat k = even;
+        k(row, column) += 0.01;
+        BOOST_TEST(throws([&] { OneClassSvm().fit(Gram(precomputed(), Samples::precomputed(k))); },
+                          "must be symmetric"));
+    }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -90,25 +90,60 @@ BOOST_AUTO_TEST_CASE(exp_at_the_ends_of_its_range) {
 }
 
 BOOST_AUTO_TEST_CASE(products) {
-    for_each_mode([](Precision precision, double) {
+    for_each_mode([](Precision precision, double epsilon) {
         Random random(1);
         const Array matrix(random.normal(64, 20), precision);
         const arma::mat rows = arma::reshape(matrix.numbers(), 64, 20);
-        const std::vector<std::int32_t> which = {3, 0, 19, 7, 7, 4, 11, 2, 9};
-        const arma::vec coefficients = random.normal(9, 1);
-        arma::vec out(61, arma::fill::ones);
-        simd::accumulate(matrix.values(), 64, which, coefficients, out);
-        const arma::vec expected =
-            1 + rows.cols(arma::conv_to<arma::uvec>::from(which)) * coefficients;
-        BOOST_TEST(near(out, expected.head(61), 1e-14));
-        BOOST_TEST(near(simd::dot(out, out), arma::dot(out, out), 1e-14));
+        const std::vector<std::int32_t> which = {3, 0, 19, 7, 7, 4, 11, 2, 9, 1, 1, 5};
+        for (const double size : {1e-200, 1.0, 1e200}) { // beyond float's range too
+            const arma::vec coefficients = random.normal(12, 1);
+            arma::vec out(61, arma::fill::value(size));
+            simd::accumulate(matrix.values(), 64, which, arma::vec(size * coefficients), out);
+            const arma::vec expected =
+                1 + rows.cols(arma::conv_to<arma::uvec>::from(which)) * coefficients;
+            BOOST_TEST(near(out / size, expected.head(61), 4 * epsilon));
+        }
+        const arma::vec v = random.normal(61, 1);
+        BOOST_TEST(near(simd::dot(v, v), arma::dot(v, v), 1e-14));
 
         for (const Index height : {1, 5, 17, 29}) { // row-major, so each is the transpose here
-            const arma::mat a = random.normal(13, height);
-            const arma::mat b = random.normal(24, 13);
-            arma::mat c(24, height, arma::fill::ones);
-            simd::multiply_add({height, 13, 24, a.memptr(), 13, b.memptr(), 24, c.memptr(), 24});
-            BOOST_TEST(near(c, 1 + b * a, 1e-14));
+            const Array a(random.normal(32, height), precision);
+            const arma::mat left = arma::reshape(a.numbers(), 32, height);
+            for (const Index width : {8, 24, 56, 200}) {
+                const Array b(random.normal(width, 13), precision);
+                arma::mat c(width, height, arma::fill::ones);
+                simd::multiply_add({height, 13, width, a.values().data, 32, b.values().data, width,
+                                    c.memptr(), width, precision});
+                BOOST_TEST(near(c, 1 + arma::reshape(b.numbers(), width, 13) * left.head_rows(13),
+                                4 * epsilon));
+            }
+            arma::mat dots(2, height, arma::fill::ones);
+            simd::add_row_dots(a.values(), 32, height, matrix.values().slice(0, 32), dots.memptr(),
+                               2);
+            BOOST_TEST(near(dots.row(0), 1 + rows.col(0).head(32).t() * left, 8 * epsilon));
+        }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(the_highest_keys_are_selected) {
+    for_each_target([] {
+        for (int seed = 0; seed < 200; ++seed) {
+            Random random(seed);
+            const double levels = seed % 2 == 0 ? 1e6 : 2; // few levels make ties
+            arma::fvec keys = arma::conv_to<arma::fvec>::from(arma::pow(
+                arma::round(levels * random.normal(random.whole(1, 300), 1)) / levels, 5));
+            keys(arma::find(keys < -1)).fill(-arma::fdatum::inf);
+            keys[0] = seed % 3 == 0 ? 1e30F : keys[0]; // it takes many halvings to leave behind
+            const Index count = random.whole(1, 100);
+            Indices chosen;
+            simd::select_highest(keys, 0, count, 0, chosen);
+
+            const Index most = std::min(count, static_cast<Index>(arma::accu(keys > 0)));
+            BOOST_TEST((std::ssize(chosen) <= most && 8 * std::ssize(chosen) >= 7 * most));
+            const arma::fvec taken =
+                arma::sort(keys(arma::conv_to<arma::uvec>::from(chosen)), "descend");
+            BOOST_TEST(
+                arma::all(taken == arma::sort(keys, "descend").eval().head_rows(chosen.size())));
         }
     });
 }

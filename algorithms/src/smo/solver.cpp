@@ -80,11 +80,15 @@ public:
 private:
     double error(Index v) const { return level_.drift() - drift_when_exact_[variables_.owner(v)]; }
 
-    /// Float's error in βᵀKβ grows as C², and the objective only as C. The estimate is tens of
+    /// Float's error in βᵀKβ grows as C², and the objective only as C. The entries' errors count
+    /// for the final β, and those of the sums for the whole way there. The estimate is tens of
     /// times too high, so about five digits are kept.
     bool is_objective_rough() const {
-        const double squares = simd::dot(variables_.beta(), variables_.beta());
-        return gram_.bound().error * squares > 3e-4 * std::abs(variables_.objective(dual_));
+        const double length = std::sqrt(simd::dot(variables_.beta(), variables_.beta()));
+        const double of_sums =
+            8 * simd::accumulate_rounding * gram_.bound().magnitude * level_.path_length();
+        return length * (gram_.bound().error * length + of_sums) >
+               3e-4 * std::abs(variables_.objective(dual_));
     }
 
     /// Kβ at some samples.
@@ -172,7 +176,8 @@ Solution Solver::solve(const Dual& dual, const Limits& limits) {
         return solve_on_features(*features, dual, limits, run_);
     }
     const Index samples = std::ssize(dual.samples);
-    const double entry_error = gram_.bound().error;
+    const double sum_error = simd::accumulate_rounding * gram_.bound().magnitude;
+    const double entry_error = gram_.bound().error + sum_error;
     Solution result;
     result.used_cache = samples <= KernelRows::longest_cached(gram_);
     result.used_float = std::isfinite(entry_error) && samples >= least_float_samples &&
@@ -197,9 +202,17 @@ Solution Solver::solve(const Dual& dual, const Limits& limits) {
     double first_objective = 0;
     bool started = false;
     const auto stopped = until_stopped(run_, [&] {
-        level.apply({sequence(std::ssize(dual.start)), dual.start});
+        if (!dual.start.empty()) {
+            level.apply({sequence(std::ssize(dual.start)), dual.start});
+        }
         started = true;
         first_objective = variables.objective(dual);
+        // A start this near the solution would be lost if the solver chased its scores' rounding.
+        if (const double noise = result.used_float ? sum_error * level.path_length() : 0;
+            noise > limits.tolerance && variables.extremes().gap() < 8 * noise) {
+            level.use_double();
+            audit.recheck(true);
+        }
         const auto is_done = [&] {
             return audit.worst_gap() < std::max(limits.tolerance, state.tolerance);
         };

@@ -1,167 +1,160 @@
 // K·V from the tiles of one triangle. Each tile off the diagonal is used twice: as it is, for its
-// columns, and transposed, for its rows. That takes sums of its own for each thread; where those do
-// not fit, both triangles are computed.
+// columns, and transposed, for its rows. Rows are taken a band at a time, and a band meets every
+// later piece of columns. A piece belongs to one thread, so only the band's sums are held by each.
 
+#include <mercer/detail/dense.hpp>
 #include <mercer/detail/gram_node.hpp>
-
-#include <armadillo>
 
 namespace mercer::detail {
 
 namespace {
 
 /// Below this many vectors, padding them to a register block would waste more than it saves.
-constexpr Index least_blocked = 3;
+constexpr Index least_blocked = 4;
+/// Columns are packed again for each band, which costs next to nothing with this many rows.
+constexpr Index tallest_band = 6144;
 
-/// V, and one thread's share of the result, in both layouts.
-class Accumulator {
+Index padded_count(Index vectors) {
+    return vectors >= least_blocked ? round_up(vectors, simd::product_padding) : vectors;
+}
+
+/// What a band takes for each of its rows, besides the pack.
+Index band_row_bytes(Index vectors, const Run& run) {
+    return 8 * (vectors + run.threads() * padded_count(vectors));
+}
+
+class SymmetricProduct {
 public:
-    Accumulator(const arma::mat& v, const arma::mat& v_by_sample)
-        : v_(v), v_by_sample_(v_by_sample), count_(static_cast<Index>(v.n_cols)),
-          by_vector_(tile_stride(static_cast<Index>(v.n_rows)), count_, arma::fill::zeros),
-          by_sample_(arma::size(v_by_sample), arma::fill::zeros) {}
-
-    void add_to_columns(const Tile& tile) {
-        simd::multiply_add({count_, tile.rows, tile.stride(), &v_.at(tile.first_row, 0),
-                            static_cast<Index>(v_.n_rows), tile.values.as<double>(), tile.stride(),
-                            &by_vector_.at(tile.first_column, 0),
-                            static_cast<Index>(by_vector_.n_rows)});
-    }
-
-    void add_to_rows(const Tile& tile) {
-        if (count_ >= least_blocked) {
-            const auto width = static_cast<Index>(v_by_sample_.n_rows);
-            simd::multiply_add({tile.rows, tile.columns, width, tile.values.as<double>(),
-                                tile.stride(), v_by_sample_.colptr(tile.first_column), width,
-                                by_sample_.colptr(tile.first_row), width});
-            return;
-        }
-        const auto length = static_cast<std::size_t>(tile.columns);
-        for (Index o = 0; o < count_; ++o) {
-            for (Index r = 0; r < tile.rows; ++r) {
-                by_vector_.at(tile.first_row + r, o) += simd::dot(
-                    {tile.row(r).as<double>(), length}, {&v_.at(tile.first_column, o), length});
-            }
+    SymmetricProduct(const GramNode& gram, const arma::mat& v, Precision precision, const Run& run)
+        : gram_(gram), v_(v), precision_(precision), run_(run), count_(columns_of(v)),
+          width_(padded_count(count_)),
+          square_(std::lcm(gram.traits().rows, gram.traits().columns)),
+          scales_(count_, arma::fill::ones), result_(arma::size(v), arma::fill::zeros) {
+        if (precision == Precision::f32) {
+            // Near the top of float's range, no product with a tiny entry is subnormal and slow.
+            const double top = 0x1p100 / std::max(gram.bound().magnitude, 1.0);
+            scales_ = top / arma::clamp(arma::max(arma::abs(v)), 1e-250, arma::datum::inf);
         }
     }
 
-    void add_to(arma::mat& result) const {
-        result += by_vector_.head_rows(v_.n_rows);
-        if (count_ >= least_blocked) {
-            result += by_sample_.head_rows(count_).t();
+    arma::mat compute() && {
+        const Index row_bytes =
+            gram_.traits().pack_size * bytes_of(precision_) + band_row_bytes(count_, run_);
+        const Index bytes = std::clamp<Index>(run_.memory() / 2, run_.batch_bytes(), 64 << 20);
+        const Index band = round_up(std::clamp<Index>(bytes / row_bytes, 1, tallest_band), square_);
+        for (Index first = 0; first < gram_.size(); first += band) {
+            add_band(first, std::min(band, gram_.size() - first));
         }
+        result_.each_row() /= scales_;
+        return std::move(result_);
     }
 
 private:
-    const arma::mat& v_;
-    const arma::mat& v_by_sample_;
-    Index count_;
-    arma::mat by_vector_;
-    arma::mat by_sample_;
-};
-
-/// Hands `use` the tile in double precision.
-void widened(Tile tile, const TileUser& use) {
-    const bool is_float = tile.values.precision == Precision::f32;
-    const Scratch wide(is_float ? tile.values.size : 0, Precision::f64);
-    if (is_float) {
-        simd::widen(std::exchange(tile.values, wide.values()), wide.values());
-    }
-    use(tile);
-}
-
-void multiply_both_triangles(const GramNode& gram, const arma::mat& v, Precision precision,
-                             arma::mat& result, const Run& run) {
-    const auto count = static_cast<Index>(v.n_cols);
-    const TileUser add = [&](const Tile& tile) {
-        const Scratch scratch(count * tile.stride(), Precision::f64);
-        scratch.values().zero();
-        auto* const sums = scratch.values().as<double>();
-        simd::multiply_add({count, tile.rows, tile.stride(), &v.at(tile.first_row, 0), gram.size(),
-                            tile.values.as<double>(), tile.stride(), sums, tile.stride()});
-        for (Index o = 0; o < count; ++o) {
-            double* const target = &result.at(tile.first_column, o);
-            std::transform(target, target + tile.columns, sums + o * tile.stride(), target,
-                           std::plus());
-        }
-    };
-    const Strip columns(gram, sequence(gram.size()), Side::columns, precision);
-    for_each_tile(gram, columns.samples(), columns, run,
-                  [&](const Tile& tile) { widened(tile, add); });
-}
-
-} // namespace
-
-Index product_bytes(Index size, Index vectors, const Run& run) {
-    const Index by_sample = vectors >= least_blocked ? round_up(vectors, simd::product_padding) : 0;
-    return 8 * tile_stride(size) * (2 * by_sample + run.threads() * (vectors + by_sample));
-}
-
-arma::mat GramNode::multiply(const arma::mat& v, Precision precision, const Run& run) const {
-    const GramNode& gram = *this;
-    arma::mat result(arma::size(v), arma::fill::zeros);
-    if (v.is_empty()) {
-        return result;
-    }
-    const Index n = gram.size();
-    const auto count = static_cast<Index>(v.n_cols);
-    const Index bytes = product_bytes(n, count, run);
-    if (bytes > run.memory()) {
-        multiply_both_triangles(gram, v, precision, result, run);
-        return result;
-    }
-    arma::mat v_by_sample;
-    if (count >= least_blocked) {
-        v_by_sample.zeros(round_up(count, simd::product_padding), n);
-        v_by_sample.head_rows(count) = v.t();
-    }
-
-    // Work is dealt out in a fixed pattern, so that the sums are the same in every run.
-    const TileTraits traits = gram.traits();
-    const Index workers = std::min(run.threads(), divide_up(n, traits.columns));
-    std::vector<Accumulator> sums;
-    sums.reserve(workers);
-    for (Index worker = 0; worker < workers; ++worker) {
-        sums.emplace_back(v, v_by_sample);
-    }
-
-    // Rows are packed a band at a time. A band meets every later piece of columns.
-    const Index square = std::lcm(traits.rows, traits.columns);
-    const Index band_bytes =
-        std::clamp<Index>((run.memory() - bytes) / 2, run.batch_bytes(), Index{64} << 20);
-    const Index band =
-        round_up(band_bytes / (8 * std::max<Index>(traits.pack_size, 1)) + 1, square);
-    for (Index first = 0; first < n; first += band) {
-        Strip rows(gram, sequence(std::min(band, n - first), first), Side::rows, precision);
-        rows.keep(run);
-        const Strip columns(gram, sequence(n - first, first), Side::columns, precision);
-        const double cycles = traits.cycles * static_cast<double>(rows.size() * columns.size()) / 4;
-        run.parallel(workers, cycles, [&](Index worker) {
-            for (Index piece = worker; piece < columns.pieces(); piece += workers) {
-                // Tiles in a square on the diagonal are all computed, and each is used once.
-                const Index square_start = columns.first(piece) / square * square;
-                const TileUser use = [&](Tile tile) {
-                    const bool above = tile.first_row < square_start;
-                    tile.first_row += first;
-                    tile.first_column += first;
-                    sums[worker].add_to_columns(tile);
-                    if (above) {
-                        sums[worker].add_to_rows(tile);
-                    }
-                };
-                const auto pack = columns.pack(piece);
-                for (Index r = 0; r < rows.pieces() && rows.first(r) < square_start + square; ++r) {
-                    run.check();
-                    use_tile(rows, r, *rows.pack(r), columns, piece, *pack,
-                             [&](const Tile& tile) { widened(tile, use); });
+    /// Some rows of V, scaled, with entry (i, o) at i·by_sample + o·by_vector and zeros elsewhere.
+    void copy_rows(Index first, Index count, Values out, Index by_sample, Index by_vector) const {
+        out.zero();
+        out.visit([&]<typename T>(T* entries) {
+            for (Index o = 0; o < count_; ++o) {
+                for (Index i = 0; i < count; ++i) {
+                    entries[i * by_sample + o * by_vector] =
+                        static_cast<T>(v_.at(first + i, o) * scales_[o]);
                 }
             }
         });
     }
-    for (const Accumulator& sum : sums) {
-        sum.add_to(result);
+
+    void add_band(Index first, Index height) {
+        Strip rows(gram_, sequence(height, first), Side::rows, precision_);
+        rows.keep(run_);
+        const Strip columns(gram_, sequence(gram_.size() - first, first), Side::columns,
+                            precision_);
+        const Buffer at_rows(height * count_, precision_);
+        copy_rows(first, height, at_rows.values(), 1, height);
+
+        // Pieces are dealt out in a fixed pattern, so that the sums are the same in every run. It
+        // goes there and back, since the pieces within the band meet more rows the later they are.
+        const Index workers = std::min(run_.threads(), columns.pieces());
+        std::vector<arma::mat> row_sums(workers);
+        const double cycles = gram_.traits().cycles * static_cast<double>(height * columns.size());
+        run_.parallel(workers, cycles / 4, [&](Index worker) {
+            row_sums[worker].zeros(width_, height);
+            for (Index piece = 0; piece < columns.pieces(); ++piece) {
+                const Index turn = (columns.pieces() - 1 - piece) % (2 * workers);
+                if (std::min(turn, 2 * workers - 1 - turn) == worker) {
+                    add_piece(rows, at_rows.values(), columns, piece, row_sums[worker]);
+                }
+            }
+        });
+        run_.parallel(count_, static_cast<double>(height * workers), [&](Index o) {
+            for (const arma::mat& sums : row_sums) {
+                result_.col(o).subvec(first, first + height - 1) += sums.row(o).t();
+            }
+        });
     }
-    return result;
+
+    void add_piece(const Strip& rows, Values at_rows, const Strip& columns, Index piece,
+                   arma::mat& row_sums) {
+        const Index first = columns.samples()[columns.first(piece)];
+        const Index stride = tile_stride(columns.count(piece));
+        const bool is_blocked = count_ >= least_blocked;
+        const Scratch at_columns(stride * width_, precision_);
+        copy_rows(first, columns.count(piece), at_columns.values(), is_blocked ? width_ : 1,
+                  is_blocked ? 1 : stride);
+        const Scratch scratch(stride * count_, Precision::f64);
+        scratch.values().zero();
+        auto* const column_sums = scratch.values().as<double>();
+
+        // Tiles in a square on the diagonal are all computed, and each is used once.
+        const Index square_start = columns.first(piece) / square_ * square_;
+        const TileUser use = [&](const Tile& tile) {
+            simd::multiply_add({count_, tile.rows, stride, at_rows.slice(tile.first_row, 0).data,
+                                rows.size(), tile.values.data, stride, column_sums, stride,
+                                precision_});
+            if (tile.first_row >= square_start) {
+                return;
+            }
+            double* const sums = row_sums.colptr(tile.first_row);
+            if (is_blocked) {
+                simd::multiply_add({tile.rows, tile.columns, width_, tile.values.data, stride,
+                                    at_columns.values().data, width_, sums, width_, precision_});
+                return;
+            }
+            for (Index o = 0; o < count_; ++o) {
+                simd::add_row_dots(tile.values, stride, tile.rows,
+                                   at_columns.values().slice(o * stride, stride), sums + o, width_);
+            }
+        };
+        const auto pack = columns.pack(piece);
+        for (Index r = 0; r < rows.pieces() && rows.first(r) < square_start + square_; ++r) {
+            run_.check();
+            use_tile(rows, r, *rows.pack(r), columns, piece, *pack, use);
+        }
+        for (Index o = 0; o < count_; ++o) {
+            double* const target = &result_.at(first, o);
+            std::transform(target, target + columns.count(piece), column_sums + o * stride, target,
+                           std::plus());
+        }
+    }
+
+    const GramNode& gram_;
+    const arma::mat& v_;
+    Precision precision_;
+    const Run& run_;
+    Index count_;
+    Index width_;
+    Index square_;
+    arma::rowvec scales_; ///< By which each vector is multiplied meanwhile.
+    arma::mat result_;
+};
+
+} // namespace
+
+Index product_bytes(Index size, Index vectors, const Run& run) {
+    return std::min(size, tallest_band) * band_row_bytes(vectors, run);
+}
+
+arma::mat GramNode::multiply(const arma::mat& v, Precision precision, const Run& run) const {
+    return v.is_empty() ? v : SymmetricProduct(*this, v, precision, run).compute();
 }
 
 } // namespace mercer::detail

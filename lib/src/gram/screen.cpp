@@ -1,6 +1,7 @@
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/gram_node.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/storage.hpp>
 
 #include <armadillo>
 
@@ -26,6 +27,68 @@ void require_symmetric(const GramNode& gram, IndexSpan a, IndexSpan b, const Run
     }
 }
 
+/// A quick look at the user's own numbers, where they are. It is true only if the block at `a` and
+/// `b` is as symmetric as `require_symmetric` asks.
+bool is_plainly_symmetric(const Samples& samples, IndexSpan a, IndexSpan b) {
+    const auto* const table = storage_if<PrecomputedRows>(samples);
+    if (table == nullptr) {
+        return false;
+    }
+    const auto locate = [&](IndexSpan which) {
+        std::vector<std::pair<const double*, Index>> found; // each sample's row and column
+        for (const Index i : which) {
+            const Index place = impl(samples).place(i);
+            found.emplace_back(&table->values.values[place * table->values.width],
+                               table->ids[place]);
+        }
+        return found;
+    };
+    // One side is copied first, so that both are read along their rows.
+    const auto left = locate(a);
+    const auto right = locate(b);
+    const Scratch copy(std::ssize(a) * (std::ssize(b) + 8), Precision::f64);
+    const std::size_t stride = b.size() + 8;
+    auto* const upper = copy.values().as<double>();
+    for (std::size_t i = 0; i < a.size(); ++i) {
+        for (std::size_t j = 0; j < b.size(); ++j) {
+            upper[i * stride + j] = left[i].first[right[j].second];
+        }
+    }
+    Index uneven = 0;
+    for (std::size_t j = 0; j < b.size(); ++j) {
+        for (std::size_t i = 0; i < a.size(); ++i) {
+            const double own = upper[i * stride + j];
+            uneven +=
+                std::abs(own - right[j].first[left[i].second]) > input_rounding * std::abs(own) ? 1
+                                                                                                : 0;
+        }
+    }
+    return uneven == 0;
+}
+
+void require_all_symmetric(const GramNode& gram, const Run& run) {
+    const Index step = run.batch_bytes() / run.threads() < 4 << 20 ? 96 : 256;
+    const Indices all = sequence(gram.size());
+    const auto piece = [&](Index k) {
+        return IndexSpan(all).subspan(k * step, std::min(step, gram.size() - k * step));
+    };
+    const std::optional<Samples> samples = gram.samples();
+    const Index pieces = divide_up(gram.size(), step);
+    std::vector<Indices> doubtful(pieces);
+    run.parallel(pieces, static_cast<double>(step * gram.size()), [&](Index i) {
+        for (Index j = i; j < pieces; ++j) {
+            if (!samples || !is_plainly_symmetric(*samples, piece(i), piece(j))) {
+                doubtful[i].push_back(j);
+            }
+        }
+    });
+    for (Index i = 0; i < pieces; ++i) { // in order, so that the same pair is always named
+        for (const Index j : doubtful[i]) {
+            require_symmetric(gram, piece(i), piece(j), run);
+        }
+    }
+}
+
 /// Whether every entry is a float, and some use so many of its digits that they must be rounded.
 bool is_rounded_to_float(const arma::mat& entries) {
     const auto fits = [](double value, int bits) {
@@ -38,6 +101,30 @@ bool is_rounded_to_float(const arma::mat& entries) {
 }
 
 } // namespace
+
+double float_noise(const GramNode& gram, const Run& run) {
+    if (!std::isfinite(gram.bound().error)) {
+        return Bound().error;
+    }
+    const Indices rows = spread(gram.size(), 24);
+    const Indices columns = spread(gram.size(), 4096);
+    arma::mat errors(columns.size(), rows.size(), arma::fill::zeros);
+    for (const Precision precision : {Precision::f32, Precision::f64}) {
+        for_each_tile(
+            gram, rows, Strip(gram, columns, Side::columns, precision), run, [&](const Tile& tile) {
+                for (Index r = 0; r < tile.rows; ++r) {
+                    for (Index c = 0; c < tile.columns; ++c) {
+                        double& error = errors.at(tile.first_column + c, tile.first_row + r);
+                        error = tile.row(r).get(c) - error;
+                    }
+                }
+            });
+    }
+    // The norm of a symmetric random matrix is 2√n times its entries' spread. Sums in float add
+    // about as much again, and they round even where the entries do not.
+    const double spread = arma::norm(errors, "fro") / std::sqrt(errors.n_elem);
+    return 4 * std::sqrt(gram.size()) * spread + float_rounding * gram.bound().magnitude;
+}
 
 double entry_noise(const GramNode& gram, const Run& run) {
     if (gram.is_valid()) {
@@ -63,15 +150,16 @@ std::optional<std::string> screen(const GramNode& gram, const Run& run) {
     const Indices sample = spread(n, screen_size);
     require_symmetric(gram, sample, sample, run);
     if (gram.is_precomputed()) {
-        const Index step = run.batch_bytes() < 4 << 20 ? 128 : 384;
-        for (Index i = 0; i < n; i += step) {
-            for (Index j = i; j < n; j += step) {
-                require_symmetric(gram, sequence(std::min(step, n - i), i),
-                                  sequence(std::min(step, n - j), j), run);
-            }
-        }
+        require_all_symmetric(gram, run);
     }
-    const arma::vec spectrum = eigenvalues(arma::symmatu(block(gram, sample, sample, run)), run);
+    const arma::mat entries = arma::symmatu(block(gram, sample, sample, run));
+    // A factorization is much quicker than the eigenvalues, and clears most matrices.
+    arma::mat shifted = entries;
+    shifted.diag() += input_rounding * entries.diag().max();
+    if (shifted.is_finite() && Cholesky::of(std::move(shifted), run)) {
+        return {};
+    }
+    const arma::vec spectrum = eigenvalues(entries, run);
     if (spectrum.min() >= -input_rounding * arma::abs(spectrum).max()) {
         return {};
     }

@@ -8,19 +8,24 @@
 
 #include "simd/blocks-inl.hpp"
 
+#include <cmath>
+
 HWY_BEFORE_NAMESPACE();
 namespace mercer::detail::simd::HWY_NAMESPACE {
 
-HWY_INLINE Vector<double> load_wide(const double* values) {
-    return hn::LoadU(Tag<double>(), values);
-}
-HWY_INLINE Vector<double> load_wide(const float* values) {
-    return hn::PromoteTo(Tag<double>(), hn::LoadU(hn::Rebind<float, Tag<double>>(), values));
-}
-
-void widen_for(Values floats, Values doubles) {
-    for (Index i = 0; i < floats.size; i += lanes<double>) {
-        hn::StoreU(load_wide(floats.as<float>() + i), Tag<double>(), doubles.as<double>() + i);
+/// out[0 … lanes) += scale · v
+template <typename D> HWY_INLINE void add_widened(D d, hn::Vec<D> v, double scale, double* out) {
+    if constexpr (hn::MaxLanes(D()) * sizeof(double) > sizeof(Vector<double>)) {
+#if HWY_TARGET != HWY_SCALAR
+        const hn::Half<D> half;
+        add_widened(half, hn::LowerHalf(half, v), scale, out);
+        add_widened(half, hn::UpperHalf(half, v), scale, out + hn::Lanes(half));
+#endif
+    } else if constexpr (std::is_same_v<hn::TFromD<D>, float>) {
+        const hn::Rebind<double, D> wide;
+        add_widened(wide, hn::PromoteTo(wide, v), scale, out);
+    } else {
+        hn::StoreU(hn::MulAdd(v, hn::Set(d, scale), hn::LoadU(d, out)), d, out);
     }
 }
 
@@ -28,80 +33,152 @@ void widen_for(Values floats, Values doubles) {
 template <int Rows, typename T>
 HWY_INLINE void add_rows(const T* matrix, Index stride, const std::int32_t* rows,
                          const double* coefficients, std::span<double> out) {
-    const Tag<double> d;
+    // Coefficients of any size are brought within float's range.
+    double scale = 1;
+    if constexpr (sizeof(T) == 4) {
+        scale = std::numeric_limits<double>::min() * 0x1p24;
+        for (int r = 0; r < Rows; ++r) {
+            scale = std::max(scale, std::abs(coefficients[r]));
+        }
+        scale *= 0x1p-16; // so that the products of tiny entries are not subnormal, which is slow
+    }
     const T* row[Rows];
-    Vector<double> factor[Rows];
+    T factor[Rows];
     for (int r = 0; r < Rows; ++r) {
         row[r] = matrix + rows[r] * stride;
-        factor[r] = hn::Set(d, coefficients[r]);
+        factor[r] = static_cast<T>(coefficients[r] * (1 / scale));
     }
+    // The last columns go one lane at a time, so that a result does not depend on its position.
     Index c = 0;
-    for (; c + lanes<double> <= std::ssize(out); c += lanes<double>) {
-        auto sum = hn::LoadU(d, out.data() + c);
+    const auto add_columns = [&](auto d) HWY_ATTR {
+        constexpr auto width = static_cast<Index>(hn::MaxLanes(decltype(d)()));
+        hn::Vec<decltype(d)> factors[Rows];
         for (int r = 0; r < Rows; ++r) {
-            sum = hn::MulAdd(factor[r], load_wide(row[r] + c), sum);
+            factors[r] = hn::Set(d, factor[r]);
         }
-        hn::StoreU(sum, d, out.data() + c);
-    }
-    // One lane at a time, so that a column's result does not depend on its position.
-    const hn::CappedTag<double, 1> one;
-    for (; c < std::ssize(out); ++c) {
-        auto sum = hn::Set(one, out[c]);
-        for (int r = 0; r < Rows; ++r) {
-            sum = hn::MulAdd(hn::Set(one, coefficients[r]), hn::Set(one, row[r][c]), sum);
+        for (; c + width <= std::ssize(out); c += width) {
+            auto sum = hn::Mul(factors[0], hn::LoadU(d, row[0] + c));
+            for (int r = 1; r < Rows; ++r) {
+                sum = hn::MulAdd(factors[r], hn::LoadU(d, row[r] + c), sum);
+            }
+            add_widened(d, sum, scale, out.data() + c);
         }
-        out[c] = hn::GetLane(sum);
-    }
+    };
+    add_columns(Tag<T>());
+    add_columns(hn::CappedTag<T, 1>());
 }
 
 void accumulate_for(Values matrix, Index stride, std::span<const std::int32_t> rows,
                     std::span<const double> coefficients, std::span<double> out) {
     matrix.visit([&](const auto* values) HWY_ATTR {
         std::size_t r = 0;
-        for (; r + 6 <= rows.size(); r += 6) {
-            add_rows<6>(values, stride, &rows[r], &coefficients[r], out);
+        for (; r + 8 <= rows.size(); r += 8) {
+            add_rows<8>(values, stride, &rows[r], &coefficients[r], out);
         }
-        for (; r + 2 <= rows.size(); r += 2) {
-            add_rows<2>(values, stride, &rows[r], &coefficients[r], out);
+        for (; r + 3 <= rows.size(); r += 3) {
+            add_rows<3>(values, stride, &rows[r], &coefficients[r], out);
         }
-        if (r < rows.size()) {
+        for (; r < rows.size(); ++r) {
             add_rows<1>(values, stride, &rows[r], &coefficients[r], out);
         }
     });
 }
 
-template <int Width> HWY_INLINE void multiply_columns(const Product& p, Index column) {
-    const Tag<double> d;
-    const double* b[Width];
-    for (int v = 0; v < Width; ++v) {
-        b[v] = p.b + column + v * lanes<double>;
-    }
-    for_row_blocks(p.rows, [&]<int Rows>(Index first) HWY_ATTR {
-        double* const c = p.c + first * p.c_stride + column;
-        Vector<double> sums[Rows][Width];
-        for (int r = 0; r < Rows; ++r) {
-            for (int v = 0; v < Width; ++v) {
-                sums[r][v] = hn::LoadU(d, c + r * p.c_stride + v * lanes<double>);
-            }
-        }
-        sweep(p.a + first * p.a_stride, p.a_stride, b, p.b_stride, p.depth, sums, MultiplyAdd());
-        for (int r = 0; r < Rows; ++r) {
-            for (int v = 0; v < Width; ++v) {
-                hn::StoreU(sums[r][v], d, c + r * p.c_stride + v * lanes<double>);
-            }
-        }
+template <int Rows, int Width, typename D>
+HWY_INLINE void multiply_block(D d, const Product& p, Index row, Index column) {
+    using T = hn::TFromD<D>;
+    constexpr auto width = static_cast<Index>(hn::MaxLanes(D()));
+    const T* b[Width];
+    hn::Vec<D> sums[Rows][Width];
+    repeat<Width>([&](int v) MERCER_INLINE_LAMBDA {
+        b[v] = static_cast<const T*>(p.b) + column + v * width;
+    });
+    for_block<Rows, Width>([&](int r, int v) MERCER_INLINE_LAMBDA { sums[r][v] = hn::Zero(d); });
+    sweep(static_cast<const T*>(p.a) + row * p.a_stride, p.a_stride, b, p.b_stride, p.depth, sums,
+          MultiplyAdd());
+    for_block<Rows, Width>([&](int r, int v) MERCER_INLINE_LAMBDA {
+        add_widened(d, sums[r][v], 1, p.c + (row + r) * p.c_stride + column + v * width);
     });
 }
 
-void multiply_add_for(const Product& product) {
-    const Product p = product; // a copy that the stores cannot alias
+/// A single row of a meets several vectors of b at once, so that there are sums to hide latency.
+template <typename T> HWY_INLINE Index multiply_one_row(const Product& p) {
     Index column = 0;
-    for (; column + 2 * lanes<double> <= p.columns; column += 2 * lanes<double>) {
-        multiply_columns<2>(p, column);
+    for (; column + 6 * lanes<T> <= p.columns; column += 6 * lanes<T>) {
+        multiply_block<1, 6>(Tag<T>(), p, 0, column);
     }
-    if (column < p.columns) {
-        multiply_columns<1>(p, column);
+    return column;
+}
+
+template <int Width, typename D>
+HWY_INLINE Index multiply_columns(D d, const Product& p, Index column) {
+    constexpr auto step = static_cast<Index>(Width * hn::MaxLanes(D()));
+    for (; column + step <= p.columns; column += step) {
+        Index row = 0;
+        const auto blocks = [&]<int Rows>() HWY_ATTR {
+            for (; row + Rows <= p.rows; row += Rows) {
+                multiply_block<Rows, Width>(d, p, row, column);
+            }
+        };
+        if constexpr (block_rows > 6) {
+            blocks.template operator()<block_rows>();
+        }
+        blocks.template operator()<6>();
+        blocks.template operator()<4>();
+        blocks.template operator()<2>();
+        blocks.template operator()<1>();
     }
+    return column;
+}
+
+template <typename T> void multiply_add_as(const Product& product) {
+    const Product p = product; // a copy that the stores cannot alias
+    Index column = p.rows == 1 ? multiply_one_row<T>(p) : 0;
+    column = multiply_columns<2>(Tag<T>(), p, column);
+    column = multiply_columns<1>(Tag<T>(), p, column);
+    if constexpr (lanes<T> > product_padding) {
+        multiply_columns<1>(hn::CappedTag<T, product_padding>(), p, column);
+    }
+}
+
+void multiply_add_for(const Product& product) {
+    if (product.precision == Precision::f32) {
+        multiply_add_as<float>(product);
+    } else {
+        multiply_add_as<double>(product);
+    }
+}
+
+template <int Rows, typename T>
+HWY_INLINE void add_dots(const T* matrix, Index stride, Values vector, double* out,
+                         Index out_stride) {
+    const Tag<T> d;
+    Vector<T> sums[Rows];
+    for (auto& sum : sums) {
+        sum = hn::Zero(d);
+    }
+    for (Index c = 0; c < vector.size; c += lanes<T>) {
+        const auto factor = hn::LoadU(d, vector.as<T>() + c);
+        for (int r = 0; r < Rows; ++r) {
+            sums[r] = hn::MulAdd(factor, hn::LoadU(d, matrix + r * stride + c), sums[r]);
+        }
+    }
+    for (int r = 0; r < Rows; ++r) {
+        out[r * out_stride] += hn::GetLane(hn::SumOfLanes(d, sums[r]));
+    }
+}
+
+void add_row_dots_for(Values matrix, Index stride, Index rows, Values vector, double* out,
+                      Index out_stride) {
+    matrix.visit([&](const auto* values) HWY_ATTR {
+        Index r = 0;
+        for (; r + 8 <= rows; r += 8) {
+            add_dots<8>(values + r * stride, stride, vector, out + r * out_stride, out_stride);
+        }
+        for (; r < rows; ++r) {
+            add_dots<1>(values + r * stride, stride, vector, out + r * out_stride, out_stride);
+        }
+    });
 }
 
 double dot_for(std::span<const double> a, std::span<const double> b) {
@@ -152,13 +229,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace mercer::detail::simd {
 
-HWY_EXPORT(widen_for);
+HWY_EXPORT(add_row_dots_for);
 HWY_EXPORT(accumulate_for);
 HWY_EXPORT(multiply_add_for);
 HWY_EXPORT(dot_for);
 HWY_EXPORT(peak_probe_for);
 
-void widen(Values floats, Values doubles) { HWY_DYNAMIC_DISPATCH(widen_for)(floats, doubles); }
+void add_row_dots(Values matrix, Index stride, Index rows, Values vector, double* out,
+                  Index out_stride) {
+    HWY_DYNAMIC_DISPATCH(add_row_dots_for)(matrix, stride, rows, vector, out, out_stride);
+}
 void accumulate(Values matrix, Index stride, std::span<const std::int32_t> rows,
                 std::span<const double> coefficients, std::span<double> out) {
     HWY_DYNAMIC_DISPATCH(accumulate_for)(matrix, stride, rows, coefficients, out);

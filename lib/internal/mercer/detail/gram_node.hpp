@@ -33,7 +33,7 @@ public:
                                        const Run& run) const;
     /// The functions whose values on this Gram's samples are K·coefficients + offsets.
     virtual Expansion expand(Combination combination) const = 0;
-    /// The same matrix with a copy of the samples from which float packs are quick to make, and the
+    /// The same matrix after `Source::stage`, for a solver that has screened it, and the
     /// bytes that it takes; nothing if that would be more than the run's memory.
     virtual std::optional<std::pair<Gram, Index>> staged(const Run& /*run*/) const { return {}; }
 };
@@ -93,7 +93,7 @@ void fill_block(const GramNode& gram, IndexSpan rows, IndexSpan columns, arma::M
 void add_sparse_product(const GramNode& gram, IndexSpan rows, const Coefficients& amounts,
                         arma::Mat<double>& sums, const Run& run);
 
-/// The memory with which `multiply` is at its fastest. With less, it needs next to none.
+/// The memory with which `multiply` is at its fastest. With less, its bands are lower.
 Index product_bytes(Index size, Index vectors, const Run& run);
 Gram centred(const Gram& gram, const Run& run);
 /// `GramNode::samples`, or a DataError that names `purpose`.
@@ -118,6 +118,9 @@ std::optional<std::string> screen(const GramNode& gram, const Run& run);
 /// How far the eigenvalues may be off, if the entries are a user's and have fewer digits than a
 /// double.
 double entry_noise(const GramNode& gram, const Run& run);
+/// About how far a product on float tiles is from the true one, for a vector of length 1: infinity
+/// if there are none. It is measured on a few rows, so what relies on it must be checked in double.
+double float_noise(const GramNode& gram, const Run& run);
 /// `screen` for an algorithm that has no meaning on an indefinite Gram: it throws instead.
 void require_semidefinite(std::string_view purpose, const GramNode& gram, const Run& run);
 [[noreturn]] void refuse_indefinite(std::string_view purpose,

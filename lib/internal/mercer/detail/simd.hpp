@@ -34,26 +34,32 @@ void divide(Values v, Values other);
 void share(Values v, Values other); ///< v / (v + other), or 1 where the sum is 0
 bool all_finite(Values v);
 
-void widen(Values floats, Values doubles);
-
-/// out += Σₖ coefficients[k] · (row rows[k] of `matrix`), summed in double. `out` may have any
+/// out += Σₖ coefficients[k] · (row rows[k] of `matrix`). `out` may have any size. Floats are
+/// summed in float, a few rows at a time, which adds up to `accumulate_rounding` of each term's
 /// size.
 void accumulate(Values matrix, Index stride, std::span<const std::int32_t> rows,
                 std::span<const double> coefficients, std::span<double> out);
+inline constexpr double accumulate_rounding = 0x1p-22;
 
-/// c += a·b for row-major doubles: a is rows × depth and b is depth × columns. Only `columns` is
-/// padded, to a multiple of `product_padding`.
+/// c += a·b for row-major matrices: a is rows × depth and b is depth × columns. Only `columns` is
+/// padded, to a multiple of `product_padding`. The product is summed in the precision of a and b,
+/// and then added to c.
 struct Product {
     Index rows, depth, columns;
-    const double* a;
+    const void* a;
     Index a_stride;
-    const double* b;
+    const void* b;
     Index b_stride;
     double* c;
     Index c_stride;
+    Precision precision = Precision::f64;
 };
 inline constexpr Index product_padding = 8;
 void multiply_add(const Product& product);
+
+/// out[r·out_stride] += (row r of `matrix`) · `vector`, for that many `rows`.
+void add_row_dots(Values matrix, Index stride, Index rows, Values vector, double* out,
+                  Index out_stride);
 
 /// Σ aᵢbᵢ, for any size.
 double dot(std::span<const double> a, std::span<const double> b);
