@@ -1,7 +1,7 @@
+#include "kernel/dense_layout.hpp"
 #include "kernel/vector_source.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace mercer::detail {
 
@@ -12,16 +12,10 @@ public:
     DenseSource(const Vectors& reference, Wanted wanted, std::vector<double> origin, const Run& run)
         : VectorSource(wanted), origin_(std::move(origin)), width_(reference.width()) {
         most_terms_ = width_;
-        // Each part has room for a shifted row, and then its largest self-overlap so far.
-        const Index stride = tile_stride(width_ + 1) + 8;
-        std::vector<double> rooms(reference.parts() * stride);
-        reference.for_each_row(run, [&](Index part, const Row& row) {
-            double* const room = &rooms[part * stride];
-            room[width_] = std::max(room[width_], shift(row, std::span(room, width_)));
+        largest_self_ = largest_over_rows(reference, run, [&](const Row& row) {
+            const Scratch room(width_, Precision::f64);
+            return shift(row, std::span(room.values().as<double>(), width_));
         });
-        for (Index part = 0; part < reference.parts(); ++part) {
-            largest_self_ = std::max(largest_self_, rooms[part * stride + width_]);
-        }
     }
 
     bool can_swap_sides() const override { return true; }
@@ -31,28 +25,31 @@ public:
         return dense_traits(width_, 1 + per_feature * static_cast<double>(width_));
     }
 
+    /// Each record is a shifted row, then its self-overlap.
     std::shared_ptr<const Pack> stage(const Samples& samples, const Run& run) const override {
-        constexpr Index batch = 512;
         const Vectors x(samples);
-        auto result = std::make_shared<Staged>();
-        result->rows = Buffer(x.size() * (width_ + 1), Precision::f32);
-        run.parallel(
-            divide_up(x.size(), batch), static_cast<double>(batch * 3 * width_), [&](Index piece) {
-                for (Index i = piece * batch; i < std::min(x.size(), (piece + 1) * batch); ++i) {
-                    float* const row = result->rows.values().as<float>() + i * (width_ + 1);
-                    row[width_] = convert(x, i, row);
-                }
-            });
-        return result;
+        return std::make_shared<StagedRows>(x.size(), width_ + 1, run, [&](Index i, void* record) {
+            auto* const row = static_cast<float*>(record);
+            row[width_] = convert(x, i, row);
+        });
     }
 
     std::unique_ptr<Pack> pack(const Input& input, IndexSpan which, Side side,
                                Precision precision) const override {
         auto result = std::make_unique<DensePack>(input.samples, which, precision);
-        const Index count = side == Side::rows ? std::ssize(which) : tile_stride(std::ssize(which));
-        result->entries = Buffer(count * width_, precision);
-        result->entries.values().visit(
-            [&](auto* entries) { lay_out(input, which, side, *result, entries); });
+        result->selves.values().visit([&]<typename T>(T* selves) {
+            const auto* const staged = static_cast<const StagedRows*>(input.staged.get());
+            const auto find = [&](Index i, void* room) -> const void* {
+                if (std::is_same_v<T, float> && staged != nullptr) {
+                    const void* const record = (*staged)[which[i]];
+                    selves[i] = static_cast<const T*>(record)[width_];
+                    return record;
+                }
+                selves[i] = convert(result->samples, which[i], static_cast<T*>(room));
+                return room;
+            };
+            result->entries = lay_out(std::ssize(which), width_, side, precision, std::cref(find));
+        });
         return result;
     }
 
@@ -60,10 +57,6 @@ private:
     struct DensePack : VectorPack {
         using VectorPack::VectorPack;
         Buffer entries;
-    };
-
-    struct Staged : Pack {
-        Buffer rows; ///< Each shifted row, then its self-overlap.
     };
 
     /// Writes row − origin, and returns its self-overlap. Features past the reference's width meet
@@ -103,49 +96,6 @@ private:
         const double self = convert(x, i, exact.values().as<double>());
         std::copy_n(exact.values().as<double>(), width_, out);
         return static_cast<float>(self);
-    }
-
-    template <typename T>
-    void lay_out(const Input& input, IndexSpan which, Side side, DensePack& pack,
-                 T* entries) const {
-        // Finds sample i's shifted row, making it in `room` unless it is staged.
-        const auto find = [&](Index i, T* room) -> const T* {
-            T& self = pack.selves.values().as<T>()[i];
-            if (std::is_same_v<T, float> && input.staged) {
-                const T* const row =
-                    static_cast<const Staged&>(*input.staged).rows.values().as<T>() +
-                    which[i] * (width_ + 1);
-                self = row[width_];
-                return row;
-            }
-            self = convert(pack.samples, which[i], room);
-            return room;
-        };
-        const Index count = std::ssize(which);
-        if (side == Side::rows) {
-            for (Index i = 0; i < count; ++i, entries += width_) {
-                if (const T* const row = find(i, entries); row != entries) {
-                    std::copy_n(row, width_, entries);
-                }
-            }
-            return;
-        }
-        constexpr Index panel = simd::panel_bytes / sizeof(T);
-        const Scratch room(panel * width_, pack.entries.values().precision);
-        std::array<const void*, panel> rows = {};
-        for (Index first = 0; first < tile_stride(count); first += panel) {
-            for (Index i = 0; i < panel; ++i) {
-                T* const own_room = room.values().as<T>() + i * width_;
-                if (first + i < count) {
-                    rows[i] = find(first + i, own_room);
-                } else {
-                    std::fill_n(own_room, width_, T(0));
-                    rows[i] = own_room;
-                }
-            }
-            simd::make_panel(rows.data(),
-                             pack.entries.values().slice(first * width_, panel * width_));
-        }
     }
 
     void compute(const VectorPack& rows, const VectorPack& columns,

@@ -58,6 +58,12 @@ std::unique_ptr<Pack> Program::pack(const Inputs& inputs, IndexSpan which, Side 
     return result;
 }
 
+void Program::mark_unbounded(const Pack& pack, std::span<std::uint8_t> flags) const {
+    for (std::size_t s = 0; s < slots_.size(); ++s) {
+        slots_[s].source->mark_unbounded(*static_cast<const ProgramPack&>(pack).by_slot[s], flags);
+    }
+}
+
 void Program::fill(const Pack& rows, const Pack& columns, Values out) const {
     const auto& left = static_cast<const ProgramPack&>(rows);
     const auto& right = static_cast<const ProgramPack&>(columns);

@@ -7,7 +7,9 @@ namespace mercer::detail {
 namespace {
 
 /// Layouts are chosen from this many samples; they affect only speed and rounding.
-constexpr Index survey_size = 2048;
+constexpr Index survey_size = 512;
+/// The quick sources hold every feature, whether a sample has it or not.
+constexpr Index widest_quick = 4096;
 
 double direct_distance(Pairing pairing, const Row& a, const Row& b) {
     if (a.values.data() == b.values.data() && a.size() == b.size()) {
@@ -67,6 +69,28 @@ bool is_near_zero(const Vectors& x, const Indices& survey, const std::vector<dou
     return simd::dot(mean, mean) <= 0.95 * mean_square;
 }
 
+/// The quickest source for samples that are not long and sparse. `origin` is empty if it is 0.
+std::shared_ptr<const Source> make_source(const Samples& reference, bool is_sparse, Wanted wanted,
+                                          std::vector<double> origin, const Run& run) {
+    const auto general = [&](const Samples& samples) {
+        return is_sparse ? make_sparse_source(Vectors(samples), wanted)
+                         : make_dense_source(Vectors(samples), wanted, origin, run);
+    };
+    const Vectors x(reference);
+    const bool may_be_quick = wanted.pairing == Pairing::product && x.size() >= 128 &&
+                              x.width() >= 32 && x.width() <= widest_quick;
+    if (may_be_quick || !is_sparse) {
+        origin.resize(x.width());
+    }
+    auto quick = may_be_quick ? make_indicator_source(x, wanted, origin, run) : nullptr;
+    if (may_be_quick && !quick && !is_sparse) {
+        quick = make_lattice_source(x, wanted, origin, run);
+    }
+    // A fallback's bounds are not used, so a few samples are enough to lay it out.
+    return quick ? with_fallback(quick, general(reference.subset(spread(x.size(), 128))))
+                 : general(reference);
+}
+
 } // namespace
 
 std::vector<std::shared_ptr<const Source>> make_vector_sources(const Samples& reference,
@@ -82,22 +106,20 @@ std::vector<std::shared_ptr<const Source>> make_vector_sources(const Samples& re
                   : reference.kind() == Samples::Kind::sparse && x.width() > 16'384) {
         return {make_long_row_source(x, wanted)};
     }
-    if (is_sparse) {
-        return {make_sparse_source(x, wanted)};
-    }
-    const std::vector<double> zero(x.width());
-    if (!wanted.distance) {
-        return {make_dense_source(x, wanted, zero, run)};
+    if (!wanted.distance || (is_sparse && (wanted.overlap || x.width() > widest_quick ||
+                                           wanted.pairing != Pairing::product))) {
+        return {make_source(reference, is_sparse, wanted, {}, run)};
     }
     const std::vector<double> origin = best_origin(x, survey, wanted.pairing);
     if (!wanted.overlap) {
-        return {make_dense_source(x, wanted, origin, run)};
+        return {make_source(reference, is_sparse, wanted, origin, run)};
     }
-    if (wanted.pairing == Pairing::product ? is_near_zero(x, survey, origin) : origin == zero) {
-        return {make_dense_source(x, wanted, zero, run)};
+    if (wanted.pairing == Pairing::product ? is_near_zero(x, survey, origin)
+                                           : origin == std::vector<double>(x.width())) {
+        return {make_source(reference, false, wanted, {}, run)};
     }
-    return {make_dense_source(x, {wanted.pairing, true, false}, zero, run),
-            make_dense_source(x, {wanted.pairing, false, true}, origin, run)};
+    return {make_source(reference, false, {wanted.pairing, true, false}, {}, run),
+            make_source(reference, false, {wanted.pairing, false, true}, origin, run)};
 }
 
 VectorSource::VectorPack::VectorPack(const Samples& all, IndexSpan positions, Precision precision)
@@ -118,6 +140,16 @@ Bound VectorSource::bound(Index output) const {
         result.error = Bound().error;
     }
     return result;
+}
+
+void VectorSource::mark_unbounded(const Pack& pack, std::span<std::uint8_t> flags) const {
+    const Values selves = static_cast<const VectorPack&>(pack).selves.values();
+    const double most = 1.0001 * largest_self_;     // samples of one length differ by rounding
+    for (Index i = 0; i < std::ssize(flags); ++i) { // other pairings' sums may cancel
+        if (wanted_.pairing != Pairing::product || !(selves.get(i) <= most)) {
+            flags[i] = 1;
+        }
+    }
 }
 
 void VectorSource::fill(const Pack& rows, const Pack& columns, std::span<const Values> out) const {

@@ -31,6 +31,7 @@ class VectorSource : public Source {
 public:
     Index outputs() const final { return wanted_.overlap && wanted_.distance ? 2 : 1; }
     Bound bound(Index output) const final;
+    void mark_unbounded(const Pack& pack, std::span<std::uint8_t> flags) const final;
     void fill(const Pack& rows, const Pack& columns, std::span<const Values> out) const final;
     double self(const Samples& samples, Index i, Index output) const final;
 
@@ -68,6 +69,22 @@ std::shared_ptr<const Source> make_dense_source(const Vectors& reference, Wanted
 std::shared_ptr<const Source> make_sparse_source(const Vectors& reference, Wanted wanted);
 /// For sparse rows so long that packing them would take much memory. It reads them where they are.
 std::shared_ptr<const Source> make_long_row_source(const Vectors& reference, Wanted wanted);
+
+// Quick sources of the product pairing, for samples of a special form. Each function gives null
+// unless all the reference has that form, and the source's `pack` gives null for samples that do
+// not. `origin` is as for a dense source, and may be moved unless the overlap is wanted.
+
+/// Many of the features take two values, a common step apart, as one-hot columns do.
+std::shared_ptr<const Source> make_indicator_source(const Vectors& reference, Wanted wanted,
+                                                    const std::vector<double>& origin,
+                                                    const Run& run);
+/// All the features are small multiples of a common step, as pixels and counts are.
+std::shared_ptr<const Source> make_lattice_source(const Vectors& reference, Wanted wanted,
+                                                  const std::vector<double>& origin,
+                                                  const Run& run);
+/// `quick` for the tiles whose samples it can pack, and `general` for the others.
+std::shared_ptr<const Source> with_fallback(std::shared_ptr<const Source> quick,
+                                            std::shared_ptr<const Source> general);
 
 /// A tile of sparse rows of any length, from a bounded workspace. There are at most
 /// `simd::table_width` columns.

@@ -31,9 +31,15 @@ public:
     /// there.
     virtual bool can_swap_sides() const { return false; }
     virtual Bound bound(Index /*output*/) const { return {}; }
+    /// Sets the flag of each of a pack's samples for which the bounds may not hold, since it is
+    /// unlike the reference's.
+    virtual void mark_unbounded(const Pack& /*pack*/, std::span<std::uint8_t> flags) const {
+        std::ranges::fill(flags, 1);
+    }
     /// Work done once per collection. The calls below get the result.
     virtual Samples prepare(const Samples& samples) const { return samples; }
-    /// A copy, of at most `pack_size` floats a sample, from which float packs are quicker to make.
+    /// What makes tiles quicker for a solver that has found the matrix symmetric, and packs each
+    /// sample many times: mostly a copy of the samples, of at most `pack_size` floats each.
     virtual std::shared_ptr<const Pack> stage(const Samples& /*samples*/,
                                               const Run& /*run*/) const {
         return nullptr;
@@ -128,6 +134,8 @@ public:
     void stage(Inputs& inputs, const Run& run) const;
     std::unique_ptr<Pack> pack(const Inputs& inputs, IndexSpan which, Side side,
                                Precision precision) const;
+    /// As `Source::mark_unbounded`.
+    void mark_unbounded(const Pack& pack, std::span<std::uint8_t> flags) const;
     void fill(const Pack& rows, const Pack& columns, Values out) const;
     using SourceFill = Formula::SourceFill;
     /// A tile of that many columns, from quantities that `fill_source` supplies.
