@@ -19,10 +19,16 @@ const PrecomputedRows& table_of(const Samples& samples) {
     return *rows;
 }
 
-/// A tile's columns bring their rows of values, and its rows say which of those to take.
+/// A tile's columns bring their rows of values, and its rows say which of those to take. Once the
+/// matrix is known to be symmetric they change places, so that a tile's row reads one row of it.
 class Lookup final : public Source {
 public:
-    TileTraits traits() const override { return {96, 32, 2, 2}; }
+    TileTraits traits() const override { return {48, 192, 2, 2}; }
+
+    std::shared_ptr<const Pack> stage(const Samples& /*samples*/,
+                                      const Run& /*run*/) const override {
+        return std::make_shared<Pack>();
+    }
 
     std::unique_ptr<Pack> pack(const Input& input, IndexSpan which, Side side,
                                Precision) const override {
@@ -32,23 +38,26 @@ public:
         }
         auto result = std::make_unique<Places>();
         result->values = table.values.values.data();
+        result->offsets.reserve(which.size());
+        const bool names_columns = (side == Side::rows) == (input.staged == nullptr);
         for (const Index i : which) {
             const Index place = impl(input.samples).place(i);
-            result->offsets.push_back(side == Side::rows ? table.ids[place]
-                                                         : place * table.values.width);
+            result->offsets.push_back(names_columns ? table.ids[place]
+                                                    : place * table.values.width);
         }
         return result;
     }
 
     void fill(const Pack& rows, const Pack& columns, std::span<const Values> out) const override {
         const auto& right = static_cast<const Places&>(columns);
-        out[0].zero();
         auto* line = out[0].as<double>();
         for (const Index id : static_cast<const Places&>(rows).offsets) {
             for (std::size_t c = 0; c < right.offsets.size(); ++c) {
                 line[c] = right.values[right.offsets[c] + id];
             }
-            line += tile_stride(std::ssize(right.offsets));
+            const Index stride = tile_stride(std::ssize(right.offsets));
+            std::fill(line + right.offsets.size(), line + stride, 0.0);
+            line += stride;
         }
     }
 

@@ -48,7 +48,7 @@ FitContext::FitContext(const Gram& gram, double tolerance, std::optional<Index> 
     indefinite_ = screen(node, run_.unstoppable());
     diagonal_ = diagonal(node, run_.unstoppable());
     // Samples are packed again for each pair, level and round.
-    if (std::isfinite(node.bound().error)) {
+    if (std::isfinite(node.bound().error) || node.is_precomputed()) {
         const Run part = run_.with_memory((run_.memory() - static_cast<Index>(solver_bytes)) / 4);
         if (const auto staged = node.staged(part.unstoppable())) {
             fast_ = staged->first;
