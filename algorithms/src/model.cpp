@@ -14,15 +14,74 @@ Model::Model(const Model& model, std::initializer_list<std::string_view> algorit
     }
 }
 
-detail::Indices detail::predict_positions(const ModelData& model, const Samples& x,
-                                          const Control& control) {
+namespace detail {
+namespace {
+
+/// Fewer samples do not repay packing the basis in float.
+constexpr Index least_estimated = 512;
+
+/// Whether `winner` beats every other class whatever the errors, and so has the most votes.
+bool is_clear_winner(Index winner, Index classes, const double* values, Index stride,
+                     const std::vector<double>& errors) {
+    bool is_clear = true;
+    for (Index other = 0; other < classes; ++other) {
+        if (const auto [a, b] = std::minmax(winner, other); a != b) {
+            const Index pair = a * (2 * classes - a - 1) / 2 + b - a - 1;
+            is_clear &= (winner == b ? 1 : -1) * values[pair * stride] > errors[pair];
+        }
+    }
+    return is_clear;
+}
+
+/// Decides on float tiles what they cannot get wrong, and returns the other samples.
+Indices decide_clear_samples(const ModelData& model, const Samples& x, Indices& positions,
+                             const Run& run) {
+    if (!model.algorithm->is_one_against_one || x.size() < least_estimated) {
+        return sequence(x.size());
+    }
+    // Margins are 1, so with larger errors too many would be left.
+    const std::vector<double> errors = model.functions().float_errors();
+    if (errors.empty() || !std::ranges::all_of(errors, [](double error) { return error < 0.7; })) {
+        return sequence(x.size());
+    }
+    const std::vector<std::uint8_t> unbounded = model.functions().estimate(
+        x, run, [&](Index first, Index count, const double* values, Index stride) {
+            const std::span own = std::span(positions).subspan(first, count);
+            model.algorithm->decide(model, values, stride, own);
+            for (Index& winner : own) {
+                winner =
+                    is_clear_winner(winner, std::ssize(model.classes), values++, stride, errors)
+                        ? winner
+                        : -1;
+            }
+        });
+    Indices left = sequence(x.size());
+    std::erase_if(left, [&](Index i) { return positions[i] >= 0 && unbounded[i] == 0; });
+    return left;
+}
+
+} // namespace
+
+Indices predict_positions(const ModelData& model, const Samples& x, const Control& control) {
+    const Run run(control);
     Indices positions(x.size());
+    const Indices left = decide_clear_samples(model, x, positions, run);
     const auto decide = [&](Index first, Index count, const double* values, Index stride) {
-        model.algorithm->decide(model, values, stride, std::span(positions).subspan(first, count));
+        Indices own(count);
+        model.algorithm->decide(model, values, stride, own);
+        for (Index k = 0; k < count; ++k) {
+            positions[left[first + k]] = own[k];
+        }
     };
-    model.functions().evaluate(x, Run(control), decide);
+    if (std::ssize(left) == x.size()) {
+        model.functions().evaluate(x, run, decide);
+    } else if (!left.empty()) {
+        model.functions().evaluate(x.subset(left), run, decide);
+    }
     return positions;
 }
+
+} // namespace detail
 
 std::vector<Label> Model::predict_labels(const Samples& x, const Control& control) const {
     return detail::gather(impl_->classes, predict_positions(*impl_, x, control));

@@ -210,4 +210,30 @@ BOOST_AUTO_TEST_CASE(a_stopped_fit_gives_a_marked_model) {
           StopReason::interrupted);
 }
 
+BOOST_AUTO_TEST_CASE(labels_from_float_tiles_are_those_from_double) {
+    for (const Index classes : {2, 5}) {
+        const Blobs data(8, 600, 3, classes, 1);
+        for (const Kernel& kernel : {rbf(), polynomial({.degree = 2})}) {
+            const SvcModel model = Svc().fit(Gram(kernel, Samples::rows(data.x)), data.y);
+            const auto alone = [&](const arma::rowvec& x) {
+                return model.predict(Samples::rows(arma::mat(x)))[0];
+            };
+            // Far samples, and pairs on either side of a boundary, nearer it than float can tell.
+            arma::mat queries =
+                arma::join_cols(data.x, 1e3 * data.x.head_rows(20), 1e25 * data.x.head_rows(5));
+            for (arma::uword i = 0; i < 60; ++i) {
+                arma::mat ends = data.x.rows(i, i + 1);
+                for (int halving = 0; halving < 30; ++halving) {
+                    const arma::rowvec middle = arma::mean(ends);
+                    ends.row(alone(middle) == alone(ends.row(0)) ? 0 : 1) = middle;
+                }
+                queries = arma::join_cols(queries, ends);
+            }
+            std::vector<Label> expected;
+            queries.each_row([&](const arma::rowvec& x) { expected.push_back(alone(x)); });
+            BOOST_TEST(model.predict(Samples::rows(queries)) == expected);
+        }
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -31,7 +31,7 @@ std::vector<CoefficientBlock> CoefficientBlock::cut(const Coefficients& coeffici
 }
 
 void CoefficientBlock::apply(const Tile& tile, double* sums, Index stride) const {
-    if (is_full_) {
+    if (is_full_ && tile.values.precision == Precision::f64) {
         simd::multiply_add({std::ssize(outputs_), tile.rows, tile.stride(), values_.data(),
                             tile.rows, tile.values.as<double>(), tile.stride(), sums, stride});
         return;

@@ -57,8 +57,8 @@ ExpansionData::ExpansionData(const Kernel& kernel, Samples basis, Coefficients c
 
 ExpansionData::~ExpansionData() = default;
 
-Strip ExpansionData::basis_strip(Side side) const {
-    return {basis_, sequence(basis_.samples().size()), side, Precision::f64};
+Strip ExpansionData::basis_strip(Side side, Precision precision) const {
+    return {basis_, sequence(basis_.samples().size()), side, precision};
 }
 
 const Strip* ExpansionData::packed_rows(const Run& run) const {
@@ -121,41 +121,95 @@ void ExpansionData::evaluate(const Samples& x, const Run& whole, const Sink& sin
         packed_bytes <= whole.memory()) {
         whole.check();
         evaluate_few(queries, whole, sink);
-        return;
+    } else {
+        evaluate_many(queries, nullptr, whole, sink);
     }
+}
+
+std::vector<double> ExpansionData::float_errors() const {
+    const Bound bound = basis_.bound();
+    std::vector<double> errors(offsets_.size());
+    for (Index o = 0; o < coefficients_.outputs(); ++o) {
+        for (Index k = coefficients_.starts[o]; k < coefficients_.starts[o + 1]; ++k) {
+            errors[o] += std::abs(coefficients_.values[k]);
+        }
+        errors[o] =
+            (errors[o] + 1e-300) * (bound.error + simd::accumulate_rounding * bound.magnitude);
+    }
+    return errors;
+}
+
+std::vector<std::uint8_t> ExpansionData::estimate(const Samples& x, const Run& run,
+                                                  const Sink& sink) const {
+    std::vector<std::uint8_t> unbounded(x.size());
+    evaluate_many(basis_.on(x, run), &unbounded, run, sink);
+    return unbounded;
+}
+
+void ExpansionData::evaluate_many(const BoundKernel& queries, std::vector<std::uint8_t>* unbounded,
+                                  const Run& whole, const Sink& sink) const {
+    const Precision precision = unbounded != nullptr ? Precision::f32 : Precision::f64;
+    const Index size = queries.samples().size();
     const Index outputs = std::ssize(offsets_);
     const Index sums_each = std::min(most_sums, whole.memory() / 32 / whole.threads());
     const Index batch =
-        std::min(tile_stride(sums_each / (outputs + 1) + 1), basis_.traits().columns);
+        std::min({tile_stride(sums_each / (outputs + 1) + 1), basis_.traits().columns,
+                  tile_stride(size / whole.threads() + 1)});
     const Run run = whole.claim(
         {.per_thread = basis_.traits().thread_bytes() + static_cast<double>(8 * batch * outputs)},
         "predicting");
-    std::optional<Strip> unpacked;
-    const Strip* const packed = packed_rows(run);
-    const Strip& basis = packed != nullptr ? *packed : unpacked.emplace(basis_strip(Side::rows));
+    // Packs in double stay for the next call; those in float are made only for large ones.
+    const Strip* const packed = precision == Precision::f64 ? packed_rows(run) : nullptr;
+    std::optional<Strip> own;
+    if (packed == nullptr &&
+        own.emplace(basis_strip(Side::rows, precision)).bytes() <= run.memory()) {
+        own->keep(run);
+    }
+    const Strip& basis = packed != nullptr ? *packed : *own;
     const Plan& plan = made_once(plan_, planning_,
                                  [&] { return Plan{CoefficientBlock::cut(coefficients_, basis)}; });
-    const Strip columns(queries, sequence(x.size()), Side::columns, Precision::f64, batch);
+    const Strip columns(queries, sequence(size), Side::columns, precision, batch);
     const double cycles =
         basis_.traits().cycles * static_cast<double>((basis.size() + 1) * columns.count(0));
+    // Threads that have no batch of their own take a part of the basis.
+    const Index parts = std::clamp<Index>(run.threads() / std::max<Index>(columns.pieces(), 1), 1,
+                                          divide_up(basis.pieces() + 1, 8));
     std::atomic<Index> done = 0;
     run.parallel(columns.pieces(), cycles, [&](Index piece) {
         const Index count = columns.count(piece);
         const Index stride = tile_stride(count);
-        const Scratch scratch(std::ssize(offsets_) * stride, Precision::f64);
-        double* const sums = scratch.values().as<double>();
+        const Scratch scratch(parts * outputs * stride, Precision::f64);
         scratch.values().zero();
+        const auto sums_of = [&](Index part) {
+            return scratch.values().slice(part * outputs * stride, outputs * stride);
+        };
         const auto pack = columns.pack(piece);
-        for (Index p = 0; p < basis.pieces(); ++p) {
-            run.check();
-            use_tile(basis, p, *basis.pack(p), columns, piece, *pack,
-                     [&](const Tile& tile) { plan.pieces[p].apply(tile, sums, stride); });
+        bool is_wanted = true;
+        if (unbounded != nullptr) {
+            const std::span flags = std::span(*unbounded).subspan(columns.first(piece), count);
+            basis_.program().mark_unbounded(*pack, flags);
+            is_wanted = std::ranges::count(flags, 0) > 0;
         }
+        run.parallel(
+            is_wanted ? parts : 0, cycles / static_cast<double>(4 * parts), [&](Index part) {
+                for (Index p = basis.pieces() * part / parts;
+                     p < basis.pieces() * (part + 1) / parts; ++p) {
+                    run.check();
+                    use_tile(basis, p, *basis.pack(p), columns, piece, *pack,
+                             [&](const Tile& tile) {
+                                 plan.pieces[p].apply(tile, sums_of(part).as<double>(), stride);
+                             });
+                }
+            });
+        for (Index part = 1; part < parts; ++part) {
+            simd::add(sums_of(0), sums_of(part));
+        }
+        double* const sums = scratch.values().as<double>();
         for (Index o = 0; o < std::ssize(offsets_); ++o) {
             std::fill(sums + o * stride + count, sums + (o + 1) * stride, 0.0);
             simd::affine(scratch.values().slice(o * stride, stride), 1, offsets_[o]);
         }
-        if (!simd::all_finite(scratch.values())) {
+        if (unbounded == nullptr && !simd::all_finite(sums_of(0))) {
             basis_.program().overflow();
         }
         sink(columns.first(piece), count, sums, stride);

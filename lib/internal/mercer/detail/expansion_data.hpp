@@ -36,13 +36,22 @@ public:
     void evaluate(const Samples& x, const Run& run, const Sink& sink) const;
     arma::Mat<double> evaluate(const Samples& x, const Run& run) const;
 
+    /// The most that float tiles can add to each function's value, at a sample like the basis.
+    std::vector<double> float_errors() const;
+    /// `evaluate` on float tiles. Returns a flag for each sample, set if `float_errors` may not
+    /// hold.
+    std::vector<std::uint8_t> estimate(const Samples& x, const Run& run, const Sink& sink) const;
+
 private:
     struct Plan;
     struct SwappedPlan;
 
     /// The packs of the whole basis, or null if they do not fit the run's memory.
     const Strip* packed_rows(const Run& run) const;
-    Strip basis_strip(Side side) const;
+    Strip basis_strip(Side side, Precision precision = Precision::f64) const;
+    /// In float if `unbounded` is given, which then gets the flags of `estimate`.
+    void evaluate_many(const BoundKernel& queries, std::vector<std::uint8_t>* unbounded,
+                       const Run& whole, const Sink& sink) const;
     void evaluate_few(const BoundKernel& queries, const Run& run, const Sink& sink) const;
 
     BoundKernel basis_;
