@@ -31,6 +31,29 @@ void accumulate_product(arma::mat& c, double scale, blas::View a, const arma::ma
     });
 }
 
+/// aᵀ·b for tall a and b, shared out by their rows, since the result has too few.
+arma::mat sum_over_rows(const arma::mat& a, const arma::mat& b, Index parts, const Run& run) {
+    std::vector<arma::mat> sums(parts);
+    const auto each = static_cast<double>(a.n_cols * b.n_cols);
+    const Index step = static_cast<Index>(task_size / each) + 128;
+    run.parallel(parts, each * static_cast<double>(divide_up(rows_of(a), parts)) / 4,
+                 [&](Index part) {
+                     sums[part].zeros(a.n_cols, b.n_cols);
+                     const Index end = rows_of(a) * (part + 1) / parts;
+                     for (Index first = rows_of(a) * part / parts; first < end; first += step) {
+                         run.check();
+                         const Index count = std::min(step, end - first);
+                         blas::multiply_add(view_of(sums[part]), 1,
+                                            view_of(a).block(first, 0, count, columns_of(a)).t(),
+                                            view_of(b).block(first, 0, count, columns_of(b)));
+                     }
+                 });
+    for (; sums.size() > 1; sums.pop_back()) {
+        sums.front() += sums.back();
+    }
+    return std::move(sums.front());
+}
+
 } // namespace
 
 arma::mat blank_matrix(Index rows, Index columns) {
@@ -63,6 +86,11 @@ arma::mat times(const arma::mat& a, const arma::mat& b, const Run& run) {
 }
 
 arma::mat transposed_times(const arma::mat& a, const arma::mat& b, const Run& run) {
+    const Index parts = std::min(run.threads(), rows_of(a) / 256);
+    const Index bytes = 8 * parts * columns_of(a) * columns_of(b);
+    if (parts > 1 && columns_of(a) < 64 * parts && bytes > 0 && bytes <= run.batch_bytes()) {
+        return sum_over_rows(a, b, parts, run);
+    }
     arma::mat c(a.n_cols, b.n_cols, arma::fill::zeros);
     accumulate_product(c, 1, view_of(a).t(), b, run);
     return c;
