@@ -71,4 +71,19 @@ BOOST_AUTO_TEST_CASE(pre_images_denoise) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(float_products_reach_the_answer_in_double) {
+    const Gram gram(rbf(), Samples::rows(Random(3).normal(900, 4)));
+    const arma::mat k = gram.centred().matrix();
+    for (const double tolerance : {1e-5, 1e-11}) {
+        const PcaModel model = KernelPca{.components = 6, .tolerance = tolerance}.fit(gram);
+        BOOST_TEST((contains(model.summary().method, "float") && model.summary().converged));
+        const arma::mat v = arma::normalise(model.scores());
+        const arma::rowvec values(model.eigenvalues());
+        const arma::rowvec residuals =
+            arma::sqrt(arma::sum(arma::square(k * v - v.each_row() % values)));
+        BOOST_TEST(arma::max(residuals / values) <= tolerance);
+        BOOST_TEST(near(residuals.t(), arma::vec(model.residuals()), 1e-11));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

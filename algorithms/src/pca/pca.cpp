@@ -51,7 +51,7 @@ void fit_exact(const KernelPca& options, const Gram& gram, ModelData& model,
     const EigenResult found = leading_eigenpairs(
         about_mean,
         {options.components, options.tolerance, options.max_iterations.value_or(500),
-         16 * arma::datum::eps * raw_trace + entry_noise(node, run)},
+         16 * arma::datum::eps * raw_trace + entry_noise(node, run), float_noise(node, run)},
         run);
     model.summary = found.summary;
     if (!indefinite && !node.is_valid() &&

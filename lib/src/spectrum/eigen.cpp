@@ -62,11 +62,13 @@ private:
 /// An orthonormal basis V, with sign·K·V and the projection of sign·K onto it.
 class Subspace {
 public:
-    Subspace(const GramNode& gram, double sign, Index capacity, const Run& run)
-        : gram_(gram), sign_(sign), run_(run), basis_(blank_matrix(gram.size(), capacity)),
+    Subspace(const GramNode& gram, double sign, Precision precision, Index capacity, const Run& run)
+        : gram_(gram), sign_(sign), precision_(precision), run_(run),
+          basis_(blank_matrix(gram.size(), capacity)),
           images_(blank_matrix(gram.size(), capacity)) {}
 
     Index size() const { return rows_of(projection_); }
+    Precision precision() const { return precision_; }
     Index room() const { return columns_of(basis_) - size(); }
     arma::mat basis() const { return columns_view(basis_, 0, size()); }
     arma::mat images() const { return columns_view(images_, 0, size()); }
@@ -88,13 +90,20 @@ public:
         }
         const Index old = size();
         const Index last = old + columns_of(directions) - 1;
-        const arma::mat products = sign_ * gram_.multiply(directions, Precision::f64, run_);
+        const arma::mat products = sign_ * gram_.multiply(directions, precision_, run_);
         basis_.cols(old, last) = directions;
         images_.cols(old, last) = products;
         arma::mat grown = arma::resize(projection_, last + 1, last + 1);
         grown.cols(old, last) = transposed_times(columns_view(basis_, 0, last + 1), products, run_);
         projection_ = arma::symmatu(grown);
         return true;
+    }
+
+    /// Starts again from `vectors`, with products in double.
+    void restart_in_double(const arma::mat& vectors) {
+        precision_ = Precision::f64;
+        projection_.reset();
+        extend(vectors);
     }
 
     void keep_leading(const Eigenpairs& ritz, Index count) {
@@ -106,6 +115,7 @@ public:
 private:
     const GramNode& gram_;
     double sign_;
+    Precision precision_;
     const Run& run_;
     arma::mat basis_;
     arma::mat images_;
@@ -148,11 +158,17 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request, 
 
     EigenResult result;
     Summary& summary = result.summary;
-    summary.method = fmt::format("block Davidson on {} vectors, preconditioned at rank {}; {}",
-                                 width, preconditioner ? preconditioner->rank() : 0, plan.method);
+    // The largest eigenvalue is at least the largest entry; a stored Gram has no float tiles.
+    const bool is_quiet =
+        &impl(gram) == &impl(lazy) &&
+        request.float_noise < 1e-3 * arma::max(arma::vec(diagonal(impl(gram), run)));
+    summary.method = fmt::format("block Davidson on {} vectors, preconditioned at rank {}{}; {}",
+                                 width, preconditioner ? preconditioner->rank() : 0,
+                                 is_quiet ? " on float tiles, checked in double" : "", plan.method);
     summary.stop_reason = StopReason::stalled;
-    Subspace space(impl(gram), sign, capacity, run);
+    Subspace space(impl(gram), sign, is_quiet ? Precision::f32 : Precision::f64, capacity, run);
     space.extend(directions);
+    double former_gap = arma::datum::inf;
     for (summary.iterations = 1;; ++summary.iterations) {
         const Eigenpairs ritz = space.ritz_pairs();
         const Index active = std::min(width, space.size());
@@ -169,7 +185,19 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request, 
         result.negligible =
             rounding_error(n, std::max(ritz.values[0], -result.opposite), request.noise);
         summary.gap = relative_residuals(result, request.tolerance).max();
-        if (summary.gap <= request.tolerance || summary.iterations >= request.max_iterations) {
+        const bool is_last =
+            summary.gap <= request.tolerance || summary.iterations >= request.max_iterations;
+        if (space.precision() == Precision::f32 &&
+            (is_last || result.residuals.max() < request.float_noise / 4 ||
+             summary.gap > 0.9 * std::exchange(former_gap, summary.gap))) {
+            if (const auto reason = until_stopped(run, [&] { space.restart_in_double(vectors); })) {
+                summary.stop_reason = *reason;
+                return result;
+            }
+            --summary.iterations; // it is the same one, measured again
+            continue;
+        }
+        if (is_last) {
             summary.stop_reason = summary.gap <= request.tolerance ? StopReason::converged
                                                                    : StopReason::iteration_limit;
             return result;
@@ -187,7 +215,7 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request, 
                     }
                     extended = space.room() > 0 && space.extend(directions);
                 });
-            reason || !extended) {
+            reason || (!extended && space.precision() == Precision::f64)) {
             summary.stop_reason = reason.value_or(StopReason::stalled);
             return result;
         }

@@ -12,6 +12,9 @@ struct EigenRequest {
     Index max_iterations = 500;
     /// Rounding error in K that its own size does not show, such as centring leaves.
     double noise = 0;
+    /// The Gram's `float_noise`. Pairs are found on float tiles as far as it allows, and then in
+    /// double.
+    double float_noise = std::numeric_limits<double>::infinity();
 };
 
 struct EigenResult : Eigenpairs {
