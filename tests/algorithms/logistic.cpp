@@ -95,4 +95,19 @@ BOOST_AUTO_TEST_CASE(a_class_without_weight_shifts_no_label) {
                       "only class is 1"));
 }
 
+BOOST_AUTO_TEST_CASE(float_products_reach_the_answer_in_double) {
+    for (const Index classes : {2, 4}) {
+        const Blobs data(4, 700, 8, classes, 0.7);
+        const Samples x = Samples::rows(data.x);
+        const Gram gram(rbf({.gamma = 0.3}), x);
+        const KernelLogistic options{.c = 20, .tolerance = 1e-14};
+        const LogisticModel model = options.fit(gram, data.y);
+        const LogisticModel exact = options.fit(gram.cached(), data.y);
+        BOOST_TEST((contains(model.summary().method, "float") && model.summary().converged));
+        BOOST_TEST(!contains(exact.summary().method, "float"));
+        BOOST_TEST(near(model.summary().objective, exact.summary().objective, 1e-12));
+        BOOST_TEST(near(model.decision_values(x), exact.decision_values(x), 1e-5));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -53,11 +53,21 @@ public:
 
     Summary solve() {
         Summary summary{.gap = 1};
-        const auto stopped = until_stopped(run_, [&] { summary.stop_reason = iterate(summary); });
+        const bool uses_float = !costs_.is_empty() && space_->may_use_float(costs_.max() / 4);
+        const auto stopped = until_stopped(run_, [&] {
+            if (uses_float) { // as far as it goes; the test that follows is in double
+                space_->precision = Precision::f32;
+                iterate(summary);
+                space_->precision = Precision::f64;
+                space_->refresh(point_);
+            }
+            summary.stop_reason = iterate(summary);
+        });
         summary.stop_reason = stopped.value_or(summary.stop_reason);
         summary.method = fmt::format(
-            "Newton's method with {} conjugate gradient steps, preconditioned at rank {}", steps_,
-            space_->pool().coordinates.n_rows);
+            "Newton's method with {} conjugate gradient steps, preconditioned at rank {}{}", steps_,
+            space_->pool().coordinates.n_rows,
+            uses_float ? " on float tiles, checked in double" : "");
         return summary;
     }
 
@@ -151,21 +161,21 @@ private:
     }
 
     StopReason iterate(Summary& summary) {
-        std::optional<Preconditioner> preconditioner;
+        const bool is_rough = space_->precision == Precision::f32;
         bool is_fresh = true;
         for (Index idle = 0;;) {
             const arma::mat g = gradient();
             summary.objective = loss(scores_, 0) + space_->dot(penalised(point_), point_) / 2;
-            if (!preconditioner ||
+            if (!preconditioner_ ||
                 summary.gap > 1e-4) { // near the minimum, the Hessian hardly moves
-                preconditioner.emplace(
+                preconditioner_.emplace(
                     *space_, outputs_,
                     [&](Index i, Index o) {
                         return costs_[i] * chances_.at(o, i) * (1 - chances_.at(o, i));
                     },
                     gram_.peers(), run_);
             }
-            const double decrement = space_->dot(g, (*preconditioner)(g));
+            const double decrement = space_->dot(g, (*preconditioner_)(g));
             if (!std::isfinite(decrement)) {
                 fail("with the kernel {} and c = {}, the solution overflows double precision",
                      gram_.kernel().text(), options_.c);
@@ -178,16 +188,20 @@ private:
                 std::exchange(summary.gap, std::abs(decrement) / (2 * summary.objective));
             run_.report("training", std::log(summary.gap) / std::log(options_.tolerance));
             if (summary.gap <= options_.tolerance) {
-                if (std::exchange(is_fresh, true) || !space_->refresh(point_)) {
+                if (is_rough || std::exchange(is_fresh, true) || !space_->refresh(point_)) {
                     return StopReason::converged;
                 }
                 continue;
             }
-            if (summary.iterations++ >= options_.max_iterations.value_or(200)) {
+            if (is_rough && (decrement < 0 || (summary.gap < 1e-4 && summary.gap > before / 2))) {
+                return StopReason::stalled;
+            }
+            if (summary.iterations >= options_.max_iterations.value_or(200)) {
                 return StopReason::iteration_limit;
             }
+            ++summary.iterations;
             idle = summary.gap > before / 2 && summary.gap < 1e-13 ? idle + 1 : 0;
-            const arma::mat step = newton_step(g, *preconditioner, summary);
+            const arma::mat step = newton_step(g, *preconditioner_, summary);
             if (idle == 3 || !search(step, space_->dot(g, step), summary.objective)) {
                 return StopReason::stalled;
             }
@@ -227,6 +241,7 @@ private:
     arma::mat point_;
     arma::mat scores_;  ///< One column per sample.
     arma::mat chances_; ///< Likewise.
+    std::optional<Preconditioner> preconditioner_;
     Index steps_ = 0;
     double gradient_norm_ = arma::datum::inf;
 };

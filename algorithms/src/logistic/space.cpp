@@ -17,7 +17,9 @@ class DualSpace final : public Space {
 public:
     DualSpace(const GramNode& gram, Index outputs, const Run& run)
         : gram_(gram), run_(run), n_(gram.size()) {
-        const double product = (gram.traits().cycles + 1) * static_cast<double>(n_ * n_) / 2;
+        noise_ = gram.is_valid() ? float_noise(gram, run) : arma::datum::inf;
+        const double product = (gram.traits().cycles + 1) * static_cast<double>(n_ * n_) /
+                               (std::isfinite(noise_) ? 4 : 2);
         const Index most = std::min(hessian_rank(product, outputs, run), run.memory() / (32 * n_));
         const arma::vec own(diagonal(gram, run));
         // Pivots that explain next to nothing would need huge coefficients.
@@ -55,8 +57,14 @@ public:
             return {};
         }
         amounts = amounts.t();
-        return arma::join_cols(amounts, gram_.multiply(amounts, Precision::f64, run_),
+        return arma::join_cols(amounts, gram_.multiply(amounts, precision, run_),
                                arma::sum(amounts));
+    }
+
+    /// Where the basis is complete, coefficients that change no value stay large, and float's
+    /// errors would give them a length.
+    bool may_use_float(double curvature) const override {
+        return !pool_.is_complete && noise_ * curvature < 1e-2;
     }
 
     bool refresh(arma::mat& element) const override {
@@ -84,6 +92,7 @@ private:
     const GramNode& gram_;
     const Run& run_;
     Index n_;
+    double noise_ = 0;
     arma::uvec pivots_;
     arma::mat lower_;
 };

@@ -22,7 +22,11 @@ public:
     /// As `Features::sweep`, with one amount per function if `wants_sums`.
     virtual arma::mat sweep(const arma::mat& element, bool wants_sums,
                             const Features::Visit& visit) const = 0;
-    /// Recomputes whatever has been carried along through sums. Returns whether there is any such.
+    /// Whether float tiles can serve a loss whose curvature is at most `curvature`.
+    virtual bool may_use_float(double /*curvature*/) const { return false; }
+    Precision precision = Precision::f64; ///< Of the products behind a sweep's sums.
+    /// Recomputes in double whatever has been carried along through sums. Returns whether there is
+    /// any such.
     virtual bool refresh(arma::mat& /*element*/) const { return false; }
     virtual Expansion expand(const arma::mat& element) const = 0;
 
