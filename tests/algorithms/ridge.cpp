@@ -143,4 +143,21 @@ BOOST_AUTO_TEST_CASE(slow_iteration_gives_way_to_a_factorization) {
     BOOST_TEST(contains(KernelRidge().fit(gram, y).summary().method, "conjugate gradients"));
 }
 
+BOOST_AUTO_TEST_CASE(entries_of_16_bits_reach_the_answer_in_double) {
+    Random random(9);
+    const Samples x = Samples::rows(random.normal(1250, 200));
+    const arma::mat y = random.normal(1250, 5);
+    for (const auto& [kernel, lambda] :
+         {std::pair{rbf(), 0.1}, {1e-3 * linear() + rbf(), 0.1}, {1e40 * rbf(), 1e39}}) {
+        const Gram gram(kernel, x);
+        const RidgeModel model =
+            KernelRidge{.lambda = lambda, .intercept = false, .tolerance = 1e-10}.fit(
+                gram, y, {.memory = 7 << 20});
+        BOOST_TEST((contains(model.summary().method, "16-bit") && model.summary().converged));
+        const arma::mat k = gram.matrix();
+        BOOST_TEST(
+            near(model.predict(x), k * arma::solve(k + lambda * arma::eye(1250, 1250), y), 1e-8));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -94,16 +94,41 @@ void System::factor(bool is_indefinite) {
     }
 }
 
+void System::plan_rough_products(Index spared) {
+    // Rounding errors act as a random matrix. While its norm is well under λ, rough products serve,
+    // with the residual replaced in double after each run of them.
+    const GramNode& gram = impl(plan_.gram);
+    const auto accept = [&](double noise) {
+        const double part = noise * std::pow(centring_.roots().max(), 2) / options_.lambda;
+        roughness_ = part < 0.1 ? std::optional(part) : std::nullopt;
+        return roughness_.has_value();
+    };
+    // A costly kernel is better stored than preconditioned, so long as some rank is left.
+    const Index n = gram.size();
+    const Index for_factor = 8 * n * std::min<Index>(n / 50, 500);
+    const bool may_store =
+        gram.is_valid() && gram.traits().cycles > 20 && !factoring_cost_ &&
+        CoarseGram::bytes(n) <= static_cast<double>(run_.memory() - spared - for_factor);
+    if (may_store && accept(CoarseGram::noise(gram, run_))) {
+        coarse_.emplace(plan_.gram, run_);
+    } else {
+        accept(float_noise(gram, run_));
+    }
+}
+
 void System::prepare_iteration() {
     const Run& run = run_;
     for_factor_ = {};
     const Index for_products = product_bytes(gram_.size(), std::min<Index>(columns_, 64), run);
     plan_ = plan_products(gram_, run, static_cast<double>(for_products));
+    plan_rough_products(for_products);
     const GramNode& gram = impl(plan_.gram);
     const arma::vec weights = arma::square(centring_.roots());
     const Index room = std::max(run.memory() - for_products, run.memory() / 2);
-    low_rank_.emplace(gram, affordable_rank(gram, 5, room * 7 / 8, 2), 5 * options_.lambda, run,
-                      weights);
+    // Stored entries make products cheap, so more rank would then buy little.
+    const Index rank = coarse_ ? affordable_rank(coarse_->node(), 5, room / 2, 2)
+                               : affordable_rank(gram, 5, room * 7 / 8, 2);
+    low_rank_.emplace(gram, rank, 5 * options_.lambda, run, weights);
     for_factor_ = run.reserve(16 * std::pow(low_rank_->rank(), 2), "a preconditioner");
     arma::mat f = low_rank_->factor();
     f.each_col([&](arma::vec& column) { column = centring_.scale_and_centre(column); });
@@ -184,21 +209,19 @@ bool System::refine(const arma::mat& t, Solution& result) const {
     };
     const Index most = options_.max_iterations.value_or(default_iterations);
 
-    // Float's errors act as a random matrix. While its norm is well under λ, products may be in
-    // float, with the residual replaced in double after each run of them.
-    const double noise =
-        gram.bound().error * arma::norm(centring_.roots()) * centring_.roots().max();
-    Precision precision =
-        low_rank_ && noise < options_.lambda / 10 ? Precision::f32 : Precision::f64;
-    summary.method += fmt::format(
-        "{}; {}", precision == Precision::f32 ? " on float tiles, checked in double" : "",
-        plan_.method);
-    const LinearSystem system{[&](const arma::mat& u) -> arma::mat {
-                                  return centring_.scale_and_centre(gram.multiply(
-                                             centring_.centre_and_scale(u), precision, run)) +
-                                         options_.lambda * u;
-                              },
-                              [&](const arma::mat& r) { return precondition(r); }};
+    Precision precision = low_rank_ && roughness_ ? Precision::f32 : Precision::f64;
+    summary.method += coarse_ ? " on 16-bit entries, checked in double; Gram stored"
+                      : precision == Precision::f32
+                          ? " on float tiles, checked in double; " + plan_.method
+                          : "; " + plan_.method;
+    const auto apply = [&](const arma::mat& u) -> arma::mat {
+        const arma::mat v = centring_.centre_and_scale(u);
+        return centring_.scale_and_centre(coarse_ && precision == Precision::f32
+                                              ? coarse_->multiply(v, run)
+                                              : gram.multiply(v, precision, run)) +
+               options_.lambda * u;
+    };
+    const LinearSystem system{apply, [&](const arma::mat& r) { return precondition(r); }};
 
     // The steps still to go follow from the rate so far, which the first few do not show.
     double least_gap = 1;
@@ -217,8 +240,9 @@ bool System::refine(const arma::mat& t, Solution& result) const {
     const auto stopped = until_stopped(run, [&] {
         while (summary.gap > options_.tolerance && summary.iterations < most && !is_too_slow()) {
             const double before = summary.gap;
-            const double aim = std::max(0.8 * options_.tolerance,
-                                        (precision == Precision::f32 ? 1e-4 : 1e-12) * before);
+            const double reach =
+                precision == Precision::f32 ? std::max(1e-4, *roughness_ / 10) : 1e-12;
+            const double aim = std::max(0.8 * options_.tolerance, reach * before);
             const CgTest is_done = [&](const arma::mat& left, const arma::rowvec&) {
                 summary.gap = gap_of(left);
                 run.report("solving", std::log(summary.gap) / std::log(options_.tolerance));

@@ -4,6 +4,7 @@
 #include "supervision.hpp"
 
 #include <mercer/algorithms/ridge.hpp>
+#include <mercer/detail/coarse_gram.hpp>
 #include <mercer/detail/low_rank.hpp>
 
 namespace mercer::detail::ridge {
@@ -59,6 +60,8 @@ public:
 private:
     void factor(bool is_indefinite);
     void prepare_iteration();
+    /// Chooses the quickest products whose noise is well under λ. `spared` bytes must be left.
+    void plan_rough_products(Index spared);
     /// Iterates from `solution` until it is done, or until factoring would be quicker: then it
     /// returns false.
     bool refine(const arma::mat& t, Solution& solution) const;
@@ -80,6 +83,9 @@ private:
     std::optional<Eigenpairs> spectrum_; ///< Of the whole system, without what is rounding error.
     std::optional<PivotedCholesky> low_rank_;
     double shift_ = 0;
+    std::optional<CoarseGram> coarse_;
+    /// The noise of products on it, or else on float tiles, over λ; nothing if they are in double.
+    std::optional<double> roughness_;
 };
 
 /// The fit on a low-rank Gram. `targets` has one row for each of this process's samples.

@@ -195,6 +195,16 @@ void share_for(Values v, Values other) {
     });
 }
 
+void decode_for(const std::uint16_t* levels, double scale, double shift, Values floats) {
+    const Tag<float> d;
+    for (Index i = 0; i < floats.size; i += lanes<float>) {
+        const auto whole = hn::PromoteTo(
+            Tag<std::int32_t>(), hn::LoadU(hn::Rebind<std::uint16_t, Tag<float>>(), levels + i));
+        hn::StoreU(hn::MulAdd(hn::ConvertTo(d, whole), constant(d, scale), constant(d, shift)), d,
+                   floats.as<float>() + i);
+    }
+}
+
 bool all_finite_for(Values v) {
     return v.visit([&]<typename T>(const T* values) HWY_ATTR {
         const Tag<T> d;
@@ -224,6 +234,7 @@ HWY_EXPORT(multiply_for);
 HWY_EXPORT(divide_for);
 HWY_EXPORT(share_for);
 HWY_EXPORT(all_finite_for);
+HWY_EXPORT(decode_for);
 
 void exp(Values v, double scale) { HWY_DYNAMIC_DISPATCH(exp_for)(v, scale); }
 void affine(Values v, double scale, double shift) {
@@ -239,6 +250,9 @@ void multiply(Values v, Values other) { HWY_DYNAMIC_DISPATCH(multiply_for)(v, ot
 void divide(Values v, Values other) { HWY_DYNAMIC_DISPATCH(divide_for)(v, other); }
 void share(Values v, Values other) { HWY_DYNAMIC_DISPATCH(share_for)(v, other); }
 bool all_finite(Values v) { return HWY_DYNAMIC_DISPATCH(all_finite_for)(v); }
+void decode(const std::uint16_t* levels, double scale, double shift, Values floats) {
+    HWY_DYNAMIC_DISPATCH(decode_for)(levels, scale, shift, floats);
+}
 
 } // namespace mercer::detail::simd
 #endif

@@ -34,6 +34,9 @@ void divide(Values v, Values other);
 void share(Values v, Values other); ///< v / (v + other), or 1 where the sum is 0
 bool all_finite(Values v);
 
+/// floats = scale·levels + shift
+void decode(const std::uint16_t* levels, double scale, double shift, Values floats);
+
 /// out += Σₖ coefficients[k] · (row rows[k] of `matrix`). `out` may have any size. Floats are
 /// summed in float, a few rows at a time, which adds up to `accumulate_rounding` of each term's
 /// size.
