@@ -1,5 +1,5 @@
 // Ridge regression on explicit features: conjugate gradients on the normal equations,
-// preconditioned by those of a sample of the rows. Its memory does not depend on their number.
+// preconditioned by those of a sketch of the rows. Its memory does not depend on their number.
 #include "ridge/system.hpp"
 
 #include <mercer/detail/features.hpp>
@@ -7,19 +7,18 @@
 namespace mercer::detail::ridge {
 namespace {
 
-/// The normal equations' matrix, estimated from as many rows as cost a few sweeps.
-arma::mat sampled_moment(const Features& features, const Weights& weights, const Run& run) {
+/// The normal equations' matrix, estimated from a sketch that costs a few sweeps. With m rows in
+/// it, an iteration multiplies the error by about √(rank / m).
+arma::mat estimated_moment(const Features& features, const Weights& weights, const Run& run) {
     const auto rank = static_cast<double>(features.rank() + 1);
     const auto total = static_cast<double>(features.peers().share(features.size()).total);
     const double wanted =
         std::clamp(16 * total * features.cycles() / (rank * rank), 16 * rank, 64 * rank);
-    const auto own = static_cast<double>(features.size());
-    const Indices rows =
-        Generator(run.seed())
-            .choose(features.size(), static_cast<Index>(std::ceil(wanted * own / total)));
-    const double stretch = own / static_cast<double>(rows.size());
-    return features.subset(rows).second_moment([&](Index k) { return stretch * weights[rows[k]]; },
-                                               run);
+    const auto weight = [&](Index i) { return weights[i]; };
+    const double share = static_cast<double>(features.size()) / total;
+    return total <= 2 * wanted ? features.second_moment(weight, run)
+                               : features.sketched_moment(
+                                     weight, static_cast<Index>(std::ceil(wanted * share)), run);
 }
 
 } // namespace
@@ -28,7 +27,7 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
                                                 const Weights& weights, const KernelRidge& options,
                                                 const Control& control) {
     const Features& given = *impl(gram).features();
-    // The rows of the sampled moment, and the iteration's vectors.
+    // The blocks of the sketch, and the iteration's vectors.
     const auto small = static_cast<double>((given.rank() + 1) * (2048 + 128 * columns_of(targets)));
     const Run run = Run(control).claim(
         {.held = small + static_cast<double>(given.factor_bytes()),
@@ -48,7 +47,7 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
     penalty.back() = 0;
     arma::vec mask(rank + 1, arma::fill::ones);
     mask.back() = options.intercept ? 1 : 0;
-    arma::mat moment = sampled_moment(features, weights, run);
+    arma::mat moment = estimated_moment(features, weights, run);
     moment.row(rank) *= mask.back();
     moment.col(rank) *= mask.back();
     moment.diag() += penalty + 1e-14 * moment.diag() + (moment.diag() + penalty == 0);

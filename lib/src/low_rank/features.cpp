@@ -5,25 +5,41 @@
 namespace mercer::detail {
 namespace {
 
-/// Samples in one block of a sweep: their kernel values should stay in the second cache.
-constexpr Index block_height = 24;
-
-/// out(r, o) = row r of `block` · column o of `weights`. With several functions, `by_feature` is
-/// `weights` transposed and padded, and the rows of `out` are as long as its columns.
-void apply_functions(const double* block, Index count, Index stride, const arma::mat& weights,
-                     const arma::mat& by_feature, double* out) {
-    if (const Index width = rows_of(by_feature); width > 0) {
-        simd::multiply_add({count, rows_of(weights), width, block, stride, by_feature.memptr(),
-                            width, out, width});
-        return;
-    }
-    for (Index r = 0; r < count; ++r) {
-        for (arma::uword o = 0; o < weights.n_cols; ++o) {
-            *out++ += simd::dot({block + r * stride, weights.n_rows},
-                                {weights.colptr(o), weights.n_rows});
+/// Linear functions of the kernel values, laid out to be applied a tile at a time.
+class TileFunctions {
+public:
+    /// `weights` has a column for each function, and `stride` is their padded length.
+    TileFunctions(const arma::mat& weights, Index stride)
+        : is_blocked_(weights.n_cols > 3),
+          width_(is_blocked_ ? round_up(columns_of(weights), simd::product_padding)
+                             : columns_of(weights)),
+          weights_(arma::resize(weights, stride, width_)) {
+        if (is_blocked_) {
+            weights_ = weights_.t();
         }
     }
-}
+
+    /// The distance between two samples' values.
+    Index width() const { return width_; }
+
+    void add(const Tile& tile, double* values) const {
+        if (is_blocked_) {
+            simd::multiply_add({tile.rows, tile.columns, width_, tile.values.data, tile.stride(),
+                                weights_.colptr(tile.first_column), width_, values, width_});
+            return;
+        }
+        for (Index o = 0; o < width_; ++o) {
+            const Values own(const_cast<double*>(&weights_.at(tile.first_column, o)), tile.stride(),
+                             Precision::f64);
+            simd::add_row_dots(tile.values, tile.stride(), tile.rows, own, values + o, width_);
+        }
+    }
+
+private:
+    bool is_blocked_;
+    Index width_;
+    arma::mat weights_; ///< Transposed, if they are blocked.
+};
 
 } // namespace
 
@@ -138,24 +154,35 @@ void Features::fill(IndexSpan places, double* out) const {
     }
 }
 
-const double* Features::kernel_rows(Index first, Index count, double* room) const {
+void Features::for_each_part(Index first, Index count, Values room, const TileUser& use) const {
     if (!rows_ && first + count <= stored_count_) {
-        return stored_->values().as<double>() + first * stride();
+        use({0, count, 0, rank(), stored_->values().slice(first * stride(), count * stride())});
+        return;
     }
-    fill(rows_ ? IndexSpan(*rows_).subspan(first, count) : IndexSpan(sequence(count, first)), room);
-    return room;
+    const Indices own = rows_ ? Indices() : sequence(count, first);
+    const IndexSpan places = rows_ ? IndexSpan(*rows_).subspan(first, count) : IndexSpan(own);
+    if (map_->is_lookup || places.front() < stored_count_ || count > samples_.traits().rows) {
+        fill(places, room.as<double>());
+        use({0, count, 0, rank(), room.slice(0, count * stride())});
+        return;
+    }
+    const Strip& basis = map_->packs;
+    const auto pack = samples_.pack(places, Side::rows, Precision::f64);
+    for (Index p = 0; p < basis.pieces(); ++p) {
+        const Values place =
+            room.slice(count * basis.first(p), count * tile_stride(basis.count(p)));
+        samples_.fill(*pack, *basis.pack(p), place);
+        use({0, count, basis.first(p), basis.count(p), place});
+    }
 }
 
 Features::Swept Features::sweep(const arma::mat& functions, Index amounts, Index tallies,
                                 const Visit& visit, const Run& run) const {
-    const Index outputs = columns_of(functions);
-    const arma::mat weights = outputs > 0 ? on_kernel_values(functions) : arma::mat();
-    arma::mat by_feature;
-    arma::vec constants = outputs > 0 ? arma::vec(functions.row(rank()).t()) : arma::vec();
-    if (outputs > 2) {
-        by_feature = arma::resize(weights.t(), round_up(outputs, simd::product_padding), rank());
-        constants.resize(by_feature.n_rows);
-    }
+    const bool has_functions = functions.n_cols > 0;
+    const TileFunctions applied(has_functions ? on_kernel_values(functions) : arma::mat(),
+                                stride());
+    arma::vec constants = has_functions ? arma::vec(functions.row(rank()).t()) : arma::vec();
+    constants.resize(applied.width());
 
     // Blocks are dealt out in a fixed pattern, so that the sums are the same in every run.
     const Index blocks = divide_up(size(), block_height);
@@ -171,14 +198,19 @@ Features::Swept Features::sweep(const arma::mat& functions, Index amounts, Index
             arma::mat values(constants.n_elem, block_height);
             arma::mat given(amounts, block_height);
             arma::mat by_sample;
+            std::vector<Tile> parts;
+            const TileUser apply = [&](const Tile& tile) {
+                applied.add(tile, values.memptr());
+                parts.push_back(tile);
+            };
             arma::vec own(tallies, arma::fill::zeros);
             for (Index b = blocks * worker / workers; b < blocks * (worker + 1) / workers; ++b) {
                 run.check();
                 const Index first = b * block_height;
                 const Index count = std::min(block_height, size() - first);
-                const double* const block = kernel_rows(first, count, room.values().as<double>());
                 values.each_col() = constants;
-                apply_functions(block, count, stride(), weights, by_feature, values.memptr());
+                parts.clear();
+                for_each_part(first, count, room.values(), apply);
                 if (!values.is_finite()) {
                     samples_.program().overflow();
                 }
@@ -189,8 +221,11 @@ Features::Swept Features::sweep(const arma::mat& functions, Index amounts, Index
                 }
                 if (amounts > 0) {
                     by_sample = given.t();
-                    simd::multiply_add({amounts, count, stride(), by_sample.memptr(), block_height,
-                                        block, stride(), sums[worker].memptr(), stride() + 1});
+                    for (const Tile& tile : parts) {
+                        simd::multiply_add({amounts, count, tile.stride(), by_sample.memptr(),
+                                            block_height, tile.values.data, tile.stride(),
+                                            &sums[worker].at(tile.first_column, 0), stride() + 1});
+                    }
                     sums[worker].row(stride()) += arma::sum(by_sample);
                 }
             }
@@ -202,7 +237,7 @@ Features::Swept Features::sweep(const arma::mat& functions, Index amounts, Index
             sums[0] += sums[worker];
         }
         result.sums = peers().sum(
-            arma::join_cols(map_->divide(sums[0].head_rows(rank()), false), sums[0].row(stride())));
+            arma::join_cols(whitened(sums[0].head_rows(rank())), sums[0].row(stride())));
         if (!result.sums.is_finite()) {
             samples_.program().overflow();
         }
@@ -233,8 +268,10 @@ arma::mat Features::combine(IndexSpan positions, const Coefficients& amounts,
 }
 
 arma::mat Features::columns(IndexSpan positions) const {
-    return map_->divide(kernel_columns(positions), false);
+    return whitened(kernel_columns(positions));
 }
+
+arma::mat Features::whitened(arma::mat a) const { return map_->divide(std::move(a), false); }
 
 arma::mat Features::on_kernel_values(const arma::mat& functions) const {
     return map_->divide(functions.head_rows(rank()), true);
@@ -244,38 +281,6 @@ arma::mat Features::kernel_columns(IndexSpan positions) const {
     arma::mat raw(stride(), positions.size(), arma::fill::none);
     fill(rows_ ? IndexSpan(gather(*rows_, positions)) : positions, raw.memptr());
     return raw.head_rows(rank());
-}
-
-arma::mat Features::second_moment(const std::function<double(Index)>& weight, const Run& run,
-                                  const arma::vec& centre) const {
-    const Index step = block_size(run);
-    const Index blocks = divide_up(size(), step);
-    const Index room = run.memory() * 3 / 4 / (8 * (rank() + 1) * (rank() + 1));
-    const Index workers = std::clamp<Index>(std::min(blocks, room), 1, run.threads());
-    std::vector<arma::mat> sums(workers);
-    run.parallel(workers, heavy_task, [&](Index worker) {
-        sums[worker].zeros(rank() + 1, rank() + 1);
-        for (Index b = worker; b < blocks; b += workers) {
-            run.check();
-            run.report("summing features", static_cast<double>(b) / static_cast<double>(blocks));
-            const Indices some = sequence(std::min(step, size() - b * step), b * step);
-            arma::mat v = columns(some);
-            if (!centre.is_empty()) {
-                v.each_col() -= centre;
-            }
-            v.resize(rank() + 1, some.size());
-            v.row(rank()).ones();
-            for (std::size_t k = 0; k < some.size(); ++k) {
-                v.col(k) *= std::sqrt(weight(some[k]));
-            }
-            add_outer_products(sums[worker], v);
-        }
-    });
-    for (; sums.size() > 1; sums.pop_back()) {
-        sums.front() += sums.back();
-    }
-    sums[0] = arma::symmatu(sums[0]);
-    return peers().sum(std::move(sums[0]));
 }
 
 Expansion Features::expand(const arma::mat& functions) const {

@@ -59,15 +59,29 @@ public:
     arma::mat second_moment(const std::function<double(Index)>& weight, const Run& run,
                             const arma::vec& centre = {}) const;
 
+    /// An estimate of it, with no centre, from about `count` sums of the vᵢ with random signs.
+    /// Every sample is in two, so unlike a draw of samples it misses none that stand alone.
+    arma::mat sketched_moment(const std::function<double(Index)>& weight, Index count,
+                              const Run& run) const;
+
     Expansion expand(const arma::mat& functions) const;
 
 private:
     struct Map;
+    /// L⁻¹·a
+    arma::mat whitened(arma::mat a) const;
 
     Index stride() const { return tile_stride(rank()); }
     /// Writes k(basis, x) in rows `stride()` apart, for samples given by their places.
     void fill(IndexSpan places, double* out) const;
-    const double* kernel_rows(Index first, Index count, double* room) const;
+    /// Hands `use` the tiles that make up k(basis, x) for at most `block_height` adjacent samples.
+    /// They are stored, or stay in `room`.
+    void for_each_part(Index first, Index count, Values room, const TileUser& use) const;
+    /// Σ vvᵀ over the columns of each block that `make` gives, and over all processes.
+    arma::mat sum_of_squares(Index blocks, const std::function<arma::mat(Index)>& make,
+                             const Run& run) const;
+    /// Samples in one block of a sweep: their kernel values should stay in the second cache.
+    static constexpr Index block_height = 24;
 
     std::shared_ptr<const Map> map_;
     BoundKernel samples_;
