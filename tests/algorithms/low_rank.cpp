@@ -135,4 +135,38 @@ BOOST_AUTO_TEST_CASE(a_low_rank_explains_no_more_variance_than_the_exact_fit) {
     BOOST_TEST(near(explained(nystroem(gram, {.rank = 150})), explained(gram), 0.005));
 }
 
+BOOST_AUTO_TEST_CASE(ridge_takes_few_iterations_although_some_samples_stand_alone) {
+    Random random(6);
+    arma::mat x = random.normal(15'000, 3);
+    x.head_rows(30) *= 10;
+    const arma::vec y = arma::sin(x.col(0)) + random.normal(15'000, 1);
+    const arma::vec w = arma::exp(random.normal(15'000, 1));
+    const Gram gram = nystroem(Gram(rbf({.gamma = 0.2}), Samples::rows(x)), {.rank = 80});
+    const RidgeModel model = KernelRidge{.lambda = 1e-3, .intercept = false}.fit(gram, y, w);
+    BOOST_TEST((model.summary().converged && model.summary().iterations <= 9));
+
+    const arma::mat f = feature_map(gram)(Samples::rows(x));
+    const arma::mat weighted = f.each_col() % w;
+    const arma::vec expected =
+        f * arma::solve(weighted.t() * f + 1e-3 * arma::eye(80, 80), weighted.t() * y);
+    BOOST_TEST(near(model.predict(Samples::rows(x)), expected, 1e-4));
+}
+
+BOOST_AUTO_TEST_CASE(default_landmarks_are_spread_as_the_samples_are_but_find_a_small_cluster) {
+    for (std::uint64_t seed = 0; seed < 4; ++seed) {
+        arma::mat x = arma::erf(Random(seed).normal(8000, 6) / std::sqrt(2)); // uniform in a cube
+        x.head_rows(4) = 50 + 0.01 * x.head_rows(4);
+        const Gram gram =
+            nystroem(Gram(rbf({.gamma = 0.5}), Samples::rows(x)), {.rank = 300}, {.seed = seed});
+        const arma::vec lengths = arma::sum(arma::square(feature_map(gram).basis().to_matrix()), 1);
+        BOOST_TEST(lengths.max() > 1e4);
+        // With an error to meet, they are drawn by the diagonal alone.
+        const Gram by_diagonal = nystroem(Gram(gram.kernel(), Samples::rows(x)),
+                                          {.rank = 300, .error = 1e-12}, {.seed = seed});
+        BOOST_TEST(
+            arma::median(lengths) <
+            arma::median(arma::sum(arma::square(feature_map(by_diagonal).basis().to_matrix()), 1)));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

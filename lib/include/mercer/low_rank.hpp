@@ -9,7 +9,7 @@
 namespace mercer {
 
 enum class Landmarks {
-    pivoted, ///< Drawn where the kernel is least explained so far; fewer reach the same error.
+    pivoted, ///< Drawn in turns, with more where the kernel is least explained so far.
     uniform,
 };
 

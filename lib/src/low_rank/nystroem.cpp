@@ -70,7 +70,10 @@ private:
         const bool may_stop = options_.landmarks == Landmarks::pivoted && options_.rows.empty();
         const double trace = arma::accu(arma::vec(diagonal(impl(candidates), run_)));
         const double enough = may_stop ? aim * trace : 0;
-        const PivotedCholesky cholesky(impl(candidates), rank, enough, run_);
+        const PivotedCholesky cholesky(impl(candidates), rank, enough, run_, {}, {},
+                                       may_stop && !options_.error
+                                           ? PivotedCholesky::Draw::evenly_and_outliers
+                                           : PivotedCholesky::Draw::by_diagonal);
 
         // Pivots come in blocks, of which the last may hold more than are needed.
         Indices pivots = cholesky.pivots();

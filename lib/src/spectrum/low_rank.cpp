@@ -32,10 +32,18 @@ arma::uvec keep_pivots(arma::mat& core, const arma::vec& floors) {
     return to_uvec(kept);
 }
 
+/// Equal chances for the samples that are not explained yet, except for the outliers among them.
+arma::vec even_chances(arma::vec left) {
+    const double typical = arma::median(arma::nonzeros(left));
+    return left.transform(
+        [=](double own) { return own > 0 && own <= 8 * typical ? typical : own; });
+}
+
 } // namespace
 
 PivotedCholesky::PivotedCholesky(const GramNode& gram, Index most, double enough, const Run& run,
-                                 const arma::vec& weights, std::optional<Index> most_stored)
+                                 const arma::vec& weights, std::optional<Index> most_stored,
+                                 Draw draw)
     : gram_(&gram) {
     most = std::min(most, gram.size());
     const Index stored = std::min(most, most_stored.value_or(most));
@@ -47,13 +55,15 @@ PivotedCholesky::PivotedCholesky(const GramNode& gram, Index most, double enough
     Generator generator(run.seed());
     for (;;) {
         left(arma::find(left <= floors)).zeros();
-        const arma::vec cumulative =
-            arma::cumsum(weights.is_empty() ? left : arma::vec(left % weights));
+        arma::vec cumulative = arma::cumsum(weights.is_empty() ? left : arma::vec(left % weights));
         unexplained_ = cumulative.back();
         if (rank() == most || !(unexplained_ > enough) || !std::isfinite(unexplained_)) {
             return;
         }
         run.report("factoring", static_cast<double>(rank()) / static_cast<double>(most));
+        if (draw == Draw::evenly_and_outliers) {
+            cumulative = arma::cumsum(even_chances(left));
+        }
         Indices drawn(std::min(block_size, most - rank()));
         std::ranges::generate(drawn, [&] { return generator.pick(cumulative); });
         std::ranges::sort(drawn);
@@ -76,9 +86,17 @@ void PivotedCholesky::extend(const Indices& chosen, const arma::mat& known, cons
     const Index n = gram_->size();
     const Index before = rank();
     const auto explain = [&](const arma::mat& columns, Index first) {
-        for (arma::uword j = 0; j < columns.n_cols; ++j) {
-            left.subvec(first, arma::size(columns.col(j))) -= arma::square(columns.col(j));
-        }
+        constexpr Index step = 2048;
+        run.parallel(divide_up(rows_of(columns), step), static_cast<double>(step * columns.n_cols),
+                     [&](Index piece) {
+                         const Index count = std::min(step, rows_of(columns) - piece * step);
+                         double* const own = &left[first + piece * step];
+                         for (arma::uword j = 0; j < columns.n_cols; ++j) {
+                             std::transform(
+                                 own, own + count, columns.colptr(j) + piece * step, own,
+                                 [](double rest, double entry) { return rest - entry * entry; });
+                         }
+                     });
     };
     pivots_.insert(pivots_.end(), chosen.begin(), chosen.end());
     lower_.resize(rank(), rank());

@@ -17,11 +17,17 @@ public:
     /// Its working memory for each sample, besides F.
     static constexpr double sample_bytes = 56;
 
+    /// How pivots are drawn. In proportion to the diagonal, they leave the least trace but crowd
+    /// the edges of the data. A model fits better on pivots that are spread as the samples are,
+    /// with more only where samples are far worse explained than most.
+    enum class Draw { by_diagonal, evenly_and_outliers };
+
     /// Stops at `most` columns, or once the unexplained trace is under `enough`. With `weights`,
     /// each sample's part of the trace counts that many times. Past `most_stored` columns, F is
     /// dropped and its rows are recomputed from `gram`, which must then outlive this object.
     PivotedCholesky(const GramNode& gram, Index most, double enough, const Run& run,
-                    const arma::vec& weights = {}, std::optional<Index> most_stored = {});
+                    const arma::vec& weights = {}, std::optional<Index> most_stored = {},
+                    Draw draw = Draw::by_diagonal);
 
     Index rank() const { return std::ssize(pivots_); }
     /// F, if it is stored. The result shares this object's memory.
