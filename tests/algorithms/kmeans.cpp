@@ -79,4 +79,23 @@ BOOST_AUTO_TEST_CASE(no_cluster_stays_empty) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_coreset_keeps_a_tiny_far_cluster_and_the_end_is_a_fixed_point) {
+    Blobs data(5, 100'000, 2, 3, 3);
+    data.x.head_rows(6) += 600;
+    const Samples x = Samples::rows(data.x);
+    const KernelKMeans kmeans{.clusters = 4, .restarts = 4, .tolerance = 0};
+    const KMeansModel model = kmeans.fit(nystroem(Gram(linear(), x), {.rank = 2}));
+    BOOST_TEST((contains(model.summary().method, "coreset") && model.summary().converged));
+
+    const arma::vec labels = Model(model).predict(x);
+    arma::mat distances(x.size(), 4);
+    for (arma::uword c = 0; c < 4; ++c) {
+        const arma::rowvec mean = arma::mean(data.x.rows(arma::find(labels == c)));
+        distances.col(c) = arma::sum(arma::square(data.x.each_row() - mean), 1);
+    }
+    BOOST_TEST(arma::accu(labels == labels[0]) == 6U);
+    BOOST_TEST(near(model.summary().objective, arma::accu(arma::min(distances, 1)), 1e-8));
+    BOOST_TEST(near(arma::conv_to<arma::vec>::from(arma::index_min(distances, 1)), labels, 0));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -118,4 +118,24 @@ BOOST_AUTO_TEST_CASE(processes_that_round_differently_agree) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(coresets_and_sketches_do_not_depend_on_the_shards) {
+    const Blobs data(2, 100'000, 2, 3, 1);
+    std::array<std::string, 2> texts;
+    for (std::size_t i = 0; i < data.y.size(); ++i) {
+        texts[i < 1000 ? 0 : 1] +=
+            fmt::format("{} 1:{:.4} 2:{:.4}\n", data.y[i], data.x(i, 0), data.x(i, 1));
+    }
+    write("large0", texts[0]);
+    write("large1", texts[1]);
+    write("whole", texts[0] + texts[1]);
+    for (const char* algorithm : {"ridge --tolerance 1e-9", "kmeans --clusters 3 --restarts 2"}) {
+        const std::string flags =
+            fmt::format("-o m --algorithm {} --rank 12 --threads 1", algorithm);
+        BOOST_TEST(
+            near(json(launch(3, "mercer-mpi train 'large*' " + flags))["objective"].get<double>(),
+                 json("mercer train whole " + flags)["objective"].get<double>(), 1e-8),
+            algorithm);
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

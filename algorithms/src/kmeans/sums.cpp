@@ -8,6 +8,13 @@ Sums::Sums(const GramNode& gram, Index count, const Run& run)
              count, arma::fill::zeros),
       squares_(count, arma::fill::zeros) {}
 
+Sums Sums::over(const GramNode& gram) const {
+    Sums result(gram, 0, run_);
+    result.state_ = state_;
+    result.squares_ = squares_;
+    return result;
+}
+
 void Sums::add(IndexSpan rows, const Coefficients& amounts) {
     if (const Features* features = gram_.features()) {
         state_ += features->combine(rows, amounts, run_);

@@ -11,6 +11,9 @@ public:
     /// `count` sums, all 0.
     Sums(const GramNode& gram, Index count, const Run& run);
 
+    /// The same sums, to be visited on another Gram with the same features.
+    Sums over(const GramNode& gram) const;
+
     /// `amounts` has a row for each of `rows`. Every process must make the same number of calls.
     void add(IndexSpan rows, const Coefficients& amounts);
     /// ‖m‖² for each.
