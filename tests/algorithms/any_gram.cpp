@@ -102,8 +102,7 @@ BOOST_AUTO_TEST_CASE(float_tiles_give_the_answer_in_double) {
     const Gram table(precomputed(), Samples::precomputed(gram.matrix())); // always in double
     for (const auto& [name, fit] : every_algorithm(100)) {
         const Model model = fit(gram, data.y, {.memory = 5 << 20});
-        const bool has_float_path =
-            name.find("sv") != std::string::npos || name == "one-class" || name == "ridge";
+        const bool has_float_path = name != "kmeans" && name != "cca";
         BOOST_TEST(bool(contains(model.summary().method, "float")) == has_float_path, name);
         if (name != "cca") { // whose rank the budget limits
             BOOST_TEST(near(model.expansion()(x),
@@ -226,6 +225,30 @@ BOOST_AUTO_TEST_CASE(scaling_is_fitted_on_the_training_rows_and_saved) {
                 reloaded(KernelLogistic{.tolerance = 1e-13}.fit(Gram(kernel, x), y));
             BOOST_TEST(near(model.probabilities(Samples::rows(raw)),
                             expected.probabilities(Samples::rows(scaled)), 1e-6));
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(many_threads_search_and_predict_as_one_does) {
+    const tbb::global_control many(tbb::global_control::max_allowed_parallelism, 64);
+    for (const Index features : {4, 120}) { // distances are shared only if they are costly
+        const Blobs data(7, 500, features, 3, 0.3);
+        const Samples x = Samples::rows(data.x);
+        const double gamma = 1 / static_cast<double>(features);
+        const auto search = [&](Index threads) {
+            return tune(Svc{.tolerance = 1e-7}, rbf(), x, Labels(data.y),
+                        {.grid = {{"c", {1, 10}}, {"gamma", {gamma / 4, gamma, 4 * gamma}}}},
+                        {.threads = threads});
+        };
+        const TuneResult alone = search(1);
+        const Samples few = Samples::rows(arma::mat(data.x.head_rows(9)));
+        for (const Index threads : {16, 64}) {
+            const TuneResult shared = search(threads);
+            for (std::size_t c = 0; c < alone.candidates.size(); ++c) {
+                BOOST_TEST(shared.candidates[c].fold_scores == alone.candidates[c].fold_scores);
+            }
+            BOOST_TEST(near(alone.model.expansion()(few, {.threads = threads}),
+                            alone.model.expansion()(few, {.threads = 1}), 1e-13));
         }
     }
 }

@@ -104,6 +104,12 @@ public:
     const Samples& samples() const { return whole_.samples; }
 
 private:
+    /// What a thread keeps from one task to the next.
+    struct Worker {
+        std::optional<Encoded> encoding = {};
+        Index fold = -1; ///< Whose training rows it was made from.
+    };
+
     /// A task is one fold of one path: the candidates that share a kernel, and so a Gram.
     void score_all(bool is_frugal) {
         const Run& run = study_.run;
@@ -116,42 +122,95 @@ private:
         const bool shares = !is_frugal && !study_.options.transform &&
                             is_worth_storing(impl(sample)) &&
                             fits_squares(whole_.samples.size(), 2, run);
-        const bool is_small = std::ssize(rows_) < 20'000 && std::ssize(tasks) >= 2 * run.threads();
-        const Index workers =
-            !shares && is_small && !is_frugal
-                ? std::clamp<Index>(run.memory() / Budget::least_enforced, 1, run.threads())
-                : 1;
+        if (shares) {
+            score_on_shared_quantities(tasks);
+            return;
+        }
+        // A large fit can use several threads, and has more use for the memory.
+        const Index workers = is_frugal                    ? 1
+                              : std::ssize(rows_) < 20'000 ? run.threads()
+                                                           : divide_up(run.threads(), 8);
+        side_by_side(std::ssize(tasks), workers, run, {0, std::ssize(tasks)},
+                     [&](Index k, Worker& own, const Control& control) {
+                         const Index fold = fold_of(tasks[k]);
+                         if (!is_encoded_for(own, fold)) {
+                             own = {study_.encode(folds_[fold].training), fold};
+                         }
+                         run_path(gram_of(*own.encoding, tasks[k]), own.encoding->samples, tasks[k],
+                                  control);
+                     });
+    }
+
+    /// Tasks that follow one another, and read the same quantities, run side by side.
+    void score_on_shared_quantities(const Indices& tasks) {
+        const Run& run = study_.run;
+        Worker current;
+        std::optional<SharedQuantities> shared;
+        std::vector<Gram> waiting;
+        Index done = 0;
+        const auto release = [&] {
+            if (!waiting.empty()) {
+                side_by_side(
+                    std::ssize(waiting), divide_up(run.threads(), 2),
+                    run.with_memory(run.memory() - shared->bytes()), {done, std::ssize(tasks)},
+                    [&](Index k, Worker&, const Control& control) {
+                        run_path(waiting[k], current.encoding->samples, tasks[done + k], control);
+                    });
+            }
+            done += std::ssize(std::exchange(waiting, {}));
+        };
+        for (const Index task : tasks) {
+            const Index fold = fold_of(task);
+            if (!is_encoded_for(current, fold)) {
+                release();
+                current = {study_.encode(folds_[fold].training), fold};
+                shared.emplace(current.encoding->samples);
+            }
+            const Gram whole = shared->gram(gram_of(*current.encoding, task).kernel(),
+                                            run.with_memory(run.memory() * 3 / 4), release);
+            waiting.push_back(whole.subset(folds_[fold].training));
+            if (std::ssize(waiting) >= (run.threads() > 2 ? 2 * run.threads() : 1)) {
+                release();
+            }
+        }
+        release();
+    }
+
+    /// Runs `count` tasks on at most `workers` threads, which divide the run's threads and memory.
+    /// `progress` is the tasks done before these, and all there are.
+    static void side_by_side(Index count, Index workers, const Run& run,
+                             std::pair<Index, Index> progress,
+                             const std::function<void(Index, Worker&, const Control&)>& task) {
+        workers =
+            std::max<Index>(std::min({workers, count, run.memory() / Budget::least_enforced}), 1);
         std::atomic<Index> next = 0;
         const std::function<double()> fraction = [&] {
-            return static_cast<double>(next - workers) / static_cast<double>(tasks.size());
+            return static_cast<double>(progress.first + next - workers) /
+                   static_cast<double>(progress.second);
         };
         run.parallel(workers, heavy_task, [&](Index) {
-            std::optional<Encoded> encoding;
-            std::optional<SharedQuantities> shared;
+            Worker own;
             try {
-                for (Index k = next++, last = -1; k < std::ssize(tasks); k = next++) {
-                    const Index fold = tasks[k] / std::ssize(paths_);
-                    if (std::exchange(last, fold) != fold && (!encoding || study_.options.encode)) {
-                        encoding = study_.encode(folds_[fold].training);
-                        shared.emplace(encoding->samples);
-                    }
-                    const Indices& path = paths_[tasks[k] % std::ssize(paths_)];
-                    Gram gram(kernel_of(encoding->kernel, path[0]),
-                              encoding->samples.subset(folds_[fold].training));
-                    if (shares) {
-                        gram = shared->gram(gram.kernel(), run.with_memory(run.memory() * 3 / 4))
-                                   .subset(folds_[fold].training);
-                    }
-                    run_path(gram, encoding->samples, fold, path,
-                             run.with_memory(run.memory() - shared->bytes())
-                                 .nested(workers, "tuning", fraction));
+                for (Index k = next++; k < count; k = next++) {
+                    task(k, own, run.nested(workers, "tuning", fraction));
                 }
             } catch (...) {
-                next = std::ssize(tasks);
+                next = count;
                 throw;
             }
         });
     }
+
+    Index fold_of(Index task) const { return task / std::ssize(paths_); }
+    const Indices& path_of(Index task) const { return paths_[task % std::ssize(paths_)]; }
+    bool is_encoded_for(const Worker& worker, Index fold) const {
+        return worker.encoding && (worker.fold == fold || !study_.options.encode);
+    }
+    Gram gram_of(const Encoded& encoding, Index task) const {
+        return {kernel_of(encoding.kernel, path_of(task)[0]),
+                encoding.samples.subset(folds_[fold_of(task)].training)};
+    }
+
     void list_candidates() {
         double count = 1;
         for (const Axis& axis : grid_) {
@@ -209,8 +268,9 @@ private:
         return learner;
     }
 
-    void run_path(const Gram& exact, const Samples& all, Index fold, const Indices& path,
-                  const Control& control) {
+    void run_path(const Gram& exact, const Samples& all, Index task, const Control& control) {
+        const Index fold = fold_of(task);
+        const Indices& path = path_of(task);
         const Indices& training = folds_[fold].training;
         const Gram gram = study_.transform(exact, control);
         const Targets known = subset_of(study_.targets, training);

@@ -80,11 +80,13 @@ std::vector<Buffer> tabulate(const Source& source, const Input& input, const Run
 
 } // namespace
 
-Gram SharedQuantities::gram(const Kernel& kernel, const Run& run) {
+Gram SharedQuantities::gram(const Kernel& kernel, const Run& run,
+                            const std::function<void()>& release) {
     const BoundKernel bound(kernel, samples_, run);
     const Gram plain = make_kernel_gram(bound);
     const Program& program = bound.program();
     if (!tables_ || signature_ != program.signature()) {
+        release();
         tables_.reset();
         const Index n = samples_.size();
         bytes_ = 8 * n * (n * program.quantity_count() + bound.traits().pack_size);

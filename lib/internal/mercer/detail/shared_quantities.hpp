@@ -12,7 +12,8 @@ public:
 
     /// The Gram of `kernel`. It reads the kept quantities, which are first replaced if they are not
     /// its own; or it is an ordinary one, if they are cheap or would not fit the run's memory.
-    Gram gram(const Kernel& kernel, const Run& run);
+    /// `release` is called before they are replaced, and must end the Grams given so far.
+    Gram gram(const Kernel& kernel, const Run& run, const std::function<void()>& release);
     Index bytes() const { return bytes_; }
 
     struct Tables;
