@@ -49,7 +49,7 @@ Input read_vectors(const Flags& flags, InputFile& file, Format format, bool is_m
         return {read_array(file)};
     }
     Indices empty_lines;
-    const Dataset data = read_libsvm(file, &empty_lines);
+    const Dataset data = read_libsvm(file, &empty_lines, flags.control());
     return {.samples = data.samples,
             .targets =
                 data.targets.empty() ? TargetColumns() : TargetColumns{arma::vec(data.targets)},

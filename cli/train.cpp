@@ -6,7 +6,11 @@ namespace mercer::cli {
 namespace {
 
 Status train(const Flags& flags) {
+    const auto start = std::chrono::steady_clock::now();
     Job job(flags, flags.peers() != nullptr);
+    job.findings.add(
+        "read_seconds",
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
     std::optional<Watch> watch(flags);
     job.watch = &*watch;
     job.control = watch->control();

@@ -1,8 +1,10 @@
 #include "table/split.hpp"
 
 #include <mercer/detail/data_files.hpp>
+#include <mercer/detail/machine.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/run.hpp>
 #include <mercer/detail/storage.hpp>
 #include <mercer/io/libsvm.hpp>
 
@@ -23,18 +25,71 @@ std::string_view comma_hint(std::string_view token) {
                : " (decimals take a point, and fields are separated by spaces)";
 }
 
+void read_feature(std::string_view token, SparseRows& rows) {
+    std::string_view rest = token;
+    const auto index = take_number<Index>(rest);
+    const bool is_indexed = index && rest.starts_with(':');
+    if (!is_indexed && token.find(':') == std::string_view::npos) {
+        fail("{} has no index, but a feature must be written index:value", in_quotes(token));
+    }
+    if (!is_indexed || *index < 0 || *index > max_index) {
+        fail("the index in {} must be a whole number from 0 to {}{}", in_quotes(token), max_index,
+             comma_hint(token));
+    }
+    const auto value = to_number<double>(rest.substr(1));
+    if (!value) {
+        fail("the value in {} must be a finite number within the range of a double{}",
+             in_quotes(token), comma_hint(token));
+    }
+    rows.columns.push_back(static_cast<std::int32_t>(*index));
+    rows.values.push_back(*value);
+}
+
+/// Adds the row of a line's index:value pairs.
+void read_features(std::string_view text, SparseRows& rows) {
+    for (std::string_view token = take_token(text); !token.empty(); token = take_token(text)) {
+        if (!token.starts_with("qid:")) {
+            read_feature(token, rows);
+        }
+    }
+    const auto columns = std::span(rows.columns).subspan(rows.starts.back());
+    const auto values = std::span(rows.values).subspan(rows.starts.back());
+    if (!std::ranges::is_sorted(columns)) {
+        Indices order = sequence(std::ssize(columns));
+        std::ranges::sort(order, {}, [&](Index k) { return columns[k]; });
+        std::ranges::copy(gather(columns, order), columns.begin());
+        std::ranges::copy(gather(values, order), values.begin());
+    }
+    if (const auto repeated = std::ranges::adjacent_find(columns); repeated != columns.end()) {
+        fail("index {} is repeated, but may appear only once", *repeated);
+    }
+    rows.starts.push_back(std::ssize(rows.values));
+}
+
+/// A fault in a line that was read some time ago. It is no DataError, which would be taken for one
+/// in the latest line.
+struct EarlierFault : std::runtime_error {
+    EarlierFault(Index number, const char* cause) : std::runtime_error(cause), line(number) {}
+    Index line;
+};
+
+/// Reads each line's label at once, and puts its features off until there are enough for all the
+/// threads.
 class Reader {
 public:
+    explicit Reader(const Run& run)
+        : run_(run), parts_(run.threads() > 1 ? 4 * run.threads() : 1) {}
     /// Gets the empty lines that lie between samples.
     Indices empty_lines;
 
     void read_line(std::string_view line) {
         ++line_;
-        if (line.find_first_not_of(" \t") == std::string_view::npos && rows_.starts.size() > 1) {
+        if (line.find_first_not_of(" \t") == std::string_view::npos && size_ > 0) {
             pending_.push_back(line_);
         }
         line = line.substr(0, line.find('#'));
-        std::string_view token = take_token(line);
+        const std::string_view whole = line;
+        const std::string_view token = take_token(line);
         if (token.empty()) {
             return;
         }
@@ -48,7 +103,7 @@ public:
                  "for each label. If it is one number, its decimals take a point",
                  in_quotes(token));
         }
-        if (rows_.starts.size() > 1 && has_label == targets_.empty()) {
+        if (size_ > 0 && has_label == targets_.empty()) {
             fail("has {} label, but the lines before it have {}", has_label ? "a" : "no",
                  has_label ? "none" : "one");
         }
@@ -59,18 +114,53 @@ public:
                      comma_hint(token));
             }
             targets_.push_back(*label);
-            token = take_token(line);
         }
-        for (; !token.empty(); token = take_token(line)) {
-            if (!token.starts_with("qid:")) {
-                read_feature(token);
+        ++size_;
+        text_ += has_label ? line : whole;
+        waiting_.push_back({line_, text_.size()});
+        if (std::ssize(text_) > std::ssize(parts_) * part_bytes) {
+            parse_waiting();
+        }
+    }
+
+    /// Throws the first EarlierFault, if there is one.
+    void parse_waiting() {
+        const std::vector<Waiting> lines = std::exchange(waiting_, {});
+        const auto count = static_cast<Index>(parts_.size());
+        run_.parallel(count, 30 * static_cast<double>(text_.size()) / static_cast<double>(count),
+                      [&](Index p) {
+                          Part& part = parts_[p];
+                          for (Index k = std::ssize(lines) * p / count;
+                               k < std::ssize(lines) * (p + 1) / count && !part.fault; ++k) {
+                              const std::size_t start = k > 0 ? lines[k - 1].end : 0;
+                              try {
+                                  read_features(
+                                      std::string_view(text_).substr(start, lines[k].end - start),
+                                      part.rows);
+                              } catch (const DataError& error) {
+                                  part.fault.emplace(lines[k].number, error.what());
+                              }
+                          }
+                      });
+        text_.clear();
+        for (auto& [rows, fault] : parts_) {
+            if (fault) {
+                throw EarlierFault(*fault);
             }
+            for (const Index end : std::span(rows.starts).subspan(1)) {
+                rows_.starts.push_back(std::ssize(rows_.values) + end);
+            }
+            rows_.columns.insert(rows_.columns.end(), rows.columns.begin(), rows.columns.end());
+            rows_.values.insert(rows_.values.end(), rows.values.begin(), rows.values.end());
+            rows.starts.resize(1);
+            rows.columns.clear();
+            rows.values.clear();
         }
-        end_row();
     }
 
     Dataset finish(const std::string& name) {
-        const Index size = std::ssize(rows_.starts) - 1;
+        parse_waiting();
+        const Index size = size_;
         if (size == 0) {
             throw EmptyFile(name);
         }
@@ -84,40 +174,22 @@ public:
     }
 
 private:
-    void read_feature(std::string_view token) {
-        const std::size_t colon = token.find(':');
-        if (colon == std::string_view::npos) {
-            fail("{} has no index, but a feature must be written index:value", in_quotes(token));
-        }
-        const auto index = to_number<Index>(token.substr(0, colon));
-        if (!index || *index < 0 || *index > max_index) {
-            fail("the index in {} must be a whole number from 0 to {}{}", in_quotes(token),
-                 max_index, comma_hint(token));
-        }
-        const auto value = to_number<double>(token.substr(colon + 1));
-        if (!value) {
-            fail("the value in {} must be a finite number within the range of a double{}",
-                 in_quotes(token), comma_hint(token));
-        }
-        rows_.columns.push_back(static_cast<std::int32_t>(*index));
-        rows_.values.push_back(*value);
-    }
+    static constexpr Index part_bytes = 1 << 16;
 
-    void end_row() {
-        const auto columns = std::span(rows_.columns).subspan(rows_.starts.back());
-        const auto values = std::span(rows_.values).subspan(rows_.starts.back());
-        if (!std::ranges::is_sorted(columns)) {
-            Indices order = sequence(std::ssize(columns));
-            std::ranges::sort(order, {}, [&](Index k) { return columns[k]; });
-            std::ranges::copy(gather(columns, order), columns.begin());
-            std::ranges::copy(gather(values, order), values.begin());
-        }
-        if (const auto repeated = std::ranges::adjacent_find(columns); repeated != columns.end()) {
-            fail("index {} is repeated, but may appear only once", *repeated);
-        }
-        rows_.starts.push_back(std::ssize(rows_.values));
-    }
+    struct Waiting {
+        Index number;
+        std::size_t end; ///< Of its features in `text_`.
+    };
+    struct alignas(64) Part {
+        SparseRows rows;
+        std::optional<EarlierFault> fault;
+    };
 
+    const Run& run_;
+    std::string text_;
+    std::vector<Waiting> waiting_;
+    std::vector<Part> parts_;
+    Index size_ = 0;
     SparseRows rows_;
     std::vector<double> targets_;
     Index line_ = 0;
@@ -126,24 +198,38 @@ private:
 
 } // namespace
 
-Dataset read_libsvm(InputFile& file, Indices* empty_lines) {
+Dataset read_libsvm(InputFile& file, Indices* empty_lines, const Control& control) {
     if (is_arff(file.peek(1 << 16))) {
         fail("{}: is ARFF, not in LIBSVM's format: read it as a table", file.name());
     }
-    Reader reader;
-    for_each_line(file, [&](std::string_view line) { reader.read_line(line); });
-    if (empty_lines != nullptr) {
-        *empty_lines = std::move(reader.empty_lines);
+    const Run run = control.threads == 1 || limits_address_space() ? Run::serial() : Run(control);
+    Reader reader(run);
+    try {
+        try {
+            for_each_line(file, [&](std::string_view line) { reader.read_line(line); });
+        } catch (const DataError&) {
+            reader.parse_waiting();
+            throw;
+        }
+        if (empty_lines != nullptr) {
+            *empty_lines = std::move(reader.empty_lines);
+        }
+        return reader.finish(file.name());
+    } catch (const EarlierFault& fault) {
+        fail("{}, line {}: {}", file.name(), fault.line, fault.what());
     }
-    return reader.finish(file.name());
 }
 
 Samples read_sparse_rows(std::span<const std::string> lines) {
-    Reader reader;
-    for (const std::string& line : lines) {
-        reader.read_line("0 " + line);
+    Reader reader(Run::serial());
+    try {
+        for (const std::string& line : lines) {
+            reader.read_line("0 " + line);
+        }
+        return reader.finish("the list of vectors").samples;
+    } catch (const EarlierFault& fault) {
+        fail("{}", fault.what());
     }
-    return reader.finish("the list of vectors").samples;
 }
 
 } // namespace detail

@@ -3,7 +3,9 @@
 #include <boost/iostreams/filter/bzip2.hpp>
 #include <boost/iostreams/filter/gzip.hpp>
 #include <boost/iostreams/filtering_stream.hpp>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <mercer/detail/data_files.hpp>
 
 using namespace mercer;
 using namespace mercer::test;
@@ -109,6 +111,26 @@ BOOST_AUTO_TEST_CASE(files_are_lined_up_by_index) {
     const SvcModel model(reloaded(Svc().fit(Gram(rbf(), train.samples), {1, 2})));
     BOOST_TEST(
         near(model.decision_values(from_one), model.decision_values(Samples::dense({0, 2}, 2)), 0));
+}
+
+BOOST_AUTO_TEST_CASE(threads_read_the_same_rows_and_name_the_first_fault) {
+    const arma::mat x = Random(2).sparse(5000, 30, 0.5) + arma::eye(5000, 30);
+    std::vector<std::string> lines(x.n_rows, "1");
+    for (const arma::uword at : arma::uvec(arma::find(x))) {
+        lines[at % x.n_rows] += fmt::format(" {}:{}", at / x.n_rows + 1, x[at]);
+    }
+    const auto read = [&](Index threads) {
+        const std::string text = fmt::format("{}", fmt::join(lines, "\n"));
+        detail::InputFile file("data", text);
+        return detail::read_libsvm(file, nullptr, {.threads = threads}).samples.to_matrix();
+    };
+    BOOST_TEST((near(read(1), x, 0) && near(read(2), x, 0)));
+    lines[3000] += " 99:x";
+    lines[3400] += " 99";
+    lines[3401] = "label";
+    for (const Index threads : {1, 2}) {
+        BOOST_TEST(throws([&] { read(threads); }, "data, line 3001: the value in '99:x'"));
+    }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

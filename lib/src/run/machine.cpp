@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <map>
 
@@ -109,6 +110,13 @@ Index most_threads() { // with more, oneTBB would print a warning
     const auto allowed = static_cast<Index>(
         tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
     return std::min(allowed, address_space().threads.value_or(allowed));
+}
+
+bool limits_address_space() {
+    return std::ranges::any_of(std::array{RLIMIT_AS, RLIMIT_DATA}, [](auto resource) {
+        rlimit limit = {};
+        return getrlimit(resource, &limit) == 0 && limit.rlim_cur < rlim_t{1} << 62;
+    });
 }
 
 Index default_threads() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mercer/control.hpp>
 #include <mercer/detail/files.hpp>
 #include <mercer/io/libsvm.hpp>
 #include <mercer/io/model_file.hpp>
@@ -16,7 +17,9 @@ void refuse_other_formats(InputFile& file);
 Format format_of(InputFile& file);
 
 /// `empty_lines`, if given, gets the numbers of those that lie between samples.
-Dataset read_libsvm(InputFile& file, std::vector<Index>* empty_lines = nullptr);
+/// A large file is parsed on the threads of `control`.
+Dataset read_libsvm(InputFile& file, std::vector<Index>* empty_lines = nullptr,
+                    const Control& control = {.threads = 1});
 /// Lines of index:value pairs, with no labels.
 Samples read_sparse_rows(std::span<const std::string> lines);
 /// Rows in LIBSVM's form for precomputed kernels: the sample's number at index 0, then its values.

@@ -17,6 +17,9 @@ Quota read_quota(const std::filesystem::path& root, const std::filesystem::path&
 
 /// The most threads that a call can have, whatever it asks for.
 Index most_threads();
+/// Whether the address space has a limit. The room under it is measured by the first Run, which
+/// should then wait until the data is read.
+bool limits_address_space();
 Index default_threads();
 Index default_memory();
 
