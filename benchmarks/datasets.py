@@ -41,15 +41,48 @@ def _fashion(part: str, rows: int | None) -> tuple[Array, Array]:
     return images / 255.0, read("labels-idx1", 8)[:rows].astype(np.float64)
 
 
-def _is_converted(name: str) -> bool:
-    return name.startswith("fashion") or name == "zip"
+def _split(x: Array, y: Array, rows: int) -> Data:
+    """A seeded draw of `rows` to train on, and the others to test on."""
+    train, test = np.split(np.random.default_rng(0).permutation(len(y)), [rows])
+    return Data(x[train], y[train], x[test], y[test])
+
+
+def _splice(folder: Path) -> Data:
+    """A column for each base at each position. An ambiguous base sets none."""
+    lines = _find(folder, "splice.data").read_text().splitlines()
+    fields = [line.replace(" ", "").split(",") for line in lines if line]
+    bases = np.array([list(sequence) for _, _, sequence in fields])
+    x = (bases[:, :, None] == np.array(list("ACGT"))).reshape(len(fields), -1)
+    y = np.unique([label for label, _, _ in fields], return_inverse=True)[1]
+    return _split(x.astype(np.float64), y.astype(np.float64), 3000)
+
+
+def _table() -> Data:
+    """50 normal columns, and 40 categories of 10 levels each, which all bear on a noisy label."""
+    random = np.random.default_rng(1)
+    numbers = random.normal(size=(12_000, 50))
+    levels = np.eye(10)[random.integers(10, size=(12_000, 40))].reshape(12_000, 400)
+    x = np.hstack([numbers, levels])
+    score = x @ random.normal(size=450) + 5 * numbers[:, 0] * numbers[:, 1]
+    y = score + random.normal(scale=3, size=12_000) > np.median(score)
+    return _split(x, y.astype(np.float64), 10_000)
+
+
+FASHION_ROWS = {"fashion": None, "fashion10k": 10_000, "fashion5k": 5000}
+CONVERTED = {*FASHION_ROWS, "zip", "a9a8k", "splice", "table"}
 
 
 def load(folder: Path, name: str) -> Data:
     """Reads the training and test parts of a set."""
-    if name.startswith("fashion"):
-        rows = 10_000 if name == "fashion10k" else None
-        return Data(*_fashion("train", rows), *_fashion("t10k", None))
+    if name in FASHION_ROWS:
+        return Data(*_fashion("train", FASHION_ROWS[name]), *_fashion("t10k", None))
+    if name == "a9a8k":
+        whole = load(folder, "a9a")
+        return Data(whole.x[:8000], whole.y[:8000], whole.x_test, whole.y_test)
+    if name == "splice":
+        return _splice(folder)
+    if name == "table":
+        return _table()
     if name == "zip":
         train, test = (np.loadtxt(_find(folder, f"zip.{part}")) for part in ("train", "test"))
         return Data(train[:, 1:].copy(), train[:, 0], test[:, 1:].copy(), test[:, 0])
@@ -74,7 +107,7 @@ def write_libsvm(path: Path, x: Array, y: Array) -> None:
 
 def libsvm_files(folder: Path, name: str, scratch: Path) -> tuple[Path, Path]:
     """The training and test files in LIBSVM format, converted into `scratch` if need be."""
-    if not _is_converted(name):
+    if name not in CONVERTED:
         return _find(folder, name), _find(folder, name + ".t")
     train, test = scratch / name, scratch / f"{name}.t"
     if not test.exists():
@@ -92,3 +125,15 @@ def friedman(scratch: Path, rows: int) -> tuple[Path, Path, Path]:
         for path, array in ((x, samples), (y, targets), (c, 1.0 * (targets > np.median(targets)))):
             np.save(path, array)
     return x, y, c
+
+
+def normal(scratch: Path, rows: int) -> tuple[Path, Path]:
+    """Six normal features and a smooth target with noise 0.3: .npy files of both."""
+    x, y = (scratch / f"normal-{rows}-{part}.npy" for part in "xy")
+    if not y.exists():
+        random = np.random.default_rng(rows)
+        samples = random.normal(size=(rows, 6))
+        smooth = np.sin(samples[:, 0]) + samples[:, 1] * samples[:, 2] + np.tanh(samples[:, 3])
+        np.save(x, samples)
+        np.save(y, smooth + random.normal(scale=0.3, size=rows))
+    return x, y

@@ -18,7 +18,7 @@ T = TypeVar("T")
 Report = dict[str, Any]
 
 REPEATS = 3
-AFFORDABLE_SECONDS = 20.0  # a job that takes longer runs once
+AFFORDABLE_SECONDS = 20.0  # a job is not run again once it has taken this long in all
 
 
 @dataclass(frozen=True)
@@ -72,13 +72,14 @@ class Setup:
         return report
 
     def mercer(self, seconds_key: str, *arguments: object, **variables: str) -> Report:
-        """The fastest of a few runs of the command, each in a new process."""
+        """The fastest of a few runs of the command, each in a new process, and the first's time."""
         command = [self.build / "bin/mercer", *arguments, "--json", "--quiet"]
         command += ["--threads", self.threads]
         reports = [self.finish(command, **variables)]
-        while len(reports) < REPEATS and reports[0][seconds_key] < AFFORDABLE_SECONDS:
+        while len(reports) < REPEATS and sum(r[seconds_key] for r in reports) < AFFORDABLE_SECONDS:
             reports.append(self.finish(command, **variables))
-        return min(reports, key=lambda report: report[seconds_key])
+        best = min(reports, key=lambda report: report[seconds_key])
+        return best | {"first_seconds": reports[0][seconds_key]}
 
     def train(self, data: Path, algorithm: object, gamma: object, *flags: object) -> Report:
         """Fits with an RBF kernel, and keeps the model for `predict`."""
@@ -112,13 +113,19 @@ class Setup:
 
 def best_time(job: Callable[[], T]) -> tuple[float, T]:
     """The least seconds that `job` takes, after a warm-up where affordable, and its result."""
+    times, result = all_times(job)
+    return min(times), result
+
+
+def all_times(job: Callable[[], T]) -> tuple[list[float], T]:
+    """The seconds of each of a few runs of `job`, and its result."""
     times: list[float] = []
     while True:
         start = time.perf_counter()
         result = job()
         times.append(time.perf_counter() - start)
         if len(times) > REPEATS or sum(times) > AFFORDABLE_SECONDS:
-            return min(times), result
+            return times, result
         del result  # so that two results never count towards the peak
 
 

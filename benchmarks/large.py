@@ -19,10 +19,18 @@ def compare(setup: Setup) -> None:
         for basis in ("pivoted", "uniform"):
             ours = setup.train(x, *RIDGE, "--targets", y, "--basis", basis)
             rmse = setup.predict(x_test, "--targets", y_test)["rmse"]
-            if basis == "uniform":  # the peer's method; other landmarks give another model
-                setup.expect(rmse <= peer["rmse"] + 0.003, "low-rank ridge: the RMSE is worse")
+            setup.expect(rmse <= peer["rmse"] + 0.003, "low-rank ridge: the RMSE is worse")
             answer = f"RMSE {rmse:.4f}, against {peer['rmse']:.4f}"
             rows.append((f"Ridge, 1,000,000 rows, rank 1,000, {basis}", ours, peer, answer))
+    if setup.wants("normal"):
+        x, y = datasets.normal(setup.scratch, 200_000)
+        x_test, y_test = datasets.normal(setup.scratch, 50_000)
+        peer = setup.peer("normal", setup.scratch)
+        ours = setup.train(x, "ridge", 0.15, "--lambda", 0.05, "--rank", 800, "--targets", y)
+        rmse = setup.predict(x_test, "--targets", y_test)["rmse"]
+        setup.expect(rmse <= peer["rmse"] + 0.003, "low-rank ridge: the RMSE is worse")
+        answer = f"RMSE {rmse:.4f}, against {peer['rmse']:.4f}"
+        rows.append(("Ridge, 200,000 × 6, rank 800", ours, peer, answer))
     if setup.wants("fashion"):
         train, test = datasets.libsvm_files(setup.data, "fashion", setup.scratch)
         ours = setup.train(train, "logistic", 0.01, "--c", 10, "--rank", 4000)
@@ -56,7 +64,7 @@ def growth(setup: Setup) -> None:
             )
         )
     rows = []
-    for size, flags, targets in jobs:
+    for size, flags, targets in (job for job in jobs if setup.wants(str(job[1][0]))):
         files = datasets.friedman(setup.scratch, size)
         report = setup.train(files[0], *flags, "--targets", files[targets])
         data = (files[0].stat().st_size + files[targets].stat().st_size) / 2**20

@@ -12,11 +12,13 @@ import exact
 import independence
 import kernels
 import large
+import scaling
 import svm
 from harness import Setup
 
 SUITES = {
     "svm": svm.compare,
+    "mid-sized": svm.mid_sized,
     "budget": svm.budget,
     "tiles": svm.tiles,
     "cliffs": cliffs.compare,
@@ -25,6 +27,7 @@ SUITES = {
     "large-ridge": exact.large_ridge,
     "low-rank": large.compare,
     "growth": large.growth,
+    "threads": scaling.compare,
     "mpi": large.processes,
     "independence": independence.compare,
 }

@@ -92,6 +92,14 @@ def friedman(folder: Path) -> Report:
     return regression(pipeline.make_pipeline(features, linear_model.Ridge(0.01)), Data(*arrays))
 
 
+def normal(folder: Path) -> Report:
+    features = kernel_approximation.Nystroem(gamma=0.15, n_components=800, random_state=0)
+    arrays: list[Array] = [
+        np.load(path) for rows in (200_000, 50_000) for path in datasets.normal(folder, rows)
+    ]
+    return regression(pipeline.make_pipeline(features, linear_model.Ridge(0.05)), Data(*arrays))
+
+
 def svr(folder: Path, peer: str) -> Report:
     data = datasets.load(folder, "housing")
     if peer == "scikit-learn":
@@ -113,7 +121,17 @@ def grid(folder: Path, homes: str, jobs: str) -> Report:
     return {"seconds": seconds, "scores": search.cv_results_["mean_test_score"].tolist()}
 
 
-JOBS: list[Callable[..., Report]] = [gram, ridge, pca, kmeans, logistic, friedman, svr, grid]
+JOBS: list[Callable[..., Report]] = [
+    gram,
+    ridge,
+    pca,
+    kmeans,
+    logistic,
+    friedman,
+    normal,
+    svr,
+    grid,
+]
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

@@ -40,6 +40,15 @@ PROBLEMS = {
 }
 
 
+MID_SIZED = (
+    Problem("zip", 10, 0.008),
+    Problem("fashion5k", 10, 0.01),
+    Problem("a9a8k", 1, 0.05),
+    Problem("splice", 4, 0.02),
+    Problem("table", 1, 0.008),
+)
+
+
 def fit(setup: Setup, problem: Problem, memory_mb: int, **variables: str) -> Report:
     """Trains with the command, and checks the objective."""
     train, _ = datasets.libsvm_files(setup.data, problem.name, setup.scratch)
@@ -70,7 +79,8 @@ def run_peers(setup: Setup, problem: Problem, labels: list[str]) -> dict[str, Re
         command = setup.peer_command("svm_peer.py", peer, *arguments)
         if report := setup.run(command, setup.peer_limit if peer == "scikit-learn" else None):
             same = np.mean(np.array(labels, dtype=float) == report["labels"])
-            setup.expect(same >= 0.998, f"{problem.name}: {peer} agrees on only {same:.2%}")
+            least = 0.99 if "float" in peer else 0.998  # it checks nothing in double
+            setup.expect(same >= least, f"{problem.name}: {peer} agrees on only {same:.2%}")
             reports[peer] = report
     return reports
 
@@ -93,7 +103,8 @@ def compare(setup: Setup) -> None:
         )
         memory = f"{fitted['peak_mb']:.0f} / {fastest['peak_mb']:.0f}"
         ours = [problem.name, f"{fitted['objective']:.7g}", f"{fitted['fit_seconds']:.3g}"]
-        fits.append([*ours, *fit_times, f"{ratios[-1][0]:.1f}", memory])
+        reading = f"{fitted['read_seconds']:.2g}"
+        fits.append([*ours, *fit_times, f"{ratios[-1][0]:.1f}", memory, reading])
         ours = [problem.name, f"{applied['accuracy']:.4f}", f"{applied['predict_seconds']:.3g}"]
         predictions.append([*ours, *predict_times, f"{ratios[-1][1]:.1f}"])
     if not ratios:
@@ -103,14 +114,41 @@ def compare(setup: Setup) -> None:
     )
     print_table(
         "C-SVC: seconds to fit",
-        ["Set", "Objective", "Mercer", *PEERS, "Ratio", "Peak MB, Mercer / fastest peer"],
-        [*fits, ["geometric mean", *[""] * 5, fit_mean, ""]],
+        [
+            "Set",
+            "Objective",
+            "Mercer",
+            *PEERS,
+            "Ratio",
+            "Peak MB, Mercer / fastest peer",
+            "Reading",
+        ],
+        [*fits, ["geometric mean", *[""] * 5, fit_mean, "", ""]],
     )
     print_table(
         "C-SVC: seconds to predict",
         ["Set", "Accuracy", "Mercer", *PEERS, "Ratio in double"],
         [*predictions, ["geometric mean", *[""] * 5, predict_mean]],
     )
+
+
+def mid_sized(setup: Setup) -> None:
+    """The first fit in a new process, as a user of the command meets it, and the best of a few."""
+    rows, ratios = [], []
+    for problem in (problem for problem in MID_SIZED if setup.wants(problem.name)):
+        fitted = fit(setup, problem, CACHE_MB)
+        peers = run_peers(setup, problem, predict(setup, problem)["prediction"]).values()
+        first, best = (min(peer[key] for peer in peers) for key in ("first_fit", "fit"))
+        ratios.append((first / fitted["first_seconds"], best / fitted["fit_seconds"]))
+        times = (f"{fitted['first_seconds']:.3g}", f"{first:.3g}")
+        rows.append([problem.name, *times, *(f"{ratio:.1f}" for ratio in ratios[-1])])
+    if ratios:
+        means = (f"{geometric_mean(column):.1f}" for column in zip(*ratios, strict=True))
+        print_table(
+            "C-SVC on mid-sized sets: seconds of the first fit in a new process",
+            ["Set", "Mercer", "Fastest peer", "Ratio", "Ratio of the best fits"],
+            [*rows, ["geometric mean", "", "", *means]],
+        )
 
 
 def budget(setup: Setup) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import datasets
-from harness import best_time
+from harness import all_times, best_time
 
 
 def main(peer: str, folder: str, name: str, c: str, gamma: str, cache: str, threads: str) -> None:
@@ -26,9 +26,9 @@ def main(peer: str, folder: str, name: str, c: str, gamma: str, cache: str, thre
 
         model = OneDalSvc(**options)
         model.n_jobs = int(threads)
-    fit, _ = best_time(lambda: model.fit(x, data.y))
+    fits, _ = all_times(lambda: model.fit(x, data.y))
     predict, labels = best_time(lambda: model.predict(x_test))
-    report = {"fit": fit, "predict": predict, "labels": labels.tolist()}
+    report = {"fit": min(fits), "first_fit": fits[0], "predict": predict, "labels": labels.tolist()}
     json.dump(report | {"accuracy": float(np.mean(labels == data.y_test))}, sys.stdout)
 
 
