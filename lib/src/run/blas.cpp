@@ -1,6 +1,8 @@
 // Compiled apart from Armadillo, some versions of which declare BLAS differently.
 
 #include <mercer/detail/blas.hpp>
+#include <mercer/detail/simd.hpp>
+#include <mercer/detail/simd_matrices.hpp>
 #include <mercer/error.hpp>
 
 #include <cblas.h>
@@ -9,6 +11,7 @@
 #include <atomic>
 #include <limits>
 #include <mutex>
+#include <string_view>
 #include <vector>
 
 // OpenBLAS exports these, but its headers do not declare them.
@@ -55,8 +58,36 @@ bool has_work(blas::View result) {
     return result.rows > 0 && result.columns > 0;
 }
 
+/// OpenBLAS takes a processor that it does not know for one of these two, whose vectors hold two
+/// numbers.
+bool is_unknown_processor() {
+    static const bool is_unknown = [] {
+        const std::string_view core = openblas_get_corename();
+        return (core == "Prescott" || core == "Barcelona") &&
+               simd::targets().front().starts_with("AVX");
+    }();
+    return is_unknown;
+}
+
+/// Even where it knows the processor, its triangular solves reach a third of AVX-512's speed.
+bool solves_slowly() {
+    static const bool is_slow = is_unknown_processor() || simd::targets().front() == "AVX3";
+    return is_slow;
+}
+
+bool fills_registers(blas::View result) { return result.rows >= 8 && result.columns >= 8; }
+
+simd::Strided strided(blas::View a) {
+    const simd::Strided stored{a.data, a.rows, a.columns, 1, a.stride};
+    return a.is_transposed ? stored.t() : stored;
+}
+
 void divide(CBLAS_SIDE side, blas::View a, blas::Triangle triangle, blas::View b) {
-    if (has_work(b)) {
+    if (solves_slowly() && fills_registers(b)) {
+        const bool is_upper = (triangle == blas::Triangle::upper) != a.is_transposed;
+        side == CblasRight ? simd::divide_by_triangle(strided(b), strided(a), is_upper)
+                           : simd::divide_by_triangle(strided(b).t(), strided(a).t(), !is_upper);
+    } else if (has_work(b)) {
         cblas_dtrsm(CblasColMajor, side,
                     triangle == blas::Triangle::upper ? CblasUpper : CblasLower, operation(a),
                     CblasNonUnit, narrow(b.rows), narrow(b.columns), 1, a.data, narrow(a.stride),
@@ -120,7 +151,11 @@ void blas::multiply_add(View c, double scale, View a, View b) {
     if (!has_work(c) || depth_of(a) == 0) {
         return;
     }
-    if (c.columns == 1) {
+    if (is_unknown_processor() && c.columns <= 18 && !b.is_transposed) {
+        simd::add_thin_product(strided(c), scale, strided(a), strided(b));
+    } else if (is_unknown_processor() && fills_registers(c)) {
+        simd::add_matrix_product(strided(c), scale, strided(a), strided(b));
+    } else if (c.columns == 1) {
         cblas_dgemv(CblasColMajor, operation(a), narrow(a.rows), narrow(a.columns), scale, a.data,
                     narrow(a.stride), b.data, b.is_transposed ? narrow(b.stride) : 1, 1, c.data, 1);
     } else {
@@ -131,7 +166,9 @@ void blas::multiply_add(View c, double scale, View a, View b) {
 }
 
 void blas::add_square(View c, double scale, View a) {
-    if (has_work(c) && depth_of(a) > 0) {
+    if (is_unknown_processor() && fills_registers(c)) {
+        simd::add_matrix_product(strided(c), scale, strided(a), strided(a).t(), true);
+    } else if (has_work(c) && depth_of(a) > 0) {
         cblas_dsyrk(CblasColMajor, CblasUpper, operation(a), narrow(c.rows), narrow(depth_of(a)),
                     scale, a.data, narrow(a.stride), 1, c.data, narrow(c.stride));
     }
