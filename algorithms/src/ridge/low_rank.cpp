@@ -3,9 +3,13 @@
 #include "ridge/system.hpp"
 
 #include <mercer/detail/features.hpp>
+#include <utility>
 
 namespace mercer::detail::ridge {
 namespace {
+
+/// How far the residual may fall on float tiles before it is computed again in double.
+constexpr double float_reach = 1e-3;
 
 /// The normal equations' matrix, estimated from a sketch that costs a few sweeps. With m rows in
 /// it, an iteration multiplies the error by about √(rank / m).
@@ -47,7 +51,17 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
     penalty.back() = 0;
     arma::vec mask(rank + 1, arma::fill::ones);
     mask.back() = options.intercept ? 1 : 0;
-    arma::mat moment = estimated_moment(features, weights, run);
+    // With more noise than this, float would need so many checks that it saved nothing.
+    const Features rough = features.rough(weights.total(), options.lambda / 100, run);
+    const bool is_rough =
+        features.peers().sum(rough.precision() == Precision::f32 ? 0.0 : 1.0) == 0;
+    const Features* quick = is_rough ? &rough : &features;
+    if (is_rough) {
+        summary.method = "preconditioned conjugate gradients on the normal equations, on float "
+                         "tiles, checked in double; " +
+                         plan.method;
+    }
+    arma::mat moment = estimated_moment(*quick, weights, run);
     moment.row(rank) *= mask.back();
     moment.col(rank) *= mask.back();
     moment.diag() += penalty + 1e-14 * moment.diag() + (moment.diag() + penalty == 0);
@@ -56,24 +70,30 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
         summary.warnings.emplace_back(conditioning_warning);
     }
 
+    const double mean_weight =
+        weights.total() / static_cast<double>(features.peers().share(features.size()).total);
     // Φᵀ·W·(part·y − Φx) − λx
-    const auto descent = [&](const arma::mat& x, double part) -> arma::mat {
+    const auto descent = [&](const Features& on, const arma::mat& x, double part) -> arma::mat {
         const auto visit = [&](Index i, const double* values, double* amounts, double* squares) {
             for (Index o = 0; o < columns; ++o) {
                 const double error = part * targets.at(i, o) - values[o];
-                amounts[o] = weights[i] * error;
-                *squares += amounts[o] * error;
+                amounts[o] = weights[i] / mean_weight * error;
+                *squares += weights[i] * error * error;
             }
         };
-        const auto [sums, tallies] = features.sweep(x, columns, 1, visit, run);
+        const auto [sums, tallies] = on.sweep(x, columns, 1, visit, run);
         if (part != 0) {
             summary.objective = features.peers().sum(arma::accu(tallies)) +
                                 arma::accu(x % (x.each_col() % penalty));
         }
-        return (sums - x.each_col() % penalty).eval().each_col() % mask;
+        return (mean_weight * sums - x.each_col() % penalty).eval().each_col() % mask;
     };
     const LinearSystem system{
-        [&](const arma::mat& x) -> arma::mat { return -descent(x, 0); },
+        [&](const arma::mat& x) -> arma::mat {
+            // Whatever the targets' units, the numbers stay within float's range.
+            const arma::rowvec sizes = arma::max(arma::abs(x)) + 1e-300;
+            return descent(*quick, x.each_row() / sizes, 0).each_row() % -sizes;
+        },
         [&](const arma::mat& r) { return features.peers().from_first(cholesky.solve(r)); },
         [&](const arma::mat& a, const arma::mat& b) -> arma::rowvec {
             return features.peers().from_first(arma::mat(arma::sum(a % b)));
@@ -88,21 +108,28 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
     x.row(rank) = features.peers().sum(arma::mat(x.row(rank))) / weights.total();
 
     // Residuals are measured by r·P⁻¹r, which is about the squared error in the fitted values.
-    arma::mat r = descent(x, 1);
+    arma::mat r = descent(features, x, 1);
     const arma::rowvec first = system.dot(r, system.precondition(r)) +
                                1e-16 * weights.total() * arma::square(x.row(rank)) + 1e-300;
     const Index most = options.max_iterations.value_or(default_iterations);
+    double aim = 0.9 * options.tolerance;
     const CgTest is_done = [&](const arma::mat&, const arma::rowvec& size) {
         summary.gap = std::sqrt(arma::max(arma::abs(size) / first));
         run.report("solving", std::log(summary.gap) / std::log(options.tolerance));
-        return summary.gap <= 0.9 * options.tolerance || summary.iterations >= most;
+
+        return summary.gap <= aim || summary.iterations >= most;
     };
     const auto stopped = until_stopped(run, [&] {
-        for (double before = arma::datum::inf;
-             !is_done(r, system.dot(r, system.precondition(r))) && summary.gap < before / 4;) {
+        for (double before = arma::datum::inf;;) {
+            aim = 0.9 * options.tolerance;
+            if (is_done(r, system.dot(r, system.precondition(r))) ||
+                (!(summary.gap < before / 4) && std::exchange(quick, &features) == &features)) {
+                break;
+            }
             before = summary.gap;
+            aim = std::max(aim, quick == &features ? 0 : float_reach * before);
             conjugate_gradients(system, r, x, summary.iterations, is_done);
-            r = descent(x, 1);
+            r = descent(features, x, 1);
         }
     });
     if (stopped || summary.gap > options.tolerance) {

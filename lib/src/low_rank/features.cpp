@@ -1,47 +1,10 @@
+#include "low_rank/tile_functions.hpp"
+
 #include <mercer/detail/features.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/storage.hpp>
 
 namespace mercer::detail {
-namespace {
-
-/// Linear functions of the kernel values, laid out to be applied a tile at a time.
-class TileFunctions {
-public:
-    /// `weights` has a column for each function, and `stride` is their padded length.
-    TileFunctions(const arma::mat& weights, Index stride)
-        : is_blocked_(weights.n_cols > 3),
-          width_(is_blocked_ ? round_up(columns_of(weights), simd::product_padding)
-                             : columns_of(weights)),
-          weights_(arma::resize(weights, stride, width_)) {
-        if (is_blocked_) {
-            weights_ = weights_.t();
-        }
-    }
-
-    /// The distance between two samples' values.
-    Index width() const { return width_; }
-
-    void add(const Tile& tile, double* values) const {
-        if (is_blocked_) {
-            simd::multiply_add({tile.rows, tile.columns, width_, tile.values.data, tile.stride(),
-                                weights_.colptr(tile.first_column), width_, values, width_});
-            return;
-        }
-        for (Index o = 0; o < width_; ++o) {
-            const Values own(const_cast<double*>(&weights_.at(tile.first_column, o)), tile.stride(),
-                             Precision::f64);
-            simd::add_row_dots(tile.values, tile.stride(), tile.rows, own, values + o, width_);
-        }
-    }
-
-private:
-    bool is_blocked_;
-    Index width_;
-    arma::mat weights_; ///< Transposed, if they are blocked.
-};
-
-} // namespace
 
 struct Features::Map {
     Map(const Kernel& kernel, Samples samples, arma::mat factor, std::shared_ptr<const Peers> all,
@@ -121,6 +84,36 @@ Features Features::stored(Index bytes, const Run& run) const {
     return result;
 }
 
+Features Features::rough(double weight, double floor, const Run& run) const {
+    if (map_->is_lookup || !std::isfinite(samples_.bound().error) ||
+        samples_.traits().rows < block_height || 2 * stored_count_ > size() || size() == 0) {
+        return *this;
+    }
+    // The rounding errors of a few samples, as they are after whitening, stand for all.
+    const Indices some = spread(size(), block_height);
+    Features result = *this;
+    auto packs =
+        std::make_shared<Strip>(map_->basis, sequence(rank()), Side::columns, Precision::f32);
+    packs->keep(run);
+    arma::mat errors = kernel_columns(some);
+    const Indices places = rows_ ? gather(*rows_, some) : some;
+    for_each_tile(samples_, places, *packs, run, [&](const Tile& tile) {
+        for (Index r = 0; r < tile.rows; ++r) {
+            for (Index c = 0; c < tile.columns; ++c) {
+                errors.at(tile.first_column + c, tile.first_row + r) -= tile.row(r).get(c);
+            }
+        }
+    });
+    const double noise =
+        weight * arma::accu(arma::square(whitened(errors))) / static_cast<double>(some.size());
+    if (noise < floor) {
+        result.float_packs_ = std::move(packs);
+        result.stored_.reset();
+        result.stored_count_ = 0;
+    }
+    return result;
+}
+
 Index Features::stored_bytes() const { return 8 * stride() * stored_count_; }
 
 void Features::fill(IndexSpan places, double* out) const {
@@ -166,8 +159,8 @@ void Features::for_each_part(Index first, Index count, Values room, const TileUs
         use({0, count, 0, rank(), room.slice(0, count * stride())});
         return;
     }
-    const Strip& basis = map_->packs;
-    const auto pack = samples_.pack(places, Side::rows, Precision::f64);
+    const Strip& basis = float_packs_ ? *float_packs_ : map_->packs;
+    const auto pack = samples_.pack(places, Side::rows, precision());
     for (Index p = 0; p < basis.pieces(); ++p) {
         const Values place =
             room.slice(count * basis.first(p), count * tile_stride(basis.count(p)));
@@ -179,8 +172,8 @@ void Features::for_each_part(Index first, Index count, Values room, const TileUs
 Features::Swept Features::sweep(const arma::mat& functions, Index amounts, Index tallies,
                                 const Visit& visit, const Run& run) const {
     const bool has_functions = functions.n_cols > 0;
-    const TileFunctions applied(has_functions ? on_kernel_values(functions) : arma::mat(),
-                                stride());
+    const TileFunctions applied(has_functions ? on_kernel_values(functions) : arma::mat(), stride(),
+                                precision());
     arma::vec constants = has_functions ? arma::vec(functions.row(rank()).t()) : arma::vec();
     constants.resize(applied.width());
 
@@ -194,10 +187,10 @@ Features::Swept Features::sweep(const arma::mat& functions, Index amounts, Index
     Swept result{{}, arma::zeros(tallies, workers)};
     run.parallel(
         workers, cycles() * static_cast<double>(divide_up(size(), workers)), [&](Index worker) {
-            const Scratch room(block_height * stride(), Precision::f64);
+            const Scratch room(block_height * stride(), precision());
             arma::mat values(constants.n_elem, block_height);
             arma::mat given(amounts, block_height);
-            arma::mat by_sample;
+            const Scratch by_sample(block_height * amounts, precision());
             std::vector<Tile> parts;
             const TileUser apply = [&](const Tile& tile) {
                 applied.add(tile, values.memptr());
@@ -220,13 +213,21 @@ Features::Swept Features::sweep(const arma::mat& functions, Index amounts, Index
                           given.memptr() + r * amounts, own.memptr());
                 }
                 if (amounts > 0) {
-                    by_sample = given.t();
+                    // The constant's sum takes the amounts as they are rounded, like the others.
+                    by_sample.values().visit([&]<typename T>(T* rounded) {
+                        for (Index o = 0; o < amounts; ++o) {
+                            for (Index r = 0; r < count; ++r) {
+                                rounded[o * block_height + r] = static_cast<T>(given.at(o, r));
+                                sums[worker].at(stride(), o) += rounded[o * block_height + r];
+                            }
+                        }
+                    });
                     for (const Tile& tile : parts) {
-                        simd::multiply_add({amounts, count, tile.stride(), by_sample.memptr(),
+                        simd::multiply_add({amounts, count, tile.stride(), by_sample.values().data,
                                             block_height, tile.values.data, tile.stride(),
-                                            &sums[worker].at(tile.first_column, 0), stride() + 1});
+                                            &sums[worker].at(tile.first_column, 0), stride() + 1,
+                                            precision()});
                     }
-                    sums[worker].row(stride()) += arma::sum(by_sample);
                 }
             }
             result.tallies.col(worker) = own;

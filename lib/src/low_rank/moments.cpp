@@ -54,7 +54,7 @@ arma::mat Features::sketched_moment(const std::function<double(Index)>& weight, 
     const Index blocks = divide_up(std::min(count, size()), step);
     const auto make = [&](Index b) {
         Generator random(run.seed() * 1'000'003 + b);
-        const Scratch room(block_height * stride(), Precision::f64);
+        const Scratch room(block_height * stride(), precision());
         arma::mat sums(stride() + 1, step, arma::fill::zeros);
         std::array<std::pair<Index, double>, 2 * block_height> shares;
         const TileUser add = [&](const Tile& tile) {

@@ -33,6 +33,11 @@ public:
     /// The same features with as many samples' kernel values kept as `bytes` allow.
     Features stored(Index bytes, const Run& run) const;
     Index stored_bytes() const;
+    /// The same features with sweeps and sketches on float tiles, if that is quicker, and rounding
+    /// then adds less than `floor` to the trace of their second moment. `weight` is that of all
+    /// the samples. What is swept must be within float's range, and checked in double.
+    Features rough(double weight, double floor, const Run& run) const;
+    Precision precision() const { return float_packs_ ? Precision::f32 : Precision::f64; }
 
     /// Gets a sample and its function values. It sets the sample's `amounts`, which start as zeros,
     /// and may update its own thread's `tallies`.
@@ -88,6 +93,7 @@ private:
     std::shared_ptr<const Indices> rows_;  ///< Null for all the samples.
     std::shared_ptr<const Buffer> stored_; ///< The rows of the first `stored_count_` places.
     Index stored_count_ = 0;
+    std::shared_ptr<const Strip> float_packs_; ///< Of the basis, if the features are rough.
 };
 
 /// How a low-rank Gram came about, for summaries.
