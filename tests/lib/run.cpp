@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <thread>
 
@@ -99,6 +100,35 @@ BOOST_AUTO_TEST_CASE(a_forked_child_can_fit) {
     int status = -1;
     waitpid(child, &status, 0);
     BOOST_TEST(status == 0);
+}
+
+BOOST_AUTO_TEST_CASE(a_lane_runs_its_tasks_in_order_and_an_error_ends_all) {
+    const Control control;
+    const detail::Run run(control);
+    std::vector<detail::Indices> seen(3);
+    run.deal(100, 3, detail::heavy_task, [&](Index lane, Index i) {
+        std::this_thread::sleep_for(std::chrono::microseconds(lane == 0 ? 300 : 0));
+        seen[lane].push_back(i);
+    });
+    for (Index lane = 0; lane < 3; ++lane) {
+        BOOST_TEST(std::ssize(seen[lane]) == (102 - lane) / 3);
+        for (Index k = 0; k < std::ssize(seen[lane]); ++k) {
+            BOOST_TEST(seen[lane][k] == lane + 3 * k);
+        }
+    }
+    std::atomic<Index> calls = 0;
+    BOOST_TEST(throws(
+        [&] {
+            run.deal(100'000, 3, detail::heavy_task, [&](Index, Index i) {
+                ++calls;
+                std::this_thread::sleep_for(std::chrono::microseconds(100));
+                if (i == 4) {
+                    throw DataError("the fifth");
+                }
+            });
+        },
+        "the fifth"));
+    BOOST_TEST(calls < 50'000);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,6 +1,6 @@
 // K·V from the tiles of one triangle. Each tile off the diagonal is used twice: as it is, for its
 // columns, and transposed, for its rows. Rows are taken a band at a time, and a band meets every
-// later piece of columns. A piece belongs to one thread, so only the band's sums are held by each.
+// later piece of columns. A piece belongs to one lane, so only the band's sums are held by each.
 
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/gram_node.hpp>
@@ -20,7 +20,7 @@ Index padded_count(Index vectors) {
 
 /// What a band takes for each of its rows, besides the pack.
 Index band_row_bytes(Index vectors, const Run& run) {
-    return 8 * (vectors + run.threads() * padded_count(vectors));
+    return 8 * (vectors + run.lanes() * padded_count(vectors));
 }
 
 class SymmetricProduct {
@@ -71,21 +71,19 @@ private:
         const Buffer at_rows(height * count_, precision_);
         copy_rows(first, height, at_rows.values(), 1, height);
 
-        // Pieces are dealt out in a fixed pattern, so that the sums are the same in every run. It
-        // goes there and back, since the pieces within the band meet more rows the later they are.
-        const Index workers = std::min(run_.threads(), columns.pieces());
-        std::vector<arma::mat> row_sums(workers);
-        const double cycles = gram_.traits().cycles * static_cast<double>(height * columns.size());
-        run_.parallel(workers, cycles / 4, [&](Index worker) {
-            row_sums[worker].zeros(width_, height);
-            for (Index piece = 0; piece < columns.pieces(); ++piece) {
-                const Index turn = (columns.pieces() - 1 - piece) % (2 * workers);
-                if (std::min(turn, 2 * workers - 1 - turn) == worker) {
-                    add_piece(rows, at_rows.values(), columns, piece, row_sums[worker]);
-                }
+        // The last pieces go first, since those within the band meet fewer rows the earlier they
+        // are.
+        const Index lanes = std::min(run_.lanes(), columns.pieces());
+        std::vector<arma::mat> row_sums(lanes);
+        const double cycles =
+            gram_.traits().cycles * static_cast<double>(height * columns.count(0));
+        run_.deal(columns.pieces(), lanes, cycles / 2, [&](Index lane, Index turn) {
+            if (turn == lane) {
+                row_sums[lane].zeros(width_, height);
             }
+            add_piece(rows, at_rows.values(), columns, columns.pieces() - 1 - turn, row_sums[lane]);
         });
-        run_.parallel(count_, static_cast<double>(height * workers), [&](Index o) {
+        run_.parallel(count_, static_cast<double>(height * lanes), [&](Index o) {
             for (const arma::mat& sums : row_sums) {
                 result_.col(o).subvec(first, first + height - 1) += sums.row(o).t();
             }

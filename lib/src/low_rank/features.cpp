@@ -177,65 +177,66 @@ Features::Swept Features::sweep(const arma::mat& functions, Index amounts, Index
     arma::vec constants = has_functions ? arma::vec(functions.row(rank()).t()) : arma::vec();
     constants.resize(applied.width());
 
-    // Blocks are dealt out in a fixed pattern, so that the sums are the same in every run.
     const Index blocks = divide_up(size(), block_height);
-    const Index workers = std::clamp<Index>(blocks, 1, run.threads());
-    std::vector<arma::mat> sums(workers);
+    const Index tasks = std::clamp<Index>(blocks / 8, 1, 32 * run.lanes());
+    const Index lanes = std::min(tasks, run.lanes());
+    std::vector<arma::mat> sums(lanes);
     for (arma::mat& own : sums) {
         own.zeros(stride() + 1, amounts);
     }
-    Swept result{{}, arma::zeros(tallies, workers)};
-    run.parallel(
-        workers, cycles() * static_cast<double>(divide_up(size(), workers)), [&](Index worker) {
-            const Scratch room(block_height * stride(), precision());
-            arma::mat values(constants.n_elem, block_height);
-            arma::mat given(amounts, block_height);
-            const Scratch by_sample(block_height * amounts, precision());
-            std::vector<Tile> parts;
-            const TileUser apply = [&](const Tile& tile) {
-                applied.add(tile, values.memptr());
-                parts.push_back(tile);
-            };
-            arma::vec own(tallies, arma::fill::zeros);
-            for (Index b = blocks * worker / workers; b < blocks * (worker + 1) / workers; ++b) {
-                run.check();
-                const Index first = b * block_height;
-                const Index count = std::min(block_height, size() - first);
-                values.each_col() = constants;
-                parts.clear();
-                for_each_part(first, count, room.values(), apply);
-                if (!values.is_finite()) {
-                    samples_.program().overflow();
-                }
-                given.zeros();
-                for (Index r = 0; r < count; ++r) {
-                    visit(first + r, values.memptr() + r * rows_of(values),
-                          given.memptr() + r * amounts, own.memptr());
-                }
-                if (amounts > 0) {
-                    // The constant's sum takes the amounts as they are rounded, like the others.
-                    by_sample.values().visit([&]<typename T>(T* rounded) {
-                        for (Index o = 0; o < amounts; ++o) {
-                            for (Index r = 0; r < count; ++r) {
-                                rounded[o * block_height + r] = static_cast<T>(given.at(o, r));
-                                sums[worker].at(stride(), o) += rounded[o * block_height + r];
-                            }
-                        }
-                    });
-                    for (const Tile& tile : parts) {
-                        simd::multiply_add({amounts, count, tile.stride(), by_sample.values().data,
-                                            block_height, tile.values.data, tile.stride(),
-                                            &sums[worker].at(tile.first_column, 0), stride() + 1,
-                                            precision()});
-                    }
-                }
-            }
-            result.tallies.col(worker) = own;
-        });
+    Swept result{{}, arma::zeros(tallies, lanes)};
+    run.deal(tasks, lanes, cycles() * static_cast<double>(divide_up(size(), tasks)),
+             [&](Index lane, Index task) {
+                 const Scratch room(block_height * stride(), precision());
+                 arma::mat values(constants.n_elem, block_height);
+                 arma::mat given(amounts, block_height);
+                 const Scratch by_sample(block_height * amounts, precision());
+                 std::vector<Tile> parts;
+                 const TileUser apply = [&](const Tile& tile) {
+                     applied.add(tile, values.memptr());
+                     parts.push_back(tile);
+                 };
+                 arma::vec own = result.tallies.col(lane);
+                 for (Index b = blocks * task / tasks; b < blocks * (task + 1) / tasks; ++b) {
+                     run.check();
+                     const Index first = b * block_height;
+                     const Index count = std::min(block_height, size() - first);
+                     values.each_col() = constants;
+                     parts.clear();
+                     for_each_part(first, count, room.values(), apply);
+                     if (!values.is_finite()) {
+                         samples_.program().overflow();
+                     }
+                     given.zeros();
+                     for (Index r = 0; r < count; ++r) {
+                         visit(first + r, values.memptr() + r * rows_of(values),
+                               given.memptr() + r * amounts, own.memptr());
+                     }
+                     if (amounts > 0) {
+                         // The constant's sum takes the amounts as they are rounded, like the
+                         // others.
+                         by_sample.values().visit([&]<typename T>(T* rounded) {
+                             for (Index o = 0; o < amounts; ++o) {
+                                 for (Index r = 0; r < count; ++r) {
+                                     rounded[o * block_height + r] = static_cast<T>(given.at(o, r));
+                                     sums[lane].at(stride(), o) += rounded[o * block_height + r];
+                                 }
+                             }
+                         });
+                         for (const Tile& tile : parts) {
+                             simd::multiply_add(
+                                 {amounts, count, tile.stride(), by_sample.values().data,
+                                  block_height, tile.values.data, tile.stride(),
+                                  &sums[lane].at(tile.first_column, 0), stride() + 1, precision()});
+                         }
+                     }
+                 }
+                 result.tallies.col(lane) = own;
+             });
 
     if (amounts > 0) {
-        for (Index worker = 1; worker < workers; ++worker) {
-            sums[0] += sums[worker];
+        for (Index lane = 1; lane < lanes; ++lane) {
+            sums[0] += sums[lane];
         }
         result.sums = peers().sum(
             arma::join_cols(whitened(sums[0].head_rows(rank())), sums[0].row(stride())));

@@ -1,4 +1,5 @@
 #include <mercer/detail/blas.hpp>
+#include <mercer/detail/indices.hpp>
 #include <mercer/detail/machine.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/run.hpp>
@@ -10,6 +11,7 @@
 #include <atomic>
 #include <chrono>
 #include <mutex>
+#include <set>
 
 namespace mercer {
 
@@ -199,6 +201,34 @@ void Run::parallel(Index count, double cycles, const std::function<void(Index)>&
             task(i);
         };
         tbb::parallel_for(Index{0}, count, guarded, context);
+    });
+}
+
+void Run::deal(Index count, Index lanes, double cycles,
+               const std::function<void(Index, Index)>& task) const {
+    std::mutex choosing;
+    std::set<Index> ready; // the next task of each lane that no thread is in
+    for (Index i = 0; i < std::min(count, lanes); ++i) {
+        ready.insert(i);
+    }
+    const Index workers = std::min(threads(), std::ssize(ready));
+    parallel(workers, cycles * static_cast<double>(divide_up(count, threads())), [&](Index) {
+        for (std::unique_lock lock(choosing); !ready.empty();) {
+            const Index i = ready.extract(ready.begin()).value();
+            lock.unlock();
+            try {
+                task(i % lanes, i);
+            } catch (...) {
+                lock.lock();
+                ready.clear();
+                count = 0;
+                throw;
+            }
+            lock.lock();
+            if (i + lanes < count) {
+                ready.insert(i + lanes);
+            }
+        }
     });
 }
 

@@ -18,8 +18,11 @@ void accumulate_product(arma::mat& c, double scale, blas::View a, const arma::ma
     }
     const Index rows = rows_of(c);
     const auto per_row = static_cast<double>(b.n_elem);
-    const Index step = round_up(
-        std::min(divide_up(rows, run.threads()), static_cast<Index>(task_size / per_row) + 128), 8);
+    // Tall products are cut finer than the threads, so that a slow one holds up no other.
+    const Index share = divide_up(rows, run.threads());
+    const Index step = round_up(std::min({share, std::max<Index>(share / 8, 264),
+                                          static_cast<Index>(task_size / per_row) + 128}),
+                                8);
     run.parallel(divide_up(rows, step), static_cast<double>(step) * per_row / 4, [&](Index piece) {
         run.check();
         const Index first = piece * step;

@@ -15,16 +15,22 @@ constexpr double least_pivot = 1e-11;
 arma::uvec keep_pivots(arma::mat& core, const arma::vec& floors) {
     const arma::vec least = arma::max(floors, 1e-2 * core.diag());
     arma::mat factor(arma::size(core), arma::fill::zeros);
+    arma::vec left = core.diag();
     Indices kept;
     for (;;) {
-        const arma::uvec eligible = arma::find(core.diag() > least);
+        const arma::uvec eligible = arma::find(left > least);
         if (eligible.is_empty()) {
             break;
         }
-        const arma::uword pivot = eligible[arma::vec(core.diag())(eligible).index_max()];
-        const arma::vec column = core.col(pivot) / std::sqrt(core(pivot, pivot));
-        core -= column * column.t();
-        core(pivot, pivot) = 0;
+        const arma::uword pivot = eligible[left(eligible).index_max()];
+        arma::vec column = core.col(pivot);
+        for (arma::uword k = 0; k < kept.size(); ++k) {
+            column -= factor(pivot, k) * factor.unsafe_col(k);
+        }
+        column[pivot] = left[pivot];
+        column /= std::sqrt(left[pivot]);
+        left -= arma::square(column);
+        left[pivot] = 0;
         factor.col(kept.size()) = column;
         kept.push_back(static_cast<Index>(pivot));
     }

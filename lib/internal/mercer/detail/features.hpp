@@ -40,12 +40,12 @@ public:
     Precision precision() const { return float_packs_ ? Precision::f32 : Precision::f64; }
 
     /// Gets a sample and its function values. It sets the sample's `amounts`, which start as zeros,
-    /// and may update its own thread's `tallies`.
+    /// and may update its own lane's `tallies`.
     using Visit =
         std::function<void(Index i, const double* values, double* amounts, double* tallies)>;
     struct Swept {
         arma::mat sums;    ///< Σᵢ amountsᵢ·(φ(xᵢ), 1) over all processes, in columns.
-        arma::mat tallies; ///< This process's, with one column per thread.
+        arma::mat tallies; ///< This process's, with one column per lane.
     };
     /// One concurrent pass over the samples. `functions` may have no columns.
     Swept sweep(const arma::mat& functions, Index amounts, Index tallies, const Visit& visit,

@@ -69,6 +69,14 @@ public:
     /// stays on the caller's thread.
     void parallel(Index count, double cycles, const std::function<void(Index)>& task) const;
 
+    /// The same for tasks that add to sums. Task i is in lane i mod `lanes`, whose tasks run in
+    /// order and one at a time, so sums by lane are the same in every run. Any thread may take a
+    /// lane's next task, so with a spare lane a slow thread holds up no other.
+    void deal(Index count, Index lanes, double cycles,
+              const std::function<void(Index lane, Index i)>& task) const;
+    /// Enough lanes to keep the threads busy.
+    Index lanes() const { return threads() == 1 ? 1 : threads() + (threads() + 3) / 4; }
+
 private:
     struct State;
     struct Team;
