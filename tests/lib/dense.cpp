@@ -56,11 +56,14 @@ BOOST_AUTO_TEST_CASE(eigenpairs_match_lapack) {
 BOOST_AUTO_TEST_CASE(cholesky_matches_lapack) {
     const Control control;
     const detail::Run run(control);
-    for (const Index n : {1, 256, 257, 900}) {
+    for (const Index n : {1, 25, 96, 97, 900, 1300}) {
         const arma::mat root = Random(n).normal(n, n + 20);
         arma::mat a = root * root.t();
         const arma::mat b = Random(1).normal(n, 3);
         BOOST_TEST(near(detail::Cholesky::of(a, run)->solve(b), arma::solve(a, b), 1e-10));
+        BOOST_TEST(
+            near(detail::Cholesky::of(a, run)->log_determinant(), arma::log_det_sympd(a), 1e-12));
+        BOOST_TEST(near(detail::Cholesky::of(a, run)->inverse(run), arma::inv_sympd(a), 1e-11));
         a(n - 1, n - 1) = -1;
         BOOST_TEST(!detail::Cholesky::of(a, run));
     }

@@ -45,6 +45,10 @@ void add_outer_products(arma::mat& c, const arma::mat& a);
 /// 1 or −1: the sign that makes the first of the largest entries positive.
 double leading_sign(const arma::vec& v);
 
+/// Replaces the upper triangle of `a` with R, where a = RᵀR, and leaves what is below it. Returns
+/// whether the matrix was positive definite.
+bool factor_in_place(blas::View a, const Run& run);
+
 /// A positive definite matrix as RᵀR.
 class Cholesky {
 public:
@@ -56,6 +60,9 @@ public:
     arma::mat solve(arma::mat b) const;
     /// A lower bound on the condition number.
     double least_condition() const;
+    double log_determinant() const;
+    /// The whole inverse, in the factor's memory.
+    arma::mat inverse(const Run& run) &&;
 
 private:
     arma::mat factor_; ///< R is in the upper triangle.
