@@ -169,4 +169,21 @@ BOOST_AUTO_TEST_CASE(default_landmarks_are_spread_as_the_samples_are_but_find_a_
     }
 }
 
+BOOST_AUTO_TEST_CASE(ridge_on_float_tiles_solves_the_normal_equations_in_any_units) {
+    Random random(5);
+    const arma::mat x = random.normal(6000, 5);
+    const Samples samples = Samples::rows(x);
+    const Gram gram = nystroem(Gram(rbf({.gamma = 0.3}), samples), {.rank = 70});
+    const arma::mat phi = feature_map(gram)(samples);
+    for (const auto& [columns, unit] : {std::pair{1, 1.0}, {5, 1e-60}, {2, 1e60}}) {
+        const arma::mat y = arma::sin(x.head_cols(columns));
+        const RidgeModel model =
+            KernelRidge{.lambda = 0.1, .intercept = false, .tolerance = 1e-10}.fit(gram, unit * y);
+        const arma::mat weights = arma::solve(phi.t() * phi + 0.1 * arma::eye(70, 70), phi.t() * y);
+        BOOST_TEST(contains(model.summary().method, "float"));
+        BOOST_TEST(model.summary().converged);
+        BOOST_TEST(near(model.predict(samples) / unit, phi * weights, 1e-8));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
