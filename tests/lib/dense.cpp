@@ -63,7 +63,8 @@ BOOST_AUTO_TEST_CASE(cholesky_matches_lapack) {
         BOOST_TEST(near(detail::Cholesky::of(a, run)->solve(b), arma::solve(a, b), 1e-10));
         BOOST_TEST(
             near(detail::Cholesky::of(a, run)->log_determinant(), arma::log_det_sympd(a), 1e-12));
-        BOOST_TEST(near(detail::Cholesky::of(a, run)->inverse(run), arma::inv_sympd(a), 1e-11));
+        BOOST_TEST(
+            near(detail::Cholesky::of(a, run).value().inverse(run), arma::inv_sympd(a), 1e-11));
         a(n - 1, n - 1) = -1;
         BOOST_TEST(!detail::Cholesky::of(a, run));
     }

@@ -105,7 +105,7 @@ BOOST_AUTO_TEST_CASE(a_forked_child_can_fit) {
 BOOST_AUTO_TEST_CASE(a_lane_runs_its_tasks_in_order_and_an_error_ends_all) {
     const Control control;
     const detail::Run run(control);
-    std::vector<detail::Indices> seen(3);
+    std::vector<std::vector<Index>> seen(3);
     run.deal(100, 3, detail::heavy_task, [&](Index lane, Index i) {
         std::this_thread::sleep_for(std::chrono::microseconds(lane == 0 ? 300 : 0));
         seen[lane].push_back(i);

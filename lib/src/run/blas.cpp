@@ -87,6 +87,13 @@ void divide(CBLAS_SIDE side, blas::View a, blas::Triangle triangle, blas::View b
         const bool is_upper = (triangle == blas::Triangle::upper) != a.is_transposed;
         side == CblasRight ? simd::divide_by_triangle(strided(b), strided(a), is_upper)
                            : simd::divide_by_triangle(strided(b).t(), strided(a).t(), !is_upper);
+    } else if (side == CblasLeft &&
+               b.columns <= 2) { // packing the triangle would take most of the time
+        for (Index j = 0; j < b.columns && has_work(b); ++j) {
+            cblas_dtrsv(CblasColMajor, triangle == blas::Triangle::upper ? CblasUpper : CblasLower,
+                        operation(a), CblasNonUnit, narrow(b.rows), a.data, narrow(a.stride),
+                        b.data + j * b.stride, 1);
+        }
     } else if (has_work(b)) {
         cblas_dtrsm(CblasColMajor, side,
                     triangle == blas::Triangle::upper ? CblasUpper : CblasLower, operation(a),

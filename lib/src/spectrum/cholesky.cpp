@@ -152,10 +152,14 @@ arma::mat Cholesky::inverse(const Run& run) && {
         });
         factor_(first, first, arma::size(own)) = own;
     }
-    for_each_piece(n, 32, run, [&](Index first, Index width) {
-        for (Index i = first; i < n; ++i) {
-            for (Index j = first; j < std::min(i, first + width); ++j) {
-                factor_.at(i, j) = factor_.at(j, i);
+    // Mirroring a square at a time uses each cache line that it reads in full.
+    constexpr Index side = 64;
+    for_each_piece(n, side, run, [&](Index first, Index width) {
+        for (Index top = first; top < n; top += side) {
+            for (Index j = first; j < first + width; ++j) {
+                for (Index i = std::max(top, j + 1), end = std::min(top + side, n); i < end; ++i) {
+                    a.data[i + j * n] = a.data[j + i * n];
+                }
             }
         }
     });
