@@ -94,7 +94,7 @@ const KernelType& scale_type() {
     static const KernelType type{
         .name = "scale",
         .formula = "factor * k",
-        .parameters = {{"factor", Rule::positive}},
+        .parameters = {{"factor", Rule::positive, {}, Unit::multiple}},
         .form = Form::rescaling,
         .build = [](KernelNode& k,
                     const Builder& x) { return x.parameter("factor") * x.compile(k.operands[0]); },

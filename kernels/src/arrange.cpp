@@ -1,4 +1,6 @@
 // Looking into an expression, and fitting it to a table's columns.
+#include "types.hpp"
+
 #include <mercer/detail/kernel_table.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
@@ -17,6 +19,9 @@ Kernel with_operands(KernelNode node, const std::function<Kernel(const Kernel&)>
 
 Kernel rounded(const Kernel& kernel) {
     KernelNode node = impl(kernel);
+    if (node.type == &types::length_scales()) {
+        node.arguments.clear();
+    }
     for (auto& argument : node.arguments) {
         if (double* number = std::get_if<double>(&argument)) {
             *number = to_number<double>(fmt::format("{:.4g}", *number)).value_or(*number);

@@ -61,12 +61,17 @@ const KernelType& types::bilinear() {
         .keeps_units = true,
         .build =
             [](KernelNode& k, const Builder& x) {
-                return x
-                    .mapped(format_call(k),
-                            [root = square_root(k)](const Samples& s, const Run& run) {
-                                return transform(s, root, run);
-                            })
-                    .dot();
+                const auto root = std::make_shared<const arma::mat>(square_root(k));
+                const auto map = [root](const Samples& s, const Run& run) {
+                    return transform(s, *root, run);
+                };
+                const auto pullback = [root](const MapSlopes& slopes) {
+                    for (std::size_t j = 0; j < slopes.sample.size(); ++j) {
+                        slopes.sample[j] +=
+                            simd::dot(slopes.image, {root->colptr(j), root->n_rows});
+                    }
+                };
+                return x.mapped(format_call(k), map, pullback).dot();
             },
         .check = [](const KernelNode& k) { square_root(k); },
     };

@@ -9,7 +9,7 @@ const detail::KernelType& detail::types::chi2() {
     static const KernelType type{
         .name = "chi2",
         .formula = "exp(-gamma sum (x_j - z_j)^2 / (x_j + z_j)); no negative values",
-        .parameters = {{"gamma", Rule::gamma, Chi2Options().gamma}},
+        .parameters = {{"gamma", Rule::gamma, Chi2Options().gamma, Unit::per_length}},
         .domain = Domain::non_negative_vectors,
         .keeps_units = true,
         .build =

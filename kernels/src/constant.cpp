@@ -10,7 +10,7 @@ const KernelType& types::constant() {
     static const KernelType type{
         .name = "constant",
         .formula = "value",
-        .parameters = {{"value", Rule::positive, 1.0}},
+        .parameters = {{"value", Rule::positive, 1.0, Unit::multiple}},
         .domain = Domain::anything,
         .build = [](KernelNode&, const Builder& x) { return x.parameter("value"); },
         .spectral_law = {add_operands_frequencies,

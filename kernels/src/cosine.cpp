@@ -24,6 +24,17 @@ Samples to_unit_length(const Samples& samples, const Run& run) {
     });
 }
 
+void from_unit_length(const MapSlopes& slopes) {
+    const arma::vec x(slopes.x.data(), slopes.x.size());
+    const arma::vec image(slopes.image.data(), slopes.image.size());
+    if (const double length = arma::norm(x); length > 0) {
+        const double along = arma::dot(image, x / length);
+        for (arma::uword j = 0; j < x.n_elem; ++j) {
+            slopes.sample[j] += (image[j] - along * x[j] / length) / length;
+        }
+    }
+}
+
 } // namespace
 
 const KernelType& types::cosine() {
@@ -31,8 +42,10 @@ const KernelType& types::cosine() {
         .name = "cosine",
         .formula = "x.z / (|x| |z|)",
         .keeps_units = true,
-        .build = [](KernelNode&,
-                    const Builder& x) { return x.mapped("unit", to_unit_length).dot(); },
+        .build =
+            [](KernelNode&, const Builder& x) {
+                return x.mapped("unit", to_unit_length, from_unit_length).dot();
+            },
     };
     return type;
 }

@@ -10,7 +10,7 @@ const detail::KernelType& detail::types::laplacian() {
     static const KernelType type{
         .name = "laplacian",
         .formula = "exp(-gamma sum |x_j - z_j|)",
-        .parameters = {{"gamma", Rule::gamma}},
+        .parameters = {{"gamma", Rule::gamma, {}, Unit::per_length}},
         .build =
             [](KernelNode&, const Builder& x) {
                 return math::exp(-x.parameter("gamma") * x.distance(Pairing::minimum));

@@ -1,3 +1,4 @@
+#include "spread.hpp"
 #include "types.hpp"
 #include "vector_maps.hpp"
 
@@ -10,9 +11,16 @@ namespace detail {
 namespace {
 
 Term build_scaled(KernelNode& k, const Builder& x) {
+    if (k.arguments[0].index() == 0) {
+        const Vectors vectors(x.samples());
+        if (vectors.width() == 0) {
+            return x.compile(k.operands[0]);
+        }
+        k.arguments[0] = measure_deviations(vectors, x.peers(), x.run()).divisors();
+    }
     const auto& scales = k.get<Numbers>("scales");
     require_per_feature("length scales", std::ssize(scales), x.samples());
-    return x.viewed({sequence(std::ssize(scales)), Numbers(scales.size()), scales, true})
+    return x.viewed({sequence(std::ssize(scales)), Numbers(scales.size()), scales, true}, "scales")
         .compile(k.operands[0]);
 }
 
@@ -21,8 +29,8 @@ Term build_scaled(KernelNode& k, const Builder& x) {
 const KernelType& types::length_scales() {
     static const KernelType type{
         .name = "length_scales",
-        .formula = "k with feature j divided by scales[j]",
-        .parameters = {{"scales", Rule::scales}},
+        .formula = "k with feature j divided by scales[j]; by default, by its standard deviation",
+        .parameters = {{"scales", Rule::scales, {}, Unit::feature_length}},
         .operands = 1,
         .form = Form::rescaling,
         .keeps_units = true,
@@ -33,6 +41,10 @@ const KernelType& types::length_scales() {
 }
 
 } // namespace detail
+
+Kernel length_scales(const Kernel& kernel) {
+    return make_kernel(detail::types::length_scales(), {}, {kernel});
+}
 
 Kernel length_scales(const Kernel& kernel, const std::vector<double>& scales) {
     return make_kernel(detail::types::length_scales(), {scales}, {kernel});

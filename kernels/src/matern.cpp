@@ -35,7 +35,7 @@ const KernelType& types::matern() {
         .formula = "exp(-r) times 1, 1 + r or 1 + r + r^2/3 for nu 0.5, 1.5 or 2.5; "
                    "r = sqrt(2 nu) |x-z| / length_scale",
         .parameters = {{"nu", Rule::positive, preset.nu},
-                       {"length_scale", Rule::positive, preset.length_scale}},
+                       {"length_scale", Rule::positive, preset.length_scale, Unit::length}},
         .build = build_matern,
         .spectral_law = {add_matern_frequency},
         .check =

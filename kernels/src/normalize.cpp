@@ -12,6 +12,12 @@ namespace {
 /// k times the dot product of the one feature 1/√k(x, x).
 Term build_normalized(KernelNode& k, const Builder& x) {
     const Term values = x.compile(k.operands[0]);
+    if (x.is_taped()) { // as one formula, so that the diagonal's derivatives come with it
+        const auto weight = [&](Side side) {
+            return math::reciprocal(math::sqrt(x.on_diagonal(values, side)));
+        };
+        return values * weight(Side::rows) * weight(Side::columns);
+    }
     Program::Inputs unused;
     const auto program =
         std::make_shared<const Program>(k.operands[0], x.samples(), unused, x.peers(), x.run());

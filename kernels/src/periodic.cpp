@@ -25,6 +25,17 @@ Samples wrap(const Samples& samples, double period, const Run& run) {
     });
 }
 
+void unwrap(const MapSlopes& slopes, double period) {
+    for (std::size_t j = 0; j < slopes.x.size(); ++j) {
+        const double twice = 2 * std::numbers::pi * std::remainder(slopes.x[j], period) / period;
+        const double slope =
+            (slopes.image[2 * j] * std::sin(twice) + slopes.image[2 * j + 1] * std::cos(twice)) *
+            std::numbers::pi / period;
+        slopes.sample[j] += slope;
+        slopes.parameters[0] -= slope * slopes.x[j] / period;
+    }
+}
+
 /// exp((cos θ − 1)/ℓ²) is the transform of the difference of two Poisson variables.
 void add_periodic_frequency(const KernelNode& k, std::span<double> omega, Generator& random,
                             const Run&) {
@@ -43,15 +54,16 @@ const KernelType& types::periodic() {
     static const KernelType type{
         .name = "periodic",
         .formula = "exp(-2 sum sin^2(pi (x_j - z_j) / period) / length_scale^2)",
-        .parameters = {{"period", Rule::positive, preset.period},
-                       {"length_scale", Rule::positive, preset.length_scale}},
+        .parameters = {{"period", Rule::positive, preset.period, Unit::period},
+                       {"length_scale", Rule::positive, preset.length_scale, Unit::pure}},
         .keeps_units = true,
         .build =
             [](KernelNode& k, const Builder& x) {
                 const double period = k.number("period");
                 const Builder wrapped = x.mapped(
                     "wrap " + format_argument(period),
-                    [=](const Samples& s, const Run& run) { return wrap(s, period, run); });
+                    [=](const Samples& s, const Run& run) { return wrap(s, period, run); },
+                    [=](const MapSlopes& slopes) { unwrap(slopes, period); }, "period");
                 return math::exp(-2 / math::power(x.parameter("length_scale"), 2) *
                                  wrapped.squared_distance());
             },

@@ -10,8 +10,8 @@ const detail::KernelType& detail::types::polynomial() {
         .name = "polynomial",
         .formula = "(gamma x.z + coef0)^degree",
         .parameters = {{"degree", Rule::counting, double{preset.degree}},
-                       {"gamma", Rule::gamma, preset.gamma},
-                       {"coef0", Rule::number, preset.coef0}},
+                       {"gamma", Rule::gamma, preset.gamma, Unit::per_overlap},
+                       {"coef0", Rule::number, preset.coef0, Unit::pure}},
         .build =
             [](KernelNode& k, const Builder& x) {
                 return math::power(x.parameter("gamma") * x.dot() + x.parameter("coef0"),

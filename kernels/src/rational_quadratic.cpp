@@ -11,8 +11,8 @@ const detail::KernelType& detail::types::rational_quadratic() {
     static const KernelType type{
         .name = "rational_quadratic",
         .formula = "(1 + |x-z|^2 / (2 alpha length_scale^2))^-alpha",
-        .parameters = {{"alpha", Rule::positive, preset.alpha},
-                       {"length_scale", Rule::positive, preset.length_scale}},
+        .parameters = {{"alpha", Rule::positive, preset.alpha, Unit::pure},
+                       {"length_scale", Rule::positive, preset.length_scale, Unit::length}},
         .build =
             [](KernelNode&, const Builder& x) {
                 const Term alpha = x.parameter("alpha");

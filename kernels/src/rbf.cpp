@@ -8,7 +8,7 @@ const detail::KernelType& detail::types::rbf() {
     static const KernelType type{
         .name = "rbf",
         .formula = "exp(-gamma |x-z|^2), where gamma = 1/(2 sigma^2)",
-        .parameters = {{"gamma", Rule::gamma}, {"sigma", Rule::sigma}},
+        .parameters = {{"gamma", Rule::gamma, {}, Unit::per_square_length}, {"sigma", Rule::sigma}},
         .form = Form::gaussian,
         .build =
             [](KernelNode&, const Builder& x) {

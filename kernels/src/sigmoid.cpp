@@ -10,7 +10,8 @@ const detail::KernelType& detail::types::sigmoid() {
     static const KernelType type{
         .name = "sigmoid",
         .formula = "tanh(gamma x.z + coef0); not a Mercer kernel",
-        .parameters = {{"gamma", Rule::gamma}, {"coef0", Rule::number, SigmoidOptions().coef0}},
+        .parameters = {{"gamma", Rule::gamma, {}, Unit::per_overlap},
+                       {"coef0", Rule::number, SigmoidOptions().coef0, Unit::pure}},
         .build =
             [](KernelNode&, const Builder& x) {
                 return math::tanh(x.parameter("gamma") * x.dot() + x.parameter("coef0"));

@@ -5,7 +5,7 @@
 namespace mercer::detail {
 
 Builder non_negative(const Builder& x) {
-    return x.mapped("non-negative", [](const Samples& samples, const Run& run) {
+    const auto check = [](const Samples& samples, const Run& run) {
         const Vectors rows(samples);
         for (Index i = 0; i < rows.size(); ++i) {
             run.check();
@@ -18,6 +18,9 @@ Builder non_negative(const Builder& x) {
             });
         }
         return samples;
+    };
+    return x.mapped("non-negative", check, [](const MapSlopes& slopes) {
+        std::ranges::transform(slopes.sample, slopes.image, slopes.sample.begin(), std::plus());
     });
 }
 

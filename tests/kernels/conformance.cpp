@@ -101,6 +101,53 @@ BOOST_AUTO_TEST_CASE(kernels_on_vectors) {
     });
 }
 
+BOOST_AUTO_TEST_CASE(every_kernel_and_rule_has_a_gradient_in_each_length_scale) {
+    for (const auto& [features, density] : {std::pair{4, 0.8}, {150, 0.1}}) {
+        arma::mat x = arma::abs(Random(1).sparse(50, features, density)) / (features > 4 ? 4 : 1);
+        x.row(1) = x.row(0);
+        x.row(2).zeros();
+        const auto scales =
+            arma::conv_to<std::vector<double>>::from(arma::linspace(0.7, 2, features));
+        for (const Twin& twin : vector_twins(features)) {
+            for (const Kernel& kernel :
+                 {length_scales(twin.kernel, scales),
+                  length_scales(normalize(normalize(twin.kernel + constant(1e3)) + linear()),
+                                scales)}) {
+                BOOST_TEST_CONTEXT(kernel.text().substr(0, 90)) {
+                    check_gradient(kernel, Samples::rows(x));
+                    check_gradient(kernel, sparse_rows(x));
+                }
+            }
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(equal_parameters_keep_their_own_gradients) {
+    const Samples x = Samples::rows(arma::mat(arma::round(3 * Random(1).normal(230, 2))));
+    check_gradient(
+        length_scales(rbf({.gamma = 0.1})) + length_scales(matern()) * length_scales(linear()), x);
+    check_gradient(periodic({.period = 2}) + 2 * periodic({.period = 2}), x); // some images are 0
+    check_gradient(length_scales(standardize(length_scales(on(matern(), {1, 1, 0})))), x);
+
+    const Gram gram(rbf(), x);
+    BOOST_TEST(throws([&] { gram.gradient(arma::ones(230, 3)); }, "3 columns of weights"));
+    BOOST_TEST(
+        throws([&] { gram.gradient(arma::ones(230, 3), arma::ones(230, 2)); }, "must agree"));
+    BOOST_TEST(throws([&] { gram.centred().gradient(arma::ones(230, 230)); }, "centred"));
+}
+
+BOOST_AUTO_TEST_CASE(length_scales_start_at_the_deviations_and_have_paths) {
+    const arma::mat x = {{0, 5, 1}, {4, 5, 2}};
+    const Kernel kernel = Gram(length_scales(rbf({.gamma = 3})), Samples::rows(x)).kernel();
+    BOOST_TEST(kernel.text() == "length_scales(rbf(gamma=3), scales=[2, 1, 0.5])");
+    BOOST_TEST(kernel.parameters()[0].path == "rbf.gamma");
+    BOOST_TEST(kernel.parameters()[3].path == "length_scales.scales[2]");
+    BOOST_TEST(kernel.with("scales[1]", 7).parameter("length_scales.scales[1]").value() == 7);
+    BOOST_TEST(
+        throws<OptionError>([&] { kernel.with("scales[3]", 1); }, "length_scales.scales[0]"));
+    BOOST_TEST(throws<OptionError>([&] { kernel.with("scales[1]", 0); }, "above 0"));
+}
+
 BOOST_AUTO_TEST_CASE(random_expressions) {
     for (int seed = 0; seed < 60; ++seed) {
         Random random(seed);

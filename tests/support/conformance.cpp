@@ -181,11 +181,40 @@ void check_gram(const Gram& gram, const arma::mat& dense, const Samples& samples
     BOOST_TEST(near(gram.expand(arma::zeros(n))(samples), arma::zeros(n), tolerance));
 }
 
+void check_gradient(const Kernel& kernel, const Samples& samples) {
+    const Gram gram(kernel, samples);
+    Random random(samples.size());
+    const arma::mat u = random.normal(gram.size(), 3);
+    const arma::mat v = random.normal(gram.size(), 3);
+    const arma::mat w = u * v.t();
+    const arma::vec gradient = gram.gradient(w);
+    const std::vector<Kernel::Parameter> parameters = gram.kernel().parameters();
+    BOOST_TEST_REQUIRE(gradient.n_elem == parameters.size());
+    const double size = arma::norm(w % gram.matrix(), "fro");
+    BOOST_TEST(near(gram.gradient(u, v, {.memory = 1}) / (1 + size), gradient / (1 + size), 1e-9));
+    for (const Index k : detail::spread(std::ssize(parameters), 14)) {
+        const std::string& path = parameters[k].path;
+        const std::string name = path.substr(path.find('.') + 1);
+        if (std::ranges::count(std::array{"nu", "degree", "exponent", "index", "length"}, name) > 0) {
+            BOOST_TEST(gradient[k] == 0, path);
+            continue;
+        }
+        const double value = parameters[k].value.value();
+        const auto at = [&](double factor) {
+            return arma::mat(Gram(gram.kernel().with(path, factor * value), samples).matrix());
+        };
+        const double expected = arma::accu(w % (at(1 + 1e-6) - at(1 - 1e-6))) / 2e-6;
+        BOOST_TEST(std::abs(gradient[k] * value - expected) <= 1e-6 * (size + std::abs(expected)),
+                   path << ": " << gradient[k] * value << " against " << expected);
+    }
+}
+
 void check_kernel(const Kernel& kernel, const Samples& train, const arma::mat& dense,
                   const Samples& test, const arma::mat& cross) {
     BOOST_TEST_CONTEXT(kernel) {
         const Gram gram(kernel, train);
         check_gram(gram, dense, train);
+        check_gradient(kernel, train);
         BOOST_TEST(near(kernel(test, train), cross, 1e-10));
         const arma::mat v = Random(1).sparse(train.size(), 2, 0.3);
         BOOST_TEST(near(gram.expand(v)(test), cross * v, 1e-10));

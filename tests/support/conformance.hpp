@@ -20,6 +20,9 @@ Twin random_twin(Random& random, Index features, int depth);
 void check_gram(const Gram& gram, const arma::mat& dense, const Samples& samples,
                 const arma::mat& fitted = {});
 
+/// Checks both forms of `Gram::gradient` against central differences of the matrix.
+void check_gradient(const Kernel& kernel, const Samples& samples);
+
 /// Checks a kernel against its values on training and test samples, and its Gram by `check_gram`.
 void check_kernel(const Kernel& kernel, const Samples& train, const arma::mat& dense,
                   const Samples& test, const arma::mat& cross);

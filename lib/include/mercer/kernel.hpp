@@ -32,7 +32,8 @@ public:
     bool is_valid_by_construction() const;
 
     /// The numeric parameters from left to right, with paths such as `rbf.gamma`. A second kernel
-    /// of the same name is `rbf2`.
+    /// of the same name is `rbf2`. The scales of features, such as `length_scales.scales[3]`, come
+    /// last.
     std::vector<Parameter> parameters() const;
     /// The value at `path`, where a bare name such as `gamma` will do if it is unique.
     /// Throws OptionError if there is no such parameter.

@@ -25,6 +25,18 @@ public:
         formula.result_ = settle(lower(term));
     }
 
+    Lowering(Formula& formula, const std::vector<Term>& terms, std::span<const double> parameters,
+             std::span<const QuantityOrigin> quantities)
+        : formula_(formula), parameters_(parameters), origins_(quantities),
+          quantities_(quantities.size()) {
+        std::ranges::for_each(terms, [&](const Term& term) { count_uses(term); });
+        for (Index k = 0; k < std::ssize(terms); ++k) {
+            const Index array = settle(lower(terms[k]));
+            emit({Step::Kind::hand_over, array, k}, 0.5);
+            readers_[array] = 0;
+        }
+    }
+
     /// Whether an array that a step has computed is read twice, so that its errors are not
     /// independent.
     bool has_shared_step = false;
@@ -168,6 +180,11 @@ Formula::Formula(const Term& term, std::span<const double> parameters,
               range.error < 1e-2 * range.magnitude() ? range.error : Bound().error, range.low < 0};
 }
 
+Formula::Formula(const std::vector<Term>& terms, std::span<const double> parameters,
+                 std::span<const QuantityOrigin> quantities) {
+    const Lowering lowered(*this, terms, parameters, quantities);
+}
+
 Interval Formula::propagate(const std::function<Interval(Index, Index)>& origin,
                             bool checks_range) const {
     std::vector<Interval> arrays(arrays_);
@@ -230,12 +247,9 @@ Interval Formula::bound_by_pieces(const Term& term, std::span<const double> para
     return result;
 }
 
-void Formula::run(const SourceFill& fill_source, Values out) const {
-    const Scratch others((arrays_ - 1) * out.size, out.precision);
-    const auto array = [&](Index k) {
-        return k == result_ ? out
-                            : others.values().slice((k > result_ ? k - 1 : k) * out.size, out.size);
-    };
+template <typename Array>
+void Formula::run_steps(const SourceFill& fill_source, const Array& array,
+                        const TermUser& use) const {
     for (const Step& step : steps_) {
         switch (step.kind) {
         case Step::Kind::fill: {
@@ -252,11 +266,28 @@ void Formula::run(const SourceFill& fill_source, Values out) const {
         case Step::Kind::affine:
             simd::affine(array(step.target), step.factor, step.constant);
             break;
+        case Step::Kind::hand_over:
+            use(step.other, array(step.target));
+            break;
         case Step::Kind::operation:
             step.operation->apply(array(step.target), array(step.other), step.factor,
                                   step.constant);
         }
     }
+}
+
+void Formula::run(const SourceFill& fill_source, Values out) const {
+    const Scratch others((arrays_ - 1) * out.size, out.precision);
+    const auto array = [&](Index k) {
+        return k == result_ ? out
+                            : others.values().slice((k > result_ ? k - 1 : k) * out.size, out.size);
+    };
+    run_steps(fill_source, array, {});
+}
+
+void Formula::run(const SourceFill& fill_source, Index size, const TermUser& use) const {
+    const Scratch all(arrays_ * size, Precision::f64);
+    run_steps(fill_source, [&](Index k) { return all.values().slice(k * size, size); }, use);
 }
 
 } // namespace mercer::detail

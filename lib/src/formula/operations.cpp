@@ -86,8 +86,8 @@ constexpr Operation operations::share{
     .bound = [](Interval a, Interval b) { return divide.bound(a, add.bound(a, b)); },
     .derivative =
         [](const Term& result, Index operand) {
-            return (operand == 0 ? 1.0 - result : -result) /
-                   (result->operands[0] + result->operands[1]);
+            return (operand == 0 ? 1.0 - result : -result) *
+                   math::reciprocal(result->operands[0] + result->operands[1]);
         },
     .cycles = 1.5,
 };
@@ -143,7 +143,8 @@ constexpr Operation operations::sqrt{
                                                     : unbounded;
             return spanning({std::sqrt(a.low), std::sqrt(a.high)}, change, 1);
         },
-    .derivative = [](const Term& result, Index) { return 0.5 / result; },
+    // Two samples at distance 0 stay there whatever the parameters, so any slope will do at 0.
+    .derivative = [](const Term& result, Index) { return 0.5 * math::reciprocal(result); },
     .cycles = 1,
 };
 
@@ -194,9 +195,20 @@ constexpr Operation operations::cas{
     .cycles = 1.5,
 };
 
+constexpr Operation operations::reciprocal{
+    .name = "reciprocal",
+    .arrays = 1,
+    .source = "{0} == 0 ? 0 : 1 / {0}",
+    .value = [](double a, double) { return a == 0 ? 0 : 1 / a; },
+    .apply = [](Values a, Values, double, double) { simd::reciprocal(a); },
+    .bound = [](Interval a, Interval) { return divide.bound({1, 1, 0}, a); },
+    .derivative = [](const Term& result, Index) { return -result * result; },
+    .cycles = 1.5,
+};
+
 std::span<const Operation* const> operations::table() {
-    static constexpr std::array all = {&add, &multiply, &divide, &share, &power,
-                                       &exp, &sqrt,     &tanh,   &log1p, &cas};
+    static constexpr std::array all = {&add,  &multiply, &divide, &share, &power,     &exp,
+                                       &sqrt, &tanh,     &log1p,  &cas,   &reciprocal};
     return all;
 }
 
@@ -205,6 +217,7 @@ Term math::sqrt(const Term& x) { return {operations::sqrt, {x}}; }
 Term math::tanh(const Term& x) { return {operations::tanh, {x}}; }
 Term math::log1p(const Term& x) { return {operations::log1p, {x}}; }
 Term math::cas(const Term& x) { return {operations::cas, {x}}; }
+Term math::reciprocal(const Term& x) { return {operations::reciprocal, {x}}; }
 Term math::share(const Term& a, const Term& b) { return {operations::share, {a, b}}; }
 
 Term math::power(const Term& x, Index degree) {

@@ -80,6 +80,16 @@ Term differentiate(const Term& term, const Term& variable) {
     return fold_term(term, chain_rule, done);
 }
 
+Term substitute(const Term& term, const std::function<Term(Index)>& replacement) {
+    const auto rebuild = [&](const Term& own, const std::vector<Term>& operands) {
+        return own->kind == Term::Kind::quantity ? replacement(own->slot)
+               : operands.empty()                ? own
+                                                 : Term(*own->operation, operands);
+    };
+    std::map<const Term::Node*, Term> done;
+    return fold_term(term, rebuild, done);
+}
+
 std::string generate_source(const Term& term) {
     std::string body;
     std::map<const Term::Node*, std::string> done;

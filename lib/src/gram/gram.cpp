@@ -1,4 +1,5 @@
 #include <mercer/detail/features.hpp>
+#include <mercer/detail/gradient.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/storage.hpp>
 
@@ -103,6 +104,12 @@ void require_operand(std::string_view what, const arma::mat& operand, Index size
     }
 }
 
+arma::vec square_gradient(const Gram& gram, const TileUser& twice, const Run& run) {
+    KernelGradient gradient(gram.kernel(), plain_samples("a gradient", gram), {}, run);
+    gradient.add_square(sequence(gram.size()), twice);
+    return gradient.total();
+}
+
 } // namespace
 
 Gram make_kernel_gram(BoundKernel bound) { return make_gram<KernelGram>(std::move(bound)); }
@@ -142,6 +149,33 @@ arma::mat Gram::matrix(const Control& control) const {
 arma::mat Gram::multiply(const arma::mat& v, const Control& control) const {
     detail::require_operand("rows to multiply", v, size());
     return impl_->multiply(v, detail::Precision::f64, start_run(control, *impl_, "a product"));
+}
+
+arma::vec Gram::gradient(const arma::mat& w, const Control& control) const {
+    detail::require_operand("rows of weights", w, size());
+    detail::require_one_per_sample("columns of weights", detail::columns_of(w), size());
+    const detail::TileUser twice = [&](const detail::Tile& tile) {
+        for (Index r = 0, i = tile.first_row; r < tile.rows; ++r, ++i) {
+            auto* const line = tile.row(r).as<double>();
+            for (Index c = 0, j = tile.first_column; c < tile.columns; ++c, ++j) {
+                line[c] = w.at(i, j) + w.at(j, i);
+            }
+        }
+    };
+    return detail::square_gradient(*this, twice, start_run(control, *impl_, "a gradient"));
+}
+
+arma::vec Gram::gradient(const arma::mat& u, const arma::mat& v, const Control& control) const {
+    detail::require_operand("rows of U", u, size());
+    detail::require_operand("rows of V", v, size());
+    if (u.n_cols != v.n_cols) {
+        detail::fail("U has {} columns and V has {}, but they must agree", u.n_cols, v.n_cols);
+    }
+    const detail::Run run =
+        start_run(control, *impl_, "a gradient", {.held = 64 * static_cast<double>(u.n_elem)});
+    const detail::TileUser twice =
+        detail::product_weights(arma::join_rows(u, v), arma::join_rows(v, u));
+    return detail::square_gradient(*this, twice, run);
 }
 
 Gram Gram::subset(std::span<const Index> positions) const {

@@ -63,7 +63,7 @@ std::string_view complaint(Rule rule, const Argument& argument) {
     case Rule::positions:
         return unless(is_list(argument, is_whole), "a list of whole numbers, such as [0, 2]");
     case Rule::scales:
-        return unless(is_list(argument, is_positive),
+        return unless(argument.index() == 0 || is_list(argument, is_positive),
                       "a list of numbers above 0, such as [1, 0.5]");
     case Rule::list:
         return unless(argument.index() == 0 || is_list(argument, is_finite), "a list of numbers");

@@ -2,6 +2,8 @@
 
 #include "kernel/vector_source.hpp"
 
+#include <mercer/detail/tape.hpp>
+
 #include <fmt/format.h>
 
 namespace mercer::detail {
@@ -16,18 +18,25 @@ struct Builder::Draft {
     Program& program;
     const Peers& peers;
     const Run& run;
+    Tape* tape;
     std::map<Index, Samples> references; ///< By view, as they are needed.
     std::map<std::pair<Index, std::string>, Index> views = {};
     std::map<std::pair<Index, std::string>, Index> quantities = {};
     std::map<std::pair<Index, Pairing>, Request> requests = {};
     std::map<std::string_view, Index> kernels_seen = {}; ///< By name.
 
+    /// The quantity for one side's sample with itself, by the quantity of a pair.
+    std::map<std::pair<Index, Side>, Index> selves = {};
+
     const Samples& samples(Index view) { return program.samples_of(view, references, run); }
 
-    Term use(Index& quantity) {
+    Term use(Index& quantity, const Tape::Quantity& meaning) {
         if (quantity < 0) {
             quantity = std::ssize(program.quantities_);
             program.quantities_.emplace_back();
+            if (tape != nullptr) {
+                tape->quantities.push_back(meaning);
+            }
         }
         return Term::quantity(quantity);
     }
@@ -62,6 +71,13 @@ struct Builder::Draft {
                     std::ssize(program.slots_) - 1, program.slots_.back().source->outputs() - 1};
             }
         }
+        for (const auto& [key, own] : selves) {
+            const QuantityOrigin pair = program.quantities_[key.first];
+            const Program::Slot slot = program.slots_[pair.source];
+            program.quantities_[own].source = std::ssize(program.slots_);
+            program.slots_.push_back(
+                {slot.view, make_self_source(slot.source, pair.output, key.second)});
+        }
         for (QuantityOrigin& quantity : program.quantities_) {
             quantity.outputs = program.source(quantity.source).outputs();
             quantity.bound = program.source(quantity.source).bound(quantity.output);
@@ -73,24 +89,38 @@ const Samples& Builder::samples() const { return draft_->samples(view_); }
 const Peers& Builder::peers() const { return draft_->peers; }
 const Run& Builder::run() const { return draft_->run; }
 
-Term Builder::parameter(std::string_view name) const {
+bool Builder::is_taped() const { return draft_->tape != nullptr; }
+
+Index Builder::add_slots(std::string_view name) const {
     Program& program = draft_->program;
-    program.parameters_.push_back(node_->number(name));
-    program.parameter_names_.push_back({node_->type->name, ordinal_, name});
-    return Term::parameter(std::ssize(program.parameters_) - 1);
+    const Index first = std::ssize(program.parameters_);
+    const auto* list = std::get_if<Numbers>(&node_->argument(name));
+    for (Index j = 0; j < (list != nullptr ? std::ssize(*list) : 1); ++j) {
+        program.parameters_.push_back(list != nullptr ? (*list)[j] : node_->number(name));
+        program.parameter_names_.push_back(
+            {node_->type->name, ordinal_, name, list != nullptr ? std::optional(j) : std::nullopt});
+    }
+    if (is_taped()) {
+        const Unit unit =
+            std::ranges::find(node_->type->parameters, name, &ParameterSpec::name)->unit;
+        draft_->tape->parameters.resize(program.parameters_.size(), {view_, unit});
+    }
+    return first;
 }
 
+Term Builder::parameter(std::string_view name) const { return Term::parameter(add_slots(name)); }
+
 Term Builder::overlap(Pairing pairing) const {
-    return draft_->use(draft_->requests[{view_, pairing}].overlap);
+    return draft_->use(draft_->requests[{view_, pairing}].overlap, {view_, pairing});
 }
 Term Builder::distance(Pairing pairing) const {
-    return draft_->use(draft_->requests[{view_, pairing}].distance);
+    return draft_->use(draft_->requests[{view_, pairing}].distance, {view_, pairing, true});
 }
 
 Term Builder::quantity(const std::string& key, std::shared_ptr<const Source> source) const {
     Program& program = draft_->program;
     const auto [entry, is_new] = draft_->quantities.try_emplace({view_, key}, -1);
-    Term term = draft_->use(entry->second);
+    Term term = draft_->use(entry->second, {view_});
     if (is_new) {
         program.quantities_.back().source = std::ssize(program.slots_);
         program.slots_.push_back({view_, std::move(source)});
@@ -105,11 +135,50 @@ Builder Builder::on_view(Index view) const {
     return result;
 }
 
-Builder Builder::mapped(const std::string& key, SampleMap map) const {
+Term Builder::on_diagonal(const Term& term, Side side) const {
+    const std::vector<Tape::Quantity>& meanings = draft_->tape->quantities;
+    return substitute(term, [&](Index slot) {
+        Tape::Quantity meaning = meanings[slot];
+        if (meaning.side) { // it is a self already, of this side or the other
+            const auto is_it = [&](const auto& entry) { return entry.second == slot; };
+            slot = std::ranges::find_if(draft_->selves, is_it)->first.first;
+        }
+        meaning.side = side;
+        return meaning.is_distance
+                   ? Term(0)
+                   : draft_->use(draft_->selves.try_emplace({slot, side}, -1).first->second,
+                                 meaning);
+    });
+}
+
+Builder Builder::taped(std::string key, SampleMap map, std::shared_ptr<const FeatureView> features,
+                       Pullback pullback, std::string_view parameter) const {
+    Tape::View own{view_, std::move(pullback), 0, 0, features};
+    if (!parameter.empty()) { // equal values of two parameters must not share a view
+        own.first_slot = add_slots(parameter);
+        own.slots = std::ssize(draft_->program.parameters_) - own.first_slot;
+        key = fmt::format("slot {}", own.first_slot);
+    }
+    const Index view = draft_->add_view({view_, std::move(map), std::move(features)}, key);
+    if (view == std::ssize(draft_->tape->views)) {
+        draft_->tape->views.push_back(std::move(own));
+    }
+    return on_view(view);
+}
+
+Builder Builder::mapped(const std::string& key, SampleMap map, Pullback pullback,
+                        std::string_view parameter) const {
+    if (is_taped()) {
+        return taped(key, std::move(map), nullptr, std::move(pullback), parameter);
+    }
     return on_view(draft_->add_view({view_, std::move(map)}, key));
 }
 
-Builder Builder::viewed(const FeatureView& view) const {
+Builder Builder::viewed(const FeatureView& view, std::string_view parameter) const {
+    if (is_taped()) {
+        const auto features = std::make_shared<const FeatureView>(view);
+        return taped(view.key(), {}, features, pullback_of(features), parameter);
+    }
     const Program::View& own = draft_->program.views_[view_];
     const auto whole =
         std::make_shared<const FeatureView>(own.features ? view.after(*own.features) : view);
@@ -133,11 +202,14 @@ Term Builder::compile(Kernel& kernel) const {
 }
 
 Program::Program(Kernel kernel, const Samples& reference, Inputs& reference_inputs,
-                 const Peers& peers, const Run& run)
+                 const Peers& peers, const Run& run, Tape* tape)
     : kernel_(std::move(kernel)), views_(1) {
-    Builder::Draft draft{*this, peers, run, {{0, reference}}};
+    Builder::Draft draft{*this, peers, run, tape, {{0, reference}}};
     term_ = Builder(draft).compile(kernel_);
     draft.make_sources();
+    for (Index view = 0; tape != nullptr && view < std::ssize(views_); ++view) {
+        tape->samples.push_back(draft.samples(view));
+    }
     formula_ = Formula(term_, parameters_, quantities_);
 
     traits_ = {384, 192, formula_.cycles(), 0};
@@ -152,8 +224,9 @@ Program::Program(Kernel kernel, const Samples& reference, Inputs& reference_inpu
 }
 
 std::string Program::parameter_path(Index slot) const {
-    const auto& [kernel, ordinal, name] = parameter_names_[slot];
-    return fmt::format("{}{}.{}", kernel, ordinal > 1 ? std::to_string(ordinal) : "", name);
+    const auto& [kernel, ordinal, name, entry] = parameter_names_[slot];
+    return fmt::format("{}{}.{}{}", kernel, ordinal > 1 ? std::to_string(ordinal) : "", name,
+                       entry ? fmt::format("[{}]", *entry) : "");
 }
 
 } // namespace mercer::detail

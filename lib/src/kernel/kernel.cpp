@@ -22,11 +22,15 @@ struct Place {
     Rule rule;
     std::vector<std::size_t> route; ///< Which operand to take at each level.
     std::size_t argument;
+    std::optional<std::size_t> entry = {}; ///< Its position, if the argument is a list.
 };
 
 class PlaceFinder {
 public:
-    explicit PlaceFinder(const KernelNode& root) { visit(root); }
+    explicit PlaceFinder(const KernelNode& root) {
+        visit(root);
+        std::ranges::stable_partition(places, [](const Place& place) { return !place.entry; });
+    }
 
     std::vector<Place> places;
 
@@ -36,12 +40,22 @@ private:
         const std::string prefix =
             fmt::format("{}{}", node.type->name, ordinal > 1 ? std::to_string(ordinal) : "");
         for (std::size_t i = 0; i < node.arguments.size(); ++i) {
-            const auto& [name, rule, preset] = node.type->parameters[i];
+            const auto& [name, rule, preset, unit] = node.type->parameters[i];
             const auto* number = std::get_if<double>(&node.arguments[i]);
             if (number != nullptr || rule == Rule::gamma || rule == Rule::sigma) {
                 const auto value = number != nullptr ? std::optional(*number) : std::nullopt;
                 places.push_back(
                     {{fmt::format("{}.{}", prefix, name), value}, name, rule, route_, i});
+            }
+            const auto* list =
+                rule == Rule::scales ? std::get_if<detail::Numbers>(&node.arguments[i]) : nullptr;
+            for (std::size_t j = 0; list != nullptr && j < list->size(); ++j) {
+                places.push_back({{fmt::format("{}.{}[{}]", prefix, name, j), (*list)[j]},
+                                  name,
+                                  rule,
+                                  route_,
+                                  i,
+                                  j});
             }
             if (rule == Rule::sigma && places.end()[-2].parameter.value) {
                 places.back().parameter.value = std::sqrt(0.5 / *places.end()[-2].parameter.value);
@@ -58,20 +72,48 @@ private:
     std::vector<std::size_t> route_;
 };
 
-Place find_place(const Kernel& kernel, std::string_view path) {
-    std::vector<Place> matches;
+/// Whether `path` is the whole of `full`, or what follows its dot.
+bool is_path_of(std::string_view path, std::string_view full) {
+    return path == full || path == full.substr(full.find('.') + 1);
+}
+
+[[noreturn]] void refuse_path(const Kernel& kernel, std::string_view path, std::size_t matches) {
     std::vector<std::string> paths;
     for (const Place& place : PlaceFinder(impl(kernel)).places) {
-        paths.push_back(place.parameter.path);
-        if (path == place.parameter.path || path == place.name) {
-            matches.push_back(place);
+        if (place.entry.value_or(0) < 2) {
+            paths.push_back(place.entry == 1 ? "..." : place.parameter.path);
         }
     }
+    detail::fail<OptionError>("'{}' names {} parameters of {:.300}, but must name one of: {}", path,
+                              matches, kernel.text(), fmt::join(paths, ", "));
+}
+
+Place find_place(const Kernel& kernel, std::string_view path) {
+    std::vector<Place> matches = PlaceFinder(impl(kernel)).places;
+    std::erase_if(matches,
+                  [&](const Place& place) { return !is_path_of(path, place.parameter.path); });
     if (matches.size() != 1) {
-        detail::fail<OptionError>("'{}' names {} parameters of {}, but must name one of: {}", path,
-                                  matches.size(), kernel.text(), fmt::join(paths, ", "));
+        refuse_path(kernel, path, matches.size());
     }
     return matches.front();
+}
+
+/// Takes the single numbers from `values`, and the entries of lists from `entries`.
+Kernel replace_all(const Kernel& kernel, const double*& values, const double*& entries) {
+    KernelNode node = impl(kernel);
+    for (std::size_t i = 0; i < node.arguments.size(); ++i) {
+        if (auto* number = std::get_if<double>(&node.arguments[i])) {
+            *number = *values++;
+        } else if (auto* list = std::get_if<detail::Numbers>(&node.arguments[i]);
+                   list != nullptr && node.type->parameters[i].rule == Rule::scales) {
+            std::ranges::generate(*list, [&] { return *entries++; });
+        }
+    }
+    for (Kernel& operand : node.operands) {
+        operand = replace_all(operand, values, entries);
+    }
+    return make_kernel(*node.type, std::move(node.arguments), std::move(node.operands),
+                       node.callable);
 }
 
 Kernel replace(const Kernel& kernel, const Place& place, std::size_t level, double value) {
@@ -79,6 +121,8 @@ Kernel replace(const Kernel& kernel, const Place& place, std::size_t level, doub
     if (level < place.route.size()) {
         Kernel& operand = node.operands[place.route[level]];
         operand = replace(operand, place, level + 1, value);
+    } else if (place.entry) {
+        std::get<detail::Numbers>(node.arguments[place.argument])[*place.entry] = value;
     } else {
         node.arguments[place.argument] = value;
         if (place.rule == Rule::sigma) {
@@ -90,6 +134,32 @@ Kernel replace(const Kernel& kernel, const Place& place, std::size_t level, doub
 }
 
 } // namespace
+
+Kernel detail::with_parameters(const Kernel& kernel, std::span<const double> values) {
+    const auto is_entry = [](const Place& place) { return place.entry.has_value(); };
+    const double* singles = values.data();
+    const double* entries =
+        values.last(std::ranges::count_if(PlaceFinder(impl(kernel)).places, is_entry)).data();
+    return replace_all(kernel, singles, entries);
+}
+
+std::vector<Index> detail::find_parameters(const Kernel& kernel, std::string_view path) {
+    std::vector<Index> found;
+    Index position = -1;
+    std::size_t matches = 0;
+    for (const Place& place : PlaceFinder(impl(kernel)).places) {
+        position += place.rule == Rule::sigma ? 0 : 1; // sigma stands for the gamma before it
+        const std::string_view full = place.parameter.path;
+        if (is_path_of(path, full) || is_path_of(path, full.substr(0, full.find('[')))) {
+            matches += found.empty() || place.entry.value_or(0) == 0 ? 1 : 0;
+            found.push_back(position);
+        }
+    }
+    if (matches != 1) {
+        refuse_path(kernel, path, matches);
+    }
+    return found;
+}
 
 std::string Kernel::text() const {
     return impl_->type->format != nullptr ? impl_->type->format(*impl_) : format_call(*impl_);

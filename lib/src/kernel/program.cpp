@@ -64,13 +64,17 @@ void Program::mark_unbounded(const Pack& pack, std::span<std::uint8_t> flags) co
     }
 }
 
+void Program::fill_source(Index slot, const Pack& rows, const Pack& columns,
+                          std::span<const Values> out) const {
+    slots_[slot].source->fill(*static_cast<const ProgramPack&>(rows).by_slot[slot],
+                              *static_cast<const ProgramPack&>(columns).by_slot[slot], out);
+}
+
 void Program::fill(const Pack& rows, const Pack& columns, Values out) const {
-    const auto& left = static_cast<const ProgramPack&>(rows);
-    const auto& right = static_cast<const ProgramPack&>(columns);
-    const auto fill_source = [&](Index slot, std::span<const Values> outputs) {
-        slots_[slot].source->fill(*left.by_slot[slot], *right.by_slot[slot], outputs);
+    const auto from_packs = [&](Index slot, std::span<const Values> outputs) {
+        fill_source(slot, rows, columns, outputs);
     };
-    fill(std::cref(fill_source), right.size, out);
+    fill(std::cref(from_packs), static_cast<const ProgramPack&>(columns).size, out);
 }
 
 void Program::fill(const SourceFill& fill_source, Index columns, Values out) const {
@@ -119,9 +123,10 @@ void Program::overflow() const {
          kernel_.text());
 }
 
-BoundKernel::BoundKernel(const Kernel& kernel, Samples samples, const Run& run, const Peers& peers)
+BoundKernel::BoundKernel(const Kernel& kernel, Samples samples, const Run& run, const Peers& peers,
+                         Tape* tape)
     : samples_(std::move(samples)),
-      program_(std::make_shared<const Program>(kernel, samples_, inputs_, peers, run)) {}
+      program_(std::make_shared<const Program>(kernel, samples_, inputs_, peers, run, tape)) {}
 
 BoundKernel::BoundKernel(std::shared_ptr<const Program> program, Samples samples, const Run& run)
     : samples_(std::move(samples)), inputs_(program->prepare(samples_, run)),

@@ -176,6 +176,12 @@ void log1p_for(Values v) {
     transform(v, v, [](auto d, auto x, auto) HWY_ATTR { return hn::Log1p(d, x); });
 }
 
+void reciprocal_for(Values v) {
+    transform(v, v, [](auto d, auto x, auto) HWY_ATTR {
+        return hn::IfThenZeroElse(hn::Eq(x, hn::Zero(d)), hn::Div(constant(d, 1), x));
+    });
+}
+
 void add_for(Values v, Values other) {
     transform(v, other, [](auto, auto x, auto y) HWY_ATTR { return hn::Add(x, y); });
 }
@@ -229,6 +235,7 @@ HWY_EXPORT(tanh_for);
 HWY_EXPORT(cas_for);
 HWY_EXPORT(sqrt_for);
 HWY_EXPORT(log1p_for);
+HWY_EXPORT(reciprocal_for);
 HWY_EXPORT(add_for);
 HWY_EXPORT(multiply_for);
 HWY_EXPORT(divide_for);
@@ -245,6 +252,7 @@ void tanh(Values v) { HWY_DYNAMIC_DISPATCH(tanh_for)(v); }
 void cas(Values v) { HWY_DYNAMIC_DISPATCH(cas_for)(v); }
 void sqrt(Values v) { HWY_DYNAMIC_DISPATCH(sqrt_for)(v); }
 void log1p(Values v) { HWY_DYNAMIC_DISPATCH(log1p_for)(v); }
+void reciprocal(Values v) { HWY_DYNAMIC_DISPATCH(reciprocal_for)(v); }
 void add(Values v, Values other) { HWY_DYNAMIC_DISPATCH(add_for)(v, other); }
 void multiply(Values v, Values other) { HWY_DYNAMIC_DISPATCH(multiply_for)(v, other); }
 void divide(Values v, Values other) { HWY_DYNAMIC_DISPATCH(divide_for)(v, other); }

@@ -22,6 +22,9 @@ Kernel normalize(const Kernel& kernel);
 
 /// k on the vectors with feature j divided by `scales[j]`.
 Kernel length_scales(const Kernel& kernel, const std::vector<double>& scales);
+/// The same with a scale for each feature, to be learned. A Gram resolves each to its feature's
+/// standard deviation.
+Kernel length_scales(const Kernel& kernel);
 /// k on the vectors with each feature moved to mean 0 and variance 1, or onto [−1, 1], apart from
 /// the columns in `except`. The numbers come from the Gram's samples and stay with the model. A
 /// constant feature is only shifted. Sparse vectors become dense, unless most columns are left out.

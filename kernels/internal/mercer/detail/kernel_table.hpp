@@ -26,7 +26,7 @@ Kernel arrange(const Kernel& kernel, bool is_joined,
 
 /// The text form without the numbers that scaling has measured, for people to read.
 std::string short_text(const Kernel& kernel);
-/// The same, with parameters rounded to four digits.
+/// The same, with parameters rounded to four digits, and without the scale of each feature.
 std::string title_text(const Kernel& kernel);
 
 } // namespace mercer::detail

@@ -25,19 +25,29 @@ public:
     Formula(const Term& term, std::span<const double> parameters,
             std::span<const QuantityOrigin> quantities);
 
+    /// Several terms, which share what they have in common. It has no bound.
+    Formula(const std::vector<Term>& terms, std::span<const double> parameters,
+            std::span<const QuantityOrigin> quantities);
+
     using SourceFill = std::function<void(Index source, std::span<const Values> outputs)>;
     /// Writes the values to `out`, in its precision. Each source is asked once.
     void run(const SourceFill& fill_source, Values out) const;
 
+    /// For several terms: hands `use` each one's `size` values in double, which it may overwrite.
+    using TermUser = std::function<void(Index term, Values values)>;
+    void run(const SourceFill& fill_source, Index size, const TermUser& use) const;
+
+    /// How many arrays a run holds.
+    Index arrays() const { return arrays_; }
     const Bound& bound() const { return bound_; }
     /// A rough cost of one entry, besides its quantities.
     double cycles() const { return cycles_; }
 
 private:
     struct Step {
-        enum class Kind { fill, zero, copy, affine, operation } kind;
+        enum class Kind { fill, zero, copy, affine, operation, hand_over } kind;
         Index target;    ///< An array; for a fill, the source.
-        Index other = 0; ///< The array to copy, or a second operand.
+        Index other = 0; ///< The array to copy, a second operand, or the term to hand over.
         double factor = 1;
         double constant = 0;
         const Operation* operation = nullptr;
@@ -45,6 +55,9 @@ private:
     };
     class Lowering;
 
+    /// `array(k)` is where array k lies.
+    template <typename Array>
+    void run_steps(const SourceFill& fill_source, const Array& array, const TermUser& use) const;
     /// `origin` gives an interval for each output of each source.
     Interval propagate(const std::function<Interval(Index source, Index output)>& origin,
                        bool checks_range) const;

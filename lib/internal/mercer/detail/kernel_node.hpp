@@ -27,15 +27,29 @@ enum class Rule {
     sigma,     ///< Another way to give `gamma`, as 1/(2σ²); never stored.
     name,      ///< A string.
     positions, ///< A list of whole numbers.
-    scales,    ///< A list of positive numbers.
+    scales,    ///< A positive number for each feature, or not given. Each is a parameter.
     matrix,    ///< A square list of lists.
     list,      ///< A list of numbers, which may be left out.
+};
+
+/// What a continuous parameter measures, from which learning finds its natural size.
+enum class Unit {
+    none,              ///< It is not continuous, and is not learned.
+    multiple,          ///< Of the kernel's values.
+    pure,              ///< A shape, with no unit.
+    length,            ///< A Euclidean distance between samples.
+    per_square_length, ///< It multiplies the square of one.
+    per_length,        ///< It multiplies a sum of distances along the features.
+    per_overlap,       ///< It multiplies a dot product.
+    period,
+    feature_length, ///< A distance along one feature.
 };
 
 struct ParameterSpec {
     std::string_view name;
     Rule rule;
     Argument preset = {};
+    Unit unit = Unit::none;
 };
 
 /// What a kernel's samples must be.
@@ -123,6 +137,12 @@ inline constexpr Index max_kernel_terms = 4096;
 Kernel make_kernel(const KernelType& type, std::vector<Argument> arguments,
                    std::vector<Kernel> operands = {},
                    std::shared_ptr<const UserFunction> callable = {});
+
+/// A resolved kernel with other values for all that `Kernel::parameters` lists, in that order.
+Kernel with_parameters(const Kernel& kernel, std::span<const double> values);
+/// The positions in that list that `path` names: one, or all the scales of a `length_scales`.
+/// Throws OptionError if there are none.
+std::vector<Index> find_parameters(const Kernel& kernel, std::string_view path);
 
 /// Whether `test` holds for the type of any kernel or rule in the expression.
 bool any_part(const Kernel& kernel, bool (*test)(const KernelType& type));

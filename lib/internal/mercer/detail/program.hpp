@@ -61,7 +61,18 @@ enum class Pairing {
 };
 
 using SampleMap = std::function<Samples(const Samples&, const Run&)>;
+/// One sample's step backwards through a map. The slopes are derivatives of the sum whose gradient
+/// is wanted.
+struct MapSlopes {
+    std::span<const double> x;     ///< The sample, written out in full.
+    std::span<const double> image; ///< The slopes in the features of its image.
+    std::span<double> sample;      ///< The step adds those in its own features,
+    std::span<double> parameters;  ///< and those in the map's parameters.
+};
+using Pullback = std::function<void(const MapSlopes&)>;
+
 class Program;
+struct Tape;
 
 /// What a kernel's `build` works with: the samples as that kernel sees them, and the quantities on
 /// them. Equal requests from different parts of an expression share one computation.
@@ -83,11 +94,19 @@ public:
     /// A quantity of the kernel's own. Requests with the same `key` share the first one's source.
     Term quantity(const std::string& key, std::shared_ptr<const Source> source) const;
 
-    /// The builder for the images of the samples. `key` identifies `map`.
-    Builder mapped(const std::string& key, SampleMap map) const;
+    /// The builder for the images of the samples. `key` identifies `map`. Without a `pullback`,
+    /// parameters outside the map get their gradient from finite differences. `parameter` names the
+    /// one that the map depends on, if any.
+    Builder mapped(const std::string& key, SampleMap map, Pullback pullback = {},
+                   std::string_view parameter = {}) const;
     /// The same for vectors with their features selected and scaled. Views that follow one another
     /// compose, and dense samples are not copied.
-    Builder viewed(const FeatureView& view) const;
+    Builder viewed(const FeatureView& view, std::string_view parameter = {}) const;
+
+    /// Whether the kernel is being compiled for its gradient.
+    bool is_taped() const;
+    /// On a tape: `term` for the sample on one side of each pair with itself.
+    Term on_diagonal(const Term& term, Side side) const;
 
     /// Builds `kernel` and replaces it with its resolved form.
     Term compile(Kernel& kernel) const;
@@ -97,6 +116,11 @@ private:
     struct Draft;
     explicit Builder(Draft& draft) : draft_(&draft) {}
     Builder on_view(Index view) const;
+    /// Gives a number one slot, and a list a slot for each entry. Returns the first.
+    Index add_slots(std::string_view name) const;
+    /// On a tape: a view that runs backwards by `pullback`.
+    Builder taped(std::string key, SampleMap map, std::shared_ptr<const FeatureView> features,
+                  Pullback pullback, std::string_view parameter) const;
 
     Draft* draft_;
     Index view_ = 0;
@@ -112,7 +136,7 @@ public:
 
     /// Gives the reference's inputs too, since compiling has computed them.
     Program(Kernel kernel, const Samples& reference, Inputs& reference_inputs, const Peers& peers,
-            const Run& run);
+            const Run& run, Tape* tape = nullptr);
 
     const Kernel& kernel() const { return kernel_; }
     const TileTraits& traits() const { return traits_; }
@@ -128,6 +152,7 @@ public:
     const std::string& signature() const { return signature_; }
     const Source& source(Index slot) const { return *slots_[slot].source; }
     Index quantity_count() const { return std::ssize(quantities_); }
+    const std::vector<QuantityOrigin>& quantities() const { return quantities_; }
     bool can_swap_sides() const;
 
     Inputs prepare(const Samples& samples, const Run& run) const;
@@ -138,6 +163,9 @@ public:
     void mark_unbounded(const Pack& pack, std::span<std::uint8_t> flags) const;
     void fill(const Pack& rows, const Pack& columns, Values out) const;
     using SourceFill = Formula::SourceFill;
+    /// What the source in that slot gives for a tile.
+    void fill_source(Index slot, const Pack& rows, const Pack& columns,
+                     std::span<const Values> out) const;
     /// A tile of that many columns, from quantities that `fill_source` supplies.
     void fill(const SourceFill& fill_source, Index columns, Values out) const;
     std::vector<double> diagonal(const Inputs& inputs, IndexSpan which) const;
@@ -156,6 +184,7 @@ private:
         std::string_view kernel;
         Index ordinal;
         std::string_view name;
+        std::optional<Index> entry = {};
     };
     struct Slot {
         Index view;
@@ -182,7 +211,7 @@ class BoundKernel final : public Tiler {
 public:
     /// Compiles `kernel` with `samples` as the reference.
     BoundKernel(const Kernel& kernel, Samples samples, const Run& run = Run::serial(),
-                const Peers& peers = *Peers::alone());
+                const Peers& peers = *Peers::alone(), Tape* tape = nullptr);
     /// The same Program on other samples. Throws DataError if they do not conform.
     BoundKernel on(const Samples& others, const Run& run = Run::serial()) const;
     void stage(const Run& run) { program_->stage(inputs_, run); }

@@ -28,6 +28,7 @@ void tanh(Values v);
 void cas(Values v); ///< cos v + sin v
 void sqrt(Values v);
 void log1p(Values v);
+void reciprocal(Values v); ///< 1/v, or 0 where v is 0
 void add(Values v, Values other);
 void multiply(Values v, Values other);
 void divide(Values v, Values other);

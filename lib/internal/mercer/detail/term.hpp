@@ -2,6 +2,7 @@
 
 #include <mercer/detail/values.hpp>
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -55,7 +56,8 @@ Term exp(const Term& x);
 Term sqrt(const Term& x);
 Term tanh(const Term& x);
 Term log1p(const Term& x);
-Term cas(const Term& x); ///< cos x + sin x
+Term cas(const Term& x);        ///< cos x + sin x
+Term reciprocal(const Term& x); ///< 1/x, or 0 where x is 0
 Term power(const Term& x, Index degree);
 Term share(const Term& a, const Term& b); ///< a / (a + b), or 1 where the sum is 0
 } // namespace math
@@ -86,7 +88,7 @@ struct Operation {
 };
 
 namespace operations {
-extern const Operation add, multiply, divide, share, power, exp, sqrt, tanh, log1p, cas;
+extern const Operation add, multiply, divide, share, power, exp, sqrt, tanh, log1p, cas, reciprocal;
 std::span<const Operation* const> table();
 } // namespace operations
 
@@ -95,6 +97,9 @@ double evaluate(const Term& term, std::span<const double> quantities,
                 std::span<const double> parameters);
 /// The derivative in `variable`, which is a parameter or a quantity.
 Term differentiate(const Term& term, const Term& variable);
+/// The same term with each quantity replaced by what `replacement` gives for its slot.
+Term substitute(const Term& term, const std::function<Term(Index slot)>& replacement);
+
 /// The body of a C function that returns `term`, from arrays `q` of quantities and `p` of
 /// parameters, whose type is named `real`.
 std::string generate_source(const Term& term);

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <mercer/detail/vectors.hpp>
+
+namespace mercer::detail {
+
+/// Where each feature lies, and how widely. A constant feature's scale is 0.
+struct Spread {
+    arma::vec centres;
+    arma::vec scales;
+
+    /// The scales, with 1 for a constant feature.
+    std::vector<double> divisors() const;
+};
+
+/// The middle of each feature's range, and half its length, over all the processes.
+Spread measure_ranges(const Vectors& x, const Peers& peers, const Run& run);
+/// Each feature's mean and standard deviation.
+Spread measure_deviations(const Vectors& x, const Peers& peers, const Run& run);
+
+} // namespace mercer::detail

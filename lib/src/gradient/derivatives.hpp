@@ -1,0 +1,11 @@
+#pragma once
+
+#include <mercer/detail/term.hpp>
+
+namespace mercer::detail {
+
+/// `differentiate` for each of `variables`, from the result backwards, so that all share their
+/// work.
+std::vector<Term> derivatives(const Term& term, const std::vector<Term>& variables);
+
+} // namespace mercer::detail

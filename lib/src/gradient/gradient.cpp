@@ -1,0 +1,286 @@
+#include "gradient/derivatives.hpp"
+#include "gradient/pair_slopes.hpp"
+
+#include <mercer/detail/gradient.hpp>
+#include <mercer/detail/require.hpp>
+#include <mercer/detail/vectors.hpp>
+
+namespace mercer::detail {
+namespace {
+
+/// Σ weights·values over the entries of a tile, whose padding is set to 0.
+double weighted_sum(const Tile& weights, Values values) {
+    for (Index r = 0; r < weights.rows && weights.columns < weights.stride(); ++r) {
+        values.slice(r * weights.stride() + weights.columns, weights.stride() - weights.columns)
+            .zero();
+    }
+    const auto size = static_cast<std::size_t>(values.size);
+    return simd::dot({weights.values.as<double>(), size}, {values.as<double>(), size});
+}
+
+std::span<double> column_of(arma::mat& a, Index j) { return {a.colptr(j), a.n_rows}; }
+
+} // namespace
+
+/// A batch of columns, packed once for all the rows.
+struct KernelGradient::Columns {
+    Columns(const KernelGradient& owner, IndexSpan which, Index offset, const Run& run)
+        : strip(owner.bound_, {which.begin(), which.end()}, Side::columns, Precision::f64),
+          first(offset) {
+        strip.keep(run);
+        for (const Index q : owner.quantities_) {
+            const Tape::Quantity& quantity = owner.tape_.quantities[q];
+            partners.emplace_back(quantity, owner.tape_.samples[quantity.view], which);
+        }
+    }
+    Strip strip;
+    Index first;
+    std::vector<Partners> partners;
+};
+
+/// One pack of rows on its way along the columns, and then back through the views.
+class KernelGradient::Rows {
+public:
+    Rows(KernelGradient& owner, IndexSpan which, Index offset, Index lane)
+        : owner_(owner), tape_(owner.tape_), count_(std::ssize(which)), first_(offset),
+          pack_(owner.bound_.pack(which, Side::rows, Precision::f64)),
+          totals_(column_of(owner.sums_, lane)), x_(tape_.views.size()),
+          slopes_(tape_.views.size()) {
+        for (std::size_t v = 1; v < tape_.views.size(); ++v) {
+            for (const auto view : {static_cast<std::size_t>(tape_.views[v].parent), v}) {
+                if (owner.is_live_[v] && x_[view].n_cols == 0) {
+                    x_[view] = written_out(tape_.samples[view], which,
+                                           Vectors(tape_.samples[view]).width());
+                    slopes_[view].zeros(arma::size(x_[view]));
+                }
+            }
+        }
+    }
+
+    void add(const Columns& columns, const TileUser& weights) && {
+        for (const Partners& own : columns.partners) {
+            sums_.emplace_back(own.sum_size(), count_, arma::fill::zeros);
+        }
+        for (Index piece = 0; piece < columns.strip.pieces(); ++piece) {
+            owner_.run_.check();
+            add_tile(columns, piece, weights);
+        }
+        for (std::size_t k = 0; k < sums_.size(); ++k) {
+            const Index view = tape_.quantities[owner_.quantities_[k]].view;
+            columns.partners[k].finish(x_[view], sums_[k], slopes_[view]);
+        }
+        for (Index v = std::ssize(tape_.views) - 1; v > 0; --v) {
+            const Tape::View& view = tape_.views[v];
+            for (Index r = 0; r < count_ && owner_.is_live_[v]; ++r) {
+                view.pullback({column_of(x_[view.parent], r), column_of(slopes_[v], r),
+                               column_of(slopes_[view.parent], r),
+                               totals_.subspan(view.first_slot, view.slots)});
+            }
+        }
+    }
+
+private:
+    void add_tile(const Columns& columns, Index piece, const TileUser& weights) {
+        const Index first = columns.strip.first(piece);
+        const Index width = columns.strip.count(piece);
+        const Scratch room(count_ * tile_stride(width), Precision::f64);
+        const Tile given{first_, count_, columns.first + first, width, room.values()};
+        given.values.zero();
+        weights(given);
+        const auto pack = columns.strip.pack(piece);
+        const auto fill_source = [&](Index slot, std::span<const Values> outputs) {
+            owner_.bound_.program().fill_source(slot, *pack_, *pack, outputs);
+        };
+        const auto use = [&](Index term, Values derivative) {
+            if (const Index k = term - std::ssize(owner_.slots_); k < 0) {
+                totals_[owner_.slots_[term]] += weighted_sum(given, derivative) / 2;
+            } else {
+                simd::multiply(derivative, given.values);
+                columns.partners[k].add({0, count_, first, width, derivative},
+                                        x_[tape_.quantities[owner_.quantities_[k]].view], sums_[k]);
+            }
+        };
+        owner_.formula_.run(std::cref(fill_source), given.values.size, std::cref(use));
+    }
+
+    const KernelGradient& owner_;
+    const Tape& tape_;
+    Index count_;
+    Index first_;
+    std::unique_ptr<Pack> pack_;
+    std::span<double> totals_;
+    std::vector<arma::mat> x_;      ///< By view, with a column for each row.
+    std::vector<arma::mat> slopes_; ///< Likewise.
+    std::vector<arma::mat> sums_;   ///< By quantity.
+};
+
+KernelGradient::KernelGradient(const Kernel& kernel, const Samples& samples,
+                               const std::vector<bool>& wanted, const Run& run)
+    : bound_(kernel, samples, run, *Peers::alone(), &tape_), run_(run),
+      positions_(parameter_positions(bound_.program())), is_live_(tape_.views.size()) {
+    if (any_part(kernel, [](const KernelType& type) { return type.form == Form::frequencies; })) {
+        fail("the kernel is on Fourier frequencies, which have no gradient");
+    }
+    for (const Index position : positions_) {
+        wanted_.push_back(wanted.empty() || wanted[position]);
+    }
+    find_opaque_slots(wanted_);
+    std::vector<bool> is_in_formula = wanted_;
+    for (std::size_t v = 1; v < tape_.views.size(); ++v) {
+        const Tape::View& view = tape_.views[v];
+        const auto own = wanted_.begin() + view.first_slot;
+        is_live_[v] = is_live_[view.parent] || std::count(own, own + view.slots, true) > 0;
+        width_ += is_live_[v] ? 4 * (tape_.samples[v].features() + 8) : 0;
+        std::fill_n(is_in_formula.begin() + view.first_slot, view.slots, false);
+    }
+    const Program& program = bound_.program();
+    std::vector<Term> variables;
+    for (Index slot = 0; slot < std::ssize(wanted_); ++slot) {
+        if (is_in_formula[slot]) {
+            slots_.push_back(slot);
+            variables.push_back(Term::parameter(slot));
+        }
+    }
+    for (Index q = 0; q < program.quantity_count(); ++q) {
+        if (is_live_[tape_.quantities[q].view] && tape_.quantities[q].side != Side::columns) {
+            quantities_.push_back(q);
+            variables.push_back(Term::quantity(q));
+        }
+    }
+    formula_ =
+        Formula(derivatives(program.term(), variables), program.parameters(), program.quantities());
+    // The formula's arrays should stay in the second cache.
+    const TileTraits traits = bound_.traits();
+    const Index row_bytes = 8 * ((formula_.arrays() + 1) * traits.columns + width_);
+    height_ = std::clamp<Index>(std::min<Index>(run.batch_bytes(), 1 << 19) / row_bytes / 4 * 4, 4,
+                                traits.rows);
+    run_ = run.claim(
+        {.per_thread = static_cast<double>(height_ * row_bytes + 16 * std::ssize(wanted_))},
+        "a gradient");
+    sums_.zeros(wanted_.size() + 8, run_.lanes()); // padded to a cache line
+    differences_.zeros(wanted_.size());
+}
+
+void KernelGradient::find_opaque_slots(std::vector<bool>& wanted) {
+    for (const Tape::Quantity& quantity : tape_.quantities) {
+        bool is_opaque = !quantity.pairing;
+        for (Index v = quantity.view; v > 0; v = tape_.views[v].parent) {
+            const Tape::View& view = tape_.views[v];
+            for (Index slot = view.first_slot; is_opaque && slot < view.first_slot + view.slots;
+                 ++slot) {
+                if (wanted[slot]) {
+                    wanted[slot] = false;
+                    opaque_.push_back(slot);
+                }
+            }
+            is_opaque |= !view.pullback;
+        }
+    }
+}
+
+void KernelGradient::add_half(IndexSpan rows, IndexSpan columns, const TileUser& weights) {
+    const TileTraits traits = bound_.traits();
+    const Index batch =
+        round_up(run_.batch_bytes() / (8 * traits.pack_size + 2 * width_ + 8) + 1, traits.columns);
+    for (Index first = 0; first < std::ssize(columns) && formula_.arrays() > 0; first += batch) {
+        const Columns some(*this,
+                           columns.subspan(first, std::min(batch, std::ssize(columns) - first)),
+                           first, run_);
+        const double cycles =
+            (traits.cycles + formula_.cycles()) * static_cast<double>(height_ * some.strip.size());
+        run_.deal(divide_up(std::ssize(rows), height_), run_.lanes(), cycles,
+                  [&](Index lane, Index piece) {
+                      const Index top = piece * height_;
+                      Rows(*this, rows.subspan(top, std::min(height_, std::ssize(rows) - top)), top,
+                           lane)
+                          .add(some, weights);
+                  });
+    }
+    add_differences([&](const BoundKernel& moved) {
+        arma::vec sums(columns.size(), arma::fill::zeros);
+        for_each_tile(moved, rows,
+                      Strip(moved, {columns.begin(), columns.end()}, Side::columns, Precision::f64),
+                      run_, [&](const Tile& tile) {
+                          const Scratch room(tile.values.size, Precision::f64);
+                          const Tile given{tile.first_row, tile.rows, tile.first_column,
+                                           tile.columns, room.values()};
+                          given.values.zero();
+                          weights(given);
+                          sums[tile.first_column] += weighted_sum(given, tile.values) / 2;
+                      });
+        return arma::accu(sums);
+    });
+}
+
+void KernelGradient::add_differences(const std::function<double(const BoundKernel&)>& sum) {
+    for (const Index slot : opaque_) {
+        const double value = bound_.program().parameters()[slot];
+        const double step = 1e-5 * value;
+        const auto at = [&](double moved) {
+            return sum({bound_.kernel().with(bound_.program().parameter_path(slot), moved),
+                        bound_.samples(), run_});
+        };
+        differences_[slot] += (at(value + step) - at(value - step)) / (2 * step);
+    }
+}
+
+void KernelGradient::add_block(IndexSpan rows, IndexSpan columns, const arma::mat& weights) {
+    for (const bool is_transposed : {false, true}) {
+        add_half(is_transposed ? columns : rows, is_transposed ? rows : columns,
+                 [&](const Tile& tile) {
+                     for (Index r = 0; r < tile.rows; ++r) {
+                         auto* const line = tile.row(r).as<double>();
+                         for (Index c = 0, i = tile.first_row + r, j = tile.first_column;
+                              c < tile.columns; ++c, ++j) {
+                             line[c] = is_transposed ? weights.at(j, i) : weights.at(i, j);
+                         }
+                     }
+                 });
+    }
+}
+
+void KernelGradient::add_diagonal(IndexSpan rows, const arma::vec& weights) {
+    const Index step = std::min<Index>(height_, 16);
+    const TileUser twice = [&](const Tile& tile) {
+        for (Index r = 0; r < tile.rows; ++r) {
+            tile.row(r).set(r, 2 * weights[tile.first_row + r]);
+        }
+    };
+    run_.deal(formula_.arrays() > 0 ? divide_up(std::ssize(rows), step) : 0, run_.lanes(), 2e4,
+              [&](Index lane, Index piece) {
+                  const IndexSpan some =
+                      rows.subspan(piece * step, std::min(step, std::ssize(rows) - piece * step));
+                  Rows(*this, some, piece * step, lane)
+                      .add(Columns(*this, some, piece * step, Run::serial()), twice);
+              });
+    add_differences([&](const BoundKernel& moved) {
+        return arma::dot(weights, arma::vec(moved.diagonal(rows)));
+    });
+}
+
+arma::vec KernelGradient::total() const {
+    arma::vec result(bound_.kernel().parameters().size(), arma::fill::zeros);
+    for (std::size_t slot = 0; slot < wanted_.size(); ++slot) {
+        result[positions_[slot]] +=
+            wanted_[slot] ? arma::accu(sums_.row(slot)) : differences_[slot];
+    }
+    if (!result.is_finite()) {
+        bound_.program().overflow();
+    }
+    return result;
+}
+
+TileUser product_weights(const arma::mat& left, const arma::mat& right) {
+    const auto by_rows = std::make_shared<const arma::mat>(left.t());
+    const auto padded = std::make_shared<const arma::mat>(
+        arma::resize(right, right.n_rows + simd::padding, right.n_cols));
+    return [=](const Tile& tile) {
+        if (const Index depth = rows_of(*by_rows); depth > 0) {
+            simd::multiply_add({tile.rows, depth, tile.stride(), by_rows->colptr(tile.first_row),
+                                depth, padded->memptr() + tile.first_column, rows_of(*padded),
+                                tile.values.as<double>(), tile.stride()});
+        }
+    };
+}
+
+} // namespace mercer::detail
