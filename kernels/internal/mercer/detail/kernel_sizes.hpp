@@ -1,0 +1,35 @@
+#pragma once
+
+#include <mercer/detail/indices.hpp>
+#include <mercer/detail/kernel_node.hpp>
+
+/// What learning needs to know of a kernel's parameters. Positions are in `Kernel::parameters`.
+namespace mercer::detail {
+
+/// A kernel in which each term of a sum has a multiple in front.
+struct WeightedTerms {
+    Kernel kernel;
+    Indices multiples = {}; ///< One for each term.
+    Indices added = {};     ///< Those of them that are new, and 1.
+};
+WeightedTerms weigh_terms(const Kernel& kernel);
+
+struct ParameterSize {
+    Unit unit = Unit::none;
+    /// The value that suits the samples; for a parameter that is not a width, its own.
+    double typical = 0;
+    /// For the only width under a `length_scales`: the scales, which can do all that it does.
+    Indices scales = {};
+};
+/// For each parameter of a resolved kernel. A width under length scales suits them as they are.
+std::vector<ParameterSize> measure_parameters(const Kernel& kernel, const Samples& samples,
+                                              const Run& run);
+
+/// For each feature: its standard deviation over the length at which the kernel varies along it, or
+/// over the shortest, if there are several. Empty if the kernel has no such lengths.
+std::vector<double> measure_relevance(const Kernel& kernel, const Samples& samples, const Run& run);
+
+/// The kernel to learn if the user names none.
+Kernel default_learned_kernel(const Samples& samples);
+
+} // namespace mercer::detail

@@ -1,0 +1,170 @@
+// A kernel's widths beside the spread of the samples that each of them sees.
+
+#include "spread.hpp"
+
+#include <mercer/detail/kernel_sizes.hpp>
+#include <mercer/detail/tape.hpp>
+#include <mercer/kernels/rules.hpp>
+#include <mercer/kernels/vectors.hpp>
+
+namespace mercer::detail {
+namespace {
+
+bool is_width(Unit unit) {
+    return unit == Unit::length || unit == Unit::per_square_length || unit == Unit::per_length;
+}
+
+/// The distance that a width stands for.
+double length_of(Unit unit, double value) {
+    return unit == Unit::length       ? value
+           : unit == Unit::per_length ? 1 / value
+                                      : std::sqrt(0.5 / value);
+}
+
+/// The value at which two typical samples are about one width apart.
+double suitable_value(Unit unit, const Spread& spread) {
+    const double radius = arma::norm(spread.scales);
+    switch (unit) {
+    case Unit::length:
+        return radius;
+    case Unit::per_square_length:
+        return 0.5 / (radius * radius);
+    case Unit::per_length:
+        return 1 / arma::accu(spread.scales);
+    default:
+        return 1 / std::pow(std::hypot(radius, arma::norm(spread.centres)), 2);
+    }
+}
+
+/// A kernel's tape, with the spread of each view's samples as it is needed.
+class Survey {
+public:
+    Survey(const Kernel& kernel, const Samples& samples, const Run& run)
+        : bound(kernel, samples, run, *Peers::alone(), &tape), widths(tape.views.size()),
+          run_(run) {
+        for (Index slot = 0; slot < std::ssize(tape.parameters); ++slot) {
+            if (is_width(tape.parameters[slot].unit)) {
+                widths[tape.parameters[slot].view].push_back(slot);
+            }
+        }
+    }
+    const Spread& spread(Index view) {
+        if (!spreads_.contains(view)) {
+            spreads_.emplace(
+                view, measure_deviations(Vectors(tape.samples[view]), *Peers::alone(), run_));
+        }
+        return spreads_.at(view);
+    }
+    double value(Index slot) const { return bound.program().parameters()[slot]; }
+    double length(Index slot) const { return length_of(tape.parameters[slot].unit, value(slot)); }
+    bool has_scales(Index view) const {
+        return tape.views[view].features && tape.views[view].slots > 0;
+    }
+
+    /// The samples' own feature that a view's stands for; −1 if it came from a user's function.
+    Index origin_of(Index view, Index feature) const {
+        for (; view > 0 && feature >= 0; view = tape.views[view].parent) {
+            const Tape::View& own = tape.views[view];
+            if (tape.samples[own.parent].kind() == Samples::Kind::objects) {
+                return -1;
+            }
+            if (own.features && feature < own.features->size()) {
+                feature = own.features->columns[feature];
+            }
+        }
+        return feature;
+    }
+
+    Tape tape;
+    BoundKernel bound;
+    std::vector<Indices> widths; ///< The slots of those on each view.
+
+private:
+    const Run& run_;
+    std::map<Index, Spread> spreads_;
+};
+
+} // namespace
+
+std::vector<ParameterSize> measure_parameters(const Kernel& kernel, const Samples& samples,
+                                              const Run& run) {
+    Survey survey(kernel, samples, run);
+    const Indices positions = parameter_positions(survey.bound.program());
+    std::vector<ParameterSize> sizes;
+    for (const Kernel::Parameter& parameter : kernel.parameters()) {
+        sizes.push_back({.typical = parameter.value.value_or(0)});
+    }
+    const auto suggest = [&](Index slot, double value) {
+        if (std::isnormal(value)) { // constant features suggest nothing
+            sizes[positions[slot]].typical = value;
+        }
+    };
+    for (Index slot = 0; slot < std::ssize(positions); ++slot) {
+        const auto [view, unit] = survey.tape.parameters[slot];
+        sizes[positions[slot]].unit = unit;
+        if (is_width(unit) || unit == Unit::per_overlap) {
+            suggest(slot, suitable_value(unit, survey.spread(view)));
+        }
+    }
+    for (Index v = 0; v < std::ssize(survey.tape.views); ++v) {
+        if (!survey.has_scales(v)) {
+            continue;
+        }
+        const Tape::View& view = survey.tape.views[v];
+        const arma::vec& deviations = survey.spread(view.parent).scales;
+        double stretch = 1;
+        if (survey.widths[v].size() == 1) {
+            const Index width = survey.widths[v][0];
+            const Unit unit = survey.tape.parameters[width].unit;
+            sizes[positions[width]].scales =
+                gather(positions, sequence(view.slots, view.first_slot));
+            stretch = length_of(unit, suitable_value(unit, {{}, arma::sign(deviations)})) /
+                      survey.length(width);
+        }
+        for (arma::uword j = 0; j < deviations.n_elem; ++j) {
+            suggest(view.first_slot + static_cast<Index>(j), stretch * deviations[j]);
+        }
+    }
+    return sizes;
+}
+
+std::vector<double> measure_relevance(const Kernel& kernel, const Samples& samples,
+                                      const Run& run) {
+    const Samples first = parts_of(samples)[0];
+    if (first.kind() != Samples::Kind::dense && first.kind() != Samples::Kind::sparse) {
+        return {};
+    }
+    Survey survey(kernel, samples, run);
+    std::vector<double> result;
+    for (Index v = 0; v < std::ssize(survey.tape.views); ++v) {
+        Index top = v;
+        while (top > 0 && survey.tape.views[top].parent > 0) {
+            top = survey.tape.views[top].parent;
+        }
+        const bool is_other_part = samples.kind() == Samples::Kind::parts &&
+                                   impl(survey.tape.samples[top]).storage != impl(first).storage;
+        if (is_other_part || (survey.widths[v].empty() && !survey.has_scales(v))) {
+            continue;
+        }
+        double shortest = survey.widths[v].empty() ? 1 : arma::datum::inf;
+        for (const Index slot : survey.widths[v]) {
+            shortest = std::min(shortest, survey.length(slot));
+        }
+        const arma::vec& deviations = survey.spread(v).scales;
+        for (arma::uword j = 0; j < deviations.n_elem; ++j) {
+            if (const Index own = survey.origin_of(v, static_cast<Index>(j));
+                own >= 0 && own < first.features()) {
+                result.resize(first.features());
+                result[own] = std::max(result[own], deviations[j] / shortest);
+            }
+        }
+    }
+    return result;
+}
+
+Kernel default_learned_kernel(const Samples& samples) {
+    const Kernel smooth = matern({.nu = 2.5});
+    return parts_of(samples)[0].features() <= 100 ? length_scales(smooth) : smooth;
+}
+
+} // namespace mercer::detail
