@@ -15,7 +15,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SECTION science)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "libarmadillo-dev, libopenblas-dev, libhwy-dev, libtbb-dev, libfmt-dev, libutf8proc-dev, libboost-iostreams-dev")
+    "libarmadillo-dev, libopenblas-dev, libhwy-dev, libtbb-dev, libnlopt-dev, libfmt-dev, libutf8proc-dev, libboost-iostreams-dev")
   set(CPACK_STRIP_FILES ON)
   include(CPack)
 endif()

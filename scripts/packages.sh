@@ -1,7 +1,8 @@
 # Sourced by the other scripts: the Debian and Ubuntu packages that Mercer needs, and their install.
 
 build_packages=(g++ cmake ninja-build libarmadillo-dev libopenblas-dev libhwy-dev libtbb-dev
-    libutf8proc-dev libfmt-dev nlohmann-json3-dev libboost-iostreams-dev libboost-program-options-dev)
+    libnlopt-dev libutf8proc-dev libfmt-dev nlohmann-json3-dev libboost-iostreams-dev
+    libboost-program-options-dev)
 
 install_missing() {
     if ! command -v dpkg-query >/dev/null; then

@@ -26,6 +26,9 @@ bool conjugate_gradients(const LinearSystem& system, arma::mat residual, arma::m
         residual -= image.each_row() % length;
         image = system.precondition(residual);
         const arma::rowvec next = system.dot(residual, image);
+        if (system.observe) {
+            system.observe(length, ratio(next, size));
+        }
         direction.each_row() %= ratio(next, size);
         direction += image;
         size = next;

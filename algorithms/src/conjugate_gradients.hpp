@@ -13,6 +13,8 @@ struct LinearSystem {
     /// gets the same number, the matrix is one unknown.
     std::function<arma::rowvec(const arma::mat&, const arma::mat&)> dot =
         [](const arma::mat& a, const arma::mat& b) { return arma::rowvec(arma::sum(a % b)); };
+    /// Gets each step's length, and the part of its direction that the next one keeps.
+    std::function<void(const arma::rowvec& length, const arma::rowvec& kept)> observe = {};
 };
 
 /// Whether to stop, given the residual r and r·P⁻¹r.

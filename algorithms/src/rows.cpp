@@ -55,7 +55,7 @@ std::span<const Algorithm* const> all_algorithms() {
         const auto add = [&]<typename... Options>(const std::variant<Options...>&) {
             (rows.push_back(&row_of(Options())), ...);
         };
-        add(Learner());
+        add(Supervised());
         add(Unsupervised());
         return rows;
     }();
@@ -70,7 +70,7 @@ const Algorithm* find_algorithm(std::string_view name) {
 
 const Algorithm& algorithm_of(const Model& model) { return *impl(model).algorithm; }
 
-const Algorithm& algorithm_of(const Learner& learner) {
+const Algorithm& algorithm_of(const Supervised& learner) {
     return *std::visit([](const auto& options) { return &row_of(options); }, learner);
 }
 

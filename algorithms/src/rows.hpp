@@ -58,6 +58,15 @@ template <typename Options> Option kappa_option() {
     return option("kappa", &Options::kappa, above_zero, "the regularisation");
 }
 
+template <typename Options> Option no_intercept_option() {
+    return {.name = "no-intercept",
+            .kind = Option::Kind::toggle,
+            .help = "fit no constant term",
+            .set = [](std::any& options, double value) {
+                std::any_cast<Options&>(options).intercept = value == 0;
+            }};
+}
+
 /// `count` values, each `ratio` times the last.
 std::vector<double> ladder(double first, double ratio, int count);
 /// C, on the scale of the targets if they are quantities.
@@ -72,6 +81,10 @@ Options options_for(const Algorithm& algorithm, const Problem& problem) {
     }
     if constexpr (requires { options.kernel; }) {
         options.kernel = problem.kernel;
+    }
+    if constexpr (requires { options.bounds; }) {
+        options.fixed = problem.fixed;
+        options.bounds = problem.bounds;
     }
     return options;
 }
@@ -104,8 +117,8 @@ Model fit_problem(const Algorithm& algorithm, const Problem& problem, const Cont
 
 template <typename Options> Interface interface_of() {
     Interface interface{Options{}, fit_problem<Options>, nullptr};
-    if constexpr (std::is_constructible_v<Learner, Options>) {
-        interface.learner = [](const Algorithm& algorithm, const Problem& problem) -> Learner {
+    if constexpr (std::is_constructible_v<Supervised, Options>) {
+        interface.learner = [](const Algorithm& algorithm, const Problem& problem) -> Supervised {
             return options_for<Options>(algorithm, problem);
         };
     }

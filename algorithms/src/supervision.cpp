@@ -79,6 +79,14 @@ void check_targets(std::span<const double> values, Index columns, Index samples)
     }
 }
 
+arma::mat checked_targets(const arma::mat& given, Index samples) {
+    const bool is_list = given.n_rows == 1 && static_cast<Index>(given.n_cols) == samples;
+    const arma::uword columns = is_list ? 1 : given.n_cols;
+    check_targets({given.memptr(), given.n_elem}, static_cast<Index>(columns), samples);
+    return {const_cast<double*>(given.memptr()), static_cast<arma::uword>(samples), columns, false,
+            true};
+}
+
 double power_of_two_near(double value) {
     return value > 0 ? std::exp2(std::round(std::log2(value))) : 1;
 }

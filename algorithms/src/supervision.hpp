@@ -32,6 +32,10 @@ private:
 /// column.
 void check_targets(std::span<const double> values, Index columns, Index samples);
 
+/// The same for a matrix, whose memory the result shares. A single row of as many numbers as there
+/// are samples, as `{1, 2, 3}` gives, is one target each.
+arma::Mat<double> checked_targets(const arma::Mat<double>& given, Index samples);
+
 /// 1 unless `value` is above 0.
 double power_of_two_near(double value);
 /// The power of two near the targets' standard deviation; 1 if they are constant.

@@ -134,6 +134,29 @@ BOOST_AUTO_TEST_CASE(every_algorithm_and_statistic_keeps_to_a_small_budget) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(learning_holds_one_square_or_keeps_to_the_budget) {
+    const Blobs data(1, 1500, 6, 3, 3);
+    const Samples x = Samples::rows(data.x);
+    const arma::vec y = arma::sin(data.x.col(0)) + 0.1 * Random(2).normal(1500, 1);
+    const Gram gram(length_scales(matern()), x);
+    const GaussianProcess brief{.max_iterations = 2};
+    fits("a step by Cholesky", 23, [&](const Control& c) { // the matrix is 17.2 MB
+        GpModel model = brief.fit(gram, y, c);
+        BOOST_CHECK(contains(model.summary().method, "Cholesky"));
+        return model;
+    });
+    fits("a step by iteration", 8, [&](const Control& c) { return brief.fit(gram, y, c); });
+    fits("a step on landmarks", 6,
+         [&](const Control& c) { return brief.fit(nystroem(gram, {.rank = 150}, c), y, c); });
+    fits("learning for classes", 8,
+         [&](const Control& c) { return learn_kernel(gram, data.y, {.max_iterations = 2}, c); });
+    fits("a gradient", 5, [&](const Control& c) { return gram.gradient(y, y, c); });
+    const GpModel model = brief.fit(gram, y);
+    fits("variances", 6, [&](const Control& c) { return model.variance(x, c); });
+    fits_or_names_its_size("a covariance", 6,
+                           [&](const Control& c) { return model.covariance(x, c); });
+}
+
 BOOST_AUTO_TEST_CASE(shapes_that_are_long_in_one_direction_fit) {
     const Gram few(rbf(), Samples::rows(Random(1).normal(20, 3)));
     const std::vector<Label> y = labels_in_turn(20, 2);

@@ -2,8 +2,10 @@
 
 #include <mercer/algorithms/cca.hpp>
 #include <mercer/algorithms/dependence.hpp>
+#include <mercer/algorithms/gp.hpp>
 #include <mercer/algorithms/ica.hpp>
 #include <mercer/algorithms/kmeans.hpp>
+#include <mercer/algorithms/learning.hpp>
 #include <mercer/algorithms/logistic.hpp>
 #include <mercer/algorithms/one_class.hpp>
 #include <mercer/algorithms/pca.hpp>
@@ -14,7 +16,7 @@
 
 namespace mercer::detail {
 
-/// Every algorithm is in this list or in `Learner`.
+/// Every algorithm is in this list or in `Supervised`.
 using Unsupervised = std::variant<OneClassSvm, KernelPca, KernelKMeans, KernelCca, KernelIca>;
 
 } // namespace mercer::detail

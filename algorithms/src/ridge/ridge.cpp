@@ -12,15 +12,6 @@ namespace detail {
 namespace ridge {
 namespace {
 
-/// A single row of as many numbers as there are samples, as `{1, 2, 3}` gives, is one target each.
-arma::mat checked_targets(const arma::mat& given, Index samples) {
-    const bool is_list = given.n_rows == 1 && columns_of(given) == samples;
-    const arma::uword columns = is_list ? 1 : given.n_cols;
-    check_targets({given.memptr(), given.n_elem}, static_cast<Index>(columns), samples);
-    return {const_cast<double*>(given.memptr()), static_cast<arma::uword>(samples), columns, false,
-            true};
-}
-
 /// The samples with some weight, in the dual's terms.
 struct Problem {
     Problem(const Gram& all, const arma::mat& targets, const Weights& given,
@@ -79,15 +70,6 @@ struct Problem {
     arma::mat t;
 };
 
-Option no_intercept_option() {
-    return {.name = "no-intercept",
-            .kind = Option::Kind::toggle,
-            .help = "fit no constant term",
-            .set = [](std::any& options, double value) {
-                std::any_cast<KernelRidge&>(options).intercept = value == 0;
-            }};
-}
-
 void check_model(const ModelData& model) {
     const auto& state = model.as<RidgeState>();
     require_consistent(state.lambda >= 0, "options");
@@ -107,7 +89,7 @@ const Algorithm& row_of(const KernelRidge& /*options*/) {
         .output = Output::quantities,
         .interface = interface_of<KernelRidge>(),
         .options = {searchable(option("lambda", &KernelRidge::lambda, zero_or_more, "the penalty")),
-                    ridge::no_intercept_option(), tolerance_option<KernelRidge>(),
+                    no_intercept_option<KernelRidge>(), tolerance_option<KernelRidge>(),
                     iterations_option<KernelRidge>()},
         .default_axis = [](const Targets&) { return Axis{"lambda", {10, 1, 0.1, 0.01, 1e-3}}; },
         .takes_weights = true,
@@ -137,7 +119,7 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
     using namespace detail;
     check_options(*this);
     const Gram gram = primal_if_it_fits(given_gram, 1, control);
-    const arma::mat targets = ridge::checked_targets(given, gram.size());
+    const arma::mat targets = checked_targets(given, gram.size());
     const Weights checked(weights, impl(gram));
     if (impl(gram).features() != nullptr) {
         auto [functions, summary] =
@@ -169,7 +151,7 @@ RidgePath KernelRidge::path(const Gram& gram, const arma::mat& given, std::vecto
     }
     const Run run = start_run(control, impl(gram), "a path of lambdas");
     require_undivided("a path of lambdas", impl(gram));
-    const ridge::Problem problem(gram, ridge::checked_targets(given, gram.size()),
+    const ridge::Problem problem(gram, checked_targets(given, gram.size()),
                                  Weights(weights, impl(gram)), *this);
     if (problem.gram.size() < 2) {
         fail("there is one sample, but leaving one out needs at least two");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "posterior/posterior.hpp"
+
 #include <vector>
 
 namespace mercer::detail {
@@ -9,6 +11,7 @@ struct RidgeState {
     bool has_intercept = false;
     /// The basis's weights, for variances. Empty unless the basis is the training set.
     std::vector<double> weights = {};
+    std::shared_ptr<PosteriorCache> cache = std::make_shared<PosteriorCache>();
 
     static void fields(auto& self, auto& field) {
         field("lambda", self.lambda);

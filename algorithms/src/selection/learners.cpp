@@ -10,7 +10,7 @@
 namespace mercer::detail {
 namespace {
 
-void require_suitable(const Learner& learner, const Targets& targets) {
+void require_suitable(const Supervised& learner, const Targets& targets) {
     if (is_classifier(learner) != std::holds_alternative<Labels>(targets)) {
         fail<OptionError>("the algorithm needs {} as its targets",
                           is_classifier(learner) ? "Labels" : "quantities");
@@ -32,16 +32,26 @@ Axis cost_axis(const Targets& targets) {
     return {"c", y != nullptr ? ladder(target_scale(*y) / 4, 4, 5) : ladder(0.125, 4, 7)};
 }
 
-bool is_classifier(const Learner& learner) {
+Supervised to_supervised(const Learner& learner) {
+    return std::visit([](const auto& options) { return Supervised(options); }, learner);
+}
+
+LearnedKernel learn_from(const Gram& gram, const Targets& targets,
+                         const KernelLearningOptions& options, const Control& control) {
+    return std::visit([&](const auto& own) { return learn_kernel(gram, own, options, control); },
+                      targets);
+}
+
+bool is_classifier(const Supervised& learner) {
     return algorithm_of(learner).targets == TargetKind::classes;
 }
 
-bool has_option(const Learner& learner, std::string_view name) {
+bool has_option(const Supervised& learner, std::string_view name) {
     const Option* own = algorithm_of(learner).find_option(name);
     return own != nullptr && own->is_searchable;
 }
 
-void set_option(Learner& learner, std::string_view name, double value) {
+void set_option(Supervised& learner, std::string_view name, double value) {
     const Option& own = *algorithm_of(learner).find_option(name);
     const auto set = [&]<typename Options>(Options& options) {
         std::any held = std::move(options);
@@ -51,7 +61,7 @@ void set_option(Learner& learner, std::string_view name, double value) {
     std::visit(set, learner);
 }
 
-std::map<Label, double> class_weights_of(const Learner& learner) {
+std::map<Label, double> class_weights_of(const Supervised& learner) {
     const auto find = [](const auto& options) {
         if constexpr (requires { options.class_weights; }) {
             return options.class_weights;
@@ -62,7 +72,7 @@ std::map<Label, double> class_weights_of(const Learner& learner) {
     return std::visit(find, learner);
 }
 
-void check_supervision(const Learner& learner, const Targets& targets,
+void check_supervision(const Supervised& learner, const Targets& targets,
                        std::span<const double> weights, const Peers& peers) {
     require_suitable(learner, targets);
     const Weights checked(weights, size_of(targets), peers);
@@ -101,7 +111,7 @@ Gram gram_in_play(const Kernel& kernel, const Samples& x, IndexSpan rows, const 
     return transform(playing).subset(places);
 }
 
-Model fit_learner(Learner learner, const Gram& gram, const Targets& targets,
+Model fit_learner(Supervised learner, const Gram& gram, const Targets& targets,
                   std::span<const double> weights, const std::optional<Model>& former,
                   const Control& control) {
     require_suitable(learner, targets);
@@ -118,7 +128,7 @@ Model fit_learner(Learner learner, const Gram& gram, const Targets& targets,
     return std::visit(fit, learner);
 }
 
-void fit_trials(std::span<const Learner> learners, const Gram& gram, const Targets& targets,
+void fit_trials(std::span<const Supervised> learners, const Gram& gram, const Targets& targets,
                 std::span<const double> weights, const Control& control,
                 const std::function<void(Index, const Model&)>& use,
                 const std::function<void(Index, const DataError&)>& refuse) {
@@ -150,19 +160,22 @@ void fit_trials(std::span<const Learner> learners, const Gram& gram, const Targe
     }
 }
 
-std::vector<Axis> default_grid(const Learner& learner, const Kernel& kernel, const Samples& x,
-                               const Targets& targets) {
+std::vector<Axis> default_grid(const Supervised& learner, bool varies_kernel, const Kernel& kernel,
+                               const Samples& x, const Targets& targets) {
     // Rounded, so that the values read well and hardly depend on any one sample.
     std::vector<Axis> grid;
     const Kernel resolved = Gram(kernel, x).kernel();
-    for (const auto& [path, value] : kernel.parameters()) {
+    for (const auto& [path, value] :
+         varies_kernel ? kernel.parameters() : std::vector<Kernel::Parameter>()) {
         if (grid.size() < 2 && !value) {
             grid.push_back({path, ladder(power_of_two_near(*resolved.parameter(path)) / 64, 4, 6)});
         } else if (grid.size() < 2 && path.ends_with(".length_scale")) {
             grid.push_back({path, ladder(*value / 4, 2, 7)});
         }
     }
-    grid.push_back(algorithm_of(learner).default_axis(targets));
+    if (const auto own_axis = algorithm_of(learner).default_axis) {
+        grid.push_back(own_axis(targets));
+    }
     return grid;
 }
 

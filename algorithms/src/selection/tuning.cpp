@@ -1,6 +1,7 @@
 #include "selection/scoring.hpp"
 #include "supervision.hpp"
 
+#include <mercer/detail/algorithm.hpp>
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/learners.hpp>
 #include <mercer/detail/require.hpp>
@@ -17,7 +18,7 @@ constexpr double most_candidates = 100'000;
 /// What every search of one call shares.
 struct Study {
     const Peers& peers;
-    Learner learner;
+    Supervised learner;
     Encoded given;
     const Targets& targets;
     const TuneOptions& options;
@@ -33,6 +34,8 @@ struct Study {
     Gram transform(const Gram& gram, const Control& own) const {
         return options.transform ? options.transform(gram, own) : gram;
     }
+    /// Whether each fit has a kernel of its own.
+    bool learns() const { return options.learn || algorithm_of(learner).learns_kernel; }
     std::vector<double> weights(IndexSpan rows) const {
         return options.weights.empty() ? options.weights : gather(options.weights, rows);
     }
@@ -52,7 +55,7 @@ struct Study {
 };
 
 /// A fold may lack a rare class, whose weight would then be an error.
-void keep_present_classes(Learner& learner, const Targets& targets) {
+void keep_present_classes(Supervised& learner, const Targets& targets) {
     const auto keep = [&](auto& options) {
         if constexpr (requires { options.class_weights; }) {
             std::erase_if(options.class_weights, [&](const auto& entry) {
@@ -71,7 +74,8 @@ public:
           learner_(study.learner), grid_(study.options.grid) {
         const Targets own = subset_of(study.targets, rows_);
         if (grid_.empty()) {
-            grid_ = default_grid(study.learner, whole_.kernel, whole_.samples.subset(rows_), own);
+            grid_ = default_grid(study.learner, !study.learns(), whole_.kernel,
+                                 whole_.samples.subset(rows_), own);
             std::erase_if(grid_, [&](const Axis& axis) {
                 return std::ranges::count(study.options.fixed, axis.name) > 0;
             });
@@ -82,6 +86,7 @@ public:
             const double scale = target_scale(std::get<std::vector<double>>(own));
             svr->epsilon *= scale <= 0.125 ? scale : 1;
         }
+        hold_grid_fixed();
         list_candidates();
         folds_ = study.folds_of(
             rows_, {.folds = study.options.folds, .repeats = study.options.repeats}, for_folds_);
@@ -119,7 +124,7 @@ private:
         // Cheap kernels are best recomputed, one task to a thread. Costly ones are kept and shared.
         const Gram sample(whole_.kernel,
                           whole_.samples.subset(gather(rows_, spread(std::ssize(rows_), 256))));
-        const bool shares = !is_frugal && !study_.options.transform &&
+        const bool shares = !is_frugal && !study_.options.transform && !study_.learns() &&
                             is_worth_storing(impl(sample)) &&
                             fits_squares(whole_.samples.size(), 2, run);
         if (shares) {
@@ -211,6 +216,29 @@ private:
                 encoding.samples.subset(folds_[fold_of(task)].training)};
     }
 
+    /// What the grid varies is not learned.
+    void hold_grid_fixed() {
+        auto* const process = std::get_if<GaussianProcess>(&learner_);
+        learning_ = process != nullptr ? std::nullopt : study_.options.learn;
+        for (const Axis& axis : grid_) {
+            if (process != nullptr) {
+                process->fixed.push_back(axis.name);
+            } else if (learning_ && !has_option(learner_, axis.name)) {
+                learning_->fixed.push_back(axis.name);
+            }
+        }
+    }
+
+    /// The kernel that the `training` rows teach, if the search learns one. `gram` is theirs.
+    LearnedKernel learn(const Gram& gram, IndexSpan training, const Control& control) const {
+        KernelLearningOptions options = *learning_;
+        options.weights = study_.weights(training);
+        LearnedKernel learned =
+            learn_from(gram, subset_of(study_.targets, training), options, control);
+        study_.run.check();
+        return learned;
+    }
+
     void list_candidates() {
         double count = 1;
         for (const Axis& axis : grid_) {
@@ -249,8 +277,8 @@ private:
     }
 
     /// Calibration is skipped where the score does not need it.
-    Learner learner_of(Index candidate, bool is_final, const Targets& known) const {
-        Learner learner = learner_;
+    Supervised learner_of(Index candidate, bool is_final, const Targets& known) const {
+        Supervised learner = learner_;
         keep_present_classes(learner, known);
         for (std::size_t a = 0; a < grid_.size(); ++a) {
             if (has_option(learner, grid_[a].name)) {
@@ -272,11 +300,14 @@ private:
         const Index fold = fold_of(task);
         const Indices& path = path_of(task);
         const Indices& training = folds_[fold].training;
-        const Gram gram = study_.transform(exact, control);
+        const Gram gram = study_.transform(
+            learning_ ? Gram(learn(exact, training, control).kernel, all.subset(training), control)
+                      : exact,
+            control);
         const Targets known = subset_of(study_.targets, training);
 
         const std::vector<double> weights = study_.weights(training);
-        std::vector<Learner> learners;
+        std::vector<Supervised> learners;
         for (const Index c : path) {
             learners.push_back(learner_of(c, false, known));
         }
@@ -312,20 +343,26 @@ private:
         }
         const Control control = study_.run.nested(1, "fitting the best", [] { return 1.0; });
         const auto transform = [&](const Gram& gram) { return study_.transform(gram, control); };
+        const Kernel start = kernel_of(whole_.kernel, *best);
+        std::optional<LearnedKernel> learned;
+        if (learning_) {
+            learned = learn({start, whole_.samples.subset(rows_), control}, rows_, control);
+        }
         const Gram gram =
-            gram_in_play(kernel_of(whole_.kernel, *best), whole_.samples.subset(final_rows),
+            gram_in_play(learned ? learned->kernel : start, whole_.samples.subset(final_rows),
                          final_rows == rows_ ? sequence(std::ssize(rows_)) : rows_, control,
                          study_.options.transform ? std::function(transform) : nullptr);
         const Targets known = subset_of(study_.targets, final_rows);
         const Model model = fit_learner(learner_of(*best, true, known), gram, known,
                                         study_.weights(final_rows), {}, control);
-        return {model, study_.metric, grid_, candidates_, *best};
+        return {model, study_.metric, grid_, candidates_, *best, {}, {}, std::move(learned)};
     }
 
     Study& study_;
     Indices rows_;
     Encoded whole_;
-    Learner learner_;
+    Supervised learner_;
+    std::optional<KernelLearningOptions> learning_;
     std::vector<Axis> grid_;
     std::vector<Candidate> candidates_;
     std::vector<Indices> paths_;
@@ -336,7 +373,7 @@ private:
 
 } // namespace
 
-TuneResult tune_among(const Peers& peers, const Learner& learner, const Kernel& kernel,
+TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kernel& kernel,
                       const Samples& x, const Targets& targets, const TuneOptions& options,
                       const Control& control) {
     require_one_per_sample("targets", size_of(targets), x.size());
@@ -379,9 +416,16 @@ TuneResult tune_among(const Peers& peers, const Learner& learner, const Kernel& 
 
 } // namespace detail
 
+TuneResult detail::tune_supervised(const Supervised& learner, const Kernel& kernel,
+                                   const Samples& x, const Targets& targets,
+                                   const TuneOptions& options, const Control& control) {
+    return tune_among(*Peers::alone(), learner, kernel, x, targets, options, control);
+}
+
 TuneResult tune(const Learner& learner, const Kernel& kernel, const Samples& x,
                 const Targets& targets, const TuneOptions& options, const Control& control) {
-    return tune_among(*detail::Peers::alone(), learner, kernel, x, targets, options, control);
+    return detail::tune_supervised(detail::to_supervised(learner), kernel, x, targets, options,
+                                   control);
 }
 
 } // namespace mercer

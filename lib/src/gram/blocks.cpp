@@ -9,8 +9,8 @@ namespace detail {
 
 // Tiles are row-major, so b goes on their rows. Each thread takes
 // whole columns of the result, so that no two fault in the same page.
-void fill_entries(const Tiler& a, IndexSpan of_a, const Tiler& b, IndexSpan of_b, arma::mat& result,
-                  const Run& run) {
+static void fill_tiles(const Tiler& a, IndexSpan of_a, const Tiler& b, IndexSpan of_b,
+                       bool is_upper, arma::mat& result, const Run& run) {
     const Strip rows(b, {of_b.begin(), of_b.end()}, Side::rows, Precision::f64);
     const TileTraits traits = a.traits();
     const Index batch =
@@ -28,12 +28,25 @@ void fill_entries(const Tiler& a, IndexSpan of_a, const Tiler& b, IndexSpan of_b
         const double cycles = traits.cycles * static_cast<double>(rows.count(0) * columns.size());
         run.parallel(rows.pieces(), cycles, [&](Index row_piece) {
             const auto pack = rows.pack(row_piece);
-            for (Index piece = 0; piece < columns.pieces(); ++piece) {
+            const Index end =
+                is_upper ? rows.first(row_piece) + rows.count(row_piece) : std::ssize(of_a);
+            for (Index piece = 0; piece < columns.pieces() && first + columns.first(piece) < end;
+                 ++piece) {
                 run.check();
                 use_tile(rows, row_piece, *pack, columns, piece, *columns.pack(piece), store);
             }
         });
     }
+}
+
+void fill_entries(const Tiler& a, IndexSpan of_a, const Tiler& b, IndexSpan of_b, arma::mat& result,
+                  const Run& run) {
+    fill_tiles(a, of_a, b, of_b, false, result, run);
+}
+
+void fill_upper(const GramNode& gram, arma::mat& out, const Run& run) {
+    const Indices all = sequence(gram.size());
+    fill_tiles(gram, all, gram, all, true, out, run);
 }
 
 std::vector<double> diagonal(const GramNode& gram, const Run& run) {

@@ -103,32 +103,9 @@ private:
         lower.set_size(pivots.size(), pivots.size());
         const Features features(kernel_, compact(pool.subset(pivots)),
                                 peers_->from_first(std::move(lower)), samples_, peers_, run_);
-        const double error = measure(features);
+        const double error = missed_trace(features, run_);
         return make_feature_gram(features, {fmt::format("{} Nystroem landmarks", pivots.size()),
                                             error, error, gather(places, pivots)});
-    }
-
-    double measure(const Features& features) const {
-        const Index first = peers_->share(samples_.size()).first;
-        Indices rows;
-        for (const Index position : Generator(run_.seed() + 1).choose(total_, error_sample)) {
-            if (position >= first && position < first + samples_.size()) {
-                rows.push_back(position - first);
-            }
-        }
-        arma::vec traces(2, arma::fill::zeros);
-        const Index step = features.block_size(run_);
-        for (Index done = 0; done < std::ssize(rows); done += step) {
-            run_.check();
-            traces[0] += arma::accu(arma::square(features.columns(
-                IndexSpan(rows).subspan(done, std::min(step, std::ssize(rows) - done)))));
-        }
-        if (!rows.empty()) {
-            traces[1] = arma::accu(arma::vec(
-                BoundKernel(kernel_, samples_.subset(rows)).diagonal(sequence(std::ssize(rows)))));
-        }
-        traces = peers_->sum(traces);
-        return traces[1] > 0 ? std::max(0.0, 1 - traces[0] / traces[1]) : 0;
     }
 
     const Kernel& kernel_;
@@ -150,6 +127,30 @@ Gram find_landmarks(const Kernel& kernel, const Samples& samples, const Nystroem
 }
 
 } // namespace
+
+double missed_trace(const Features& features, const Run& run) {
+    const auto [first, total] = features.peers().share(features.size());
+    Indices rows;
+    for (const Index position : Generator(run.seed() + 1).choose(total, error_sample)) {
+        if (position >= first && position < first + features.size()) {
+            rows.push_back(position - first);
+        }
+    }
+    arma::vec traces(2, arma::fill::zeros);
+    const Index step = features.block_size(run);
+    for (Index done = 0; done < std::ssize(rows); done += step) {
+        run.check();
+        traces[0] += arma::accu(arma::square(features.columns(
+            IndexSpan(rows).subspan(done, std::min(step, std::ssize(rows) - done)))));
+    }
+    if (!rows.empty()) {
+        traces[1] =
+            arma::accu(arma::vec(BoundKernel(features.kernel(), features.all_samples().subset(rows))
+                                     .diagonal(sequence(std::ssize(rows)))));
+    }
+    traces = features.peers().sum(traces);
+    return traces[1] > 0 ? std::max(0.0, 1 - traces[0] / traces[1]) : 0;
+}
 
 Gram nystroem_among(std::shared_ptr<const Peers> peers, const Kernel& kernel,
                     const Samples& samples, const NystroemOptions& options,

@@ -1,10 +1,9 @@
 #include <mercer/detail/machine.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/storage.hpp>
+#include <mercer/detail/temporary_file.hpp>
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 namespace mercer::detail {
 
@@ -24,18 +23,12 @@ DenseRows filled_rows(Index size, Index width, const std::function<void(double*)
         fill(values.data());
         return owning_rows(std::move(values), width);
     }
-    std::string name = std::filesystem::temp_directory_path() / "mercer-XXXXXX";
-    const int descriptor = mkstemp(name.data());
-    unlink(name.c_str());
-    // Reserved now, since a full disk would otherwise show as a signal.
-    const int status = descriptor < 0 ? errno : posix_fallocate(descriptor, 0, 8 * count);
-    const std::shared_ptr<void> mapping =
-        status == 0 ? map_file(descriptor, 8 * count, true) : nullptr;
-    close(descriptor);
+    // Its space is reserved, since a full disk would otherwise show as a signal.
+    const TemporaryFile file(count, "a working copy of the samples");
+    const std::shared_ptr<void> mapping = map_file(file.descriptor(), 8 * count, true);
     if (!mapping) {
-        fail<Error>("a working copy of the samples, {} MB, cannot be made in {} (set TMPDIR): {}",
-                    count >> 17, std::filesystem::temp_directory_path().string(),
-                    std::generic_category().message(status != 0 ? status : ENOMEM));
+        fail<Error>("a working copy of the samples, {} MB, cannot be mapped into memory",
+                    count >> 17);
     }
     fill(static_cast<double*>(mapping.get()));
     return {width,

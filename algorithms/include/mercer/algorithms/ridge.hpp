@@ -17,8 +17,9 @@ public:
     const std::vector<double>& intercepts() const { return expansion().offsets(); }
 
     /// For each sample, the variance of f(x) + b in the Gaussian process whose mean is this model:
-    /// the kernel is its covariance, and λ/wᵢ its noise. It solves a system of the training size.
-    /// Throws DataError if the fit was on a centred, repaired or low-rank Gram.
+    /// the kernel is its covariance, and λ/wᵢ its noise. The first call factors a matrix of the
+    /// training size, which the model keeps. Throws DataError if the fit was on a centred, repaired
+    /// or low-rank Gram.
     arma::Col<double> variance(const Samples& x, const Control& control = {}) const;
     /// The same, given the Gram of the training samples of positive weight, which a model does not
     /// keep if it is precomputed. Precomputed rows need their diagonal.

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <concepts>
+#include <mercer/algorithms/gp.hpp>
+#include <mercer/algorithms/learning.hpp>
 #include <mercer/algorithms/logistic.hpp>
 #include <mercer/algorithms/ridge.hpp>
 #include <mercer/algorithms/svc.hpp>
@@ -44,6 +47,9 @@ struct TuneOptions {
     std::function<Encoded(std::span<const Index> training)> encode = {};
     /// Applied to each Gram before it is fitted: `nystroem`, say. Called concurrently.
     std::function<Gram(const Gram&, const Control&)> transform = {};
+    /// Learn the kernel from each fit's training rows, with the search's weights. What the grid
+    /// varies is held fixed, and the default grid varies nothing of the kernel.
+    std::optional<KernelLearningOptions> learn = {};
 };
 
 struct Candidate {
@@ -60,6 +66,7 @@ struct TuneResult {
     Index best = 0;                    ///< The first of the best.
     std::vector<double> outer_scores = {};
     std::vector<std::string> warnings = {};
+    std::optional<LearnedKernel> learned = {}; ///< For the last fit, if the options ask for it.
 };
 
 /// A grid search by cross-validation. Whatever depends on the data, such as scaling or a default γ,
@@ -68,5 +75,23 @@ struct TuneResult {
 TuneResult tune(const Learner& learner, const Kernel& kernel, const Samples& x,
                 const Targets& targets, const TuneOptions& options = {},
                 const Control& control = {});
+
+namespace detail {
+/// Programs may visit each alternative of `Learner`, so later algorithms join this list instead.
+using Supervised =
+    std::variant<Svc, NuSvc, Svr, NuSvr, KernelRidge, KernelLogistic, GaussianProcess>;
+TuneResult tune_supervised(const Supervised& learner, const Kernel& kernel, const Samples& x,
+                           const Targets& targets, const TuneOptions& options,
+                           const Control& control);
+} // namespace detail
+
+/// The same for a Gaussian process, which learns in each fold whatever the grid does not vary. With
+/// no grid, that is a plain cross-validation.
+template <std::same_as<GaussianProcess> Process>
+TuneResult tune(const Process& learner, const Kernel& kernel, const Samples& x,
+                const Targets& targets, const TuneOptions& options = {},
+                const Control& control = {}) {
+    return detail::tune_supervised(learner, kernel, x, targets, options, control);
+}
 
 } // namespace mercer

@@ -36,6 +36,9 @@ struct Problem {
     /// For an algorithm that takes no Gram: its samples, and the kernel if the user chose one.
     std::optional<Samples> samples = {};
     std::optional<Kernel> kernel = {};
+    /// For one that learns its kernel.
+    std::vector<std::string> fixed = {};
+    std::map<std::string, std::pair<double, double>> bounds = {};
 };
 
 /// What is particular to a model, by name, for a report.
@@ -48,7 +51,7 @@ struct Interface {
     std::any defaults;
     Model (*fit)(const Algorithm& algorithm, const Problem& problem, const Control& control);
     /// Null unless the algorithm has targets.
-    Learner (*learner)(const Algorithm& algorithm, const Problem& problem);
+    Supervised (*learner)(const Algorithm& algorithm, const Problem& problem);
 };
 
 /// All that the command, the Python module, a search and a model file know of an algorithm.
@@ -58,16 +61,16 @@ struct Algorithm {
     Output output;
     Interface interface;
     std::vector<Option> options;
-    /// The option that a search varies when it is given no grid.
+    /// The option that a search varies when it is given no grid; null if the fit learns it.
     Axis (*default_axis)(const Targets& targets) = nullptr;
 
     bool takes_gram =
         true; ///< Otherwise it makes its own, so nothing scales, repairs or approximates it.
     bool takes_weights = false;
     bool takes_second_view = false;
-    bool takes_shards = false; ///< At low rank, the samples may be divided among processes.
-    bool is_least_squares =
-        false; ///< It takes several targets, and has a path in λ and a variance.
+    bool takes_shards = false;     ///< At low rank, the samples may be divided among processes.
+    bool is_least_squares = false; ///< It takes several targets, and has a variance.
+    bool learns_kernel = false;    ///< The kernel that it is given is only a start.
     bool has_support_vectors = false;
     bool is_one_against_one = false; ///< It has a function for each pair of classes.
     /// About how many times an exact fit computes the Gram matrix, in the time of doing so in
@@ -99,13 +102,13 @@ struct Algorithm {
     Model fit(const Problem& problem, const Control& control) const {
         return interface.fit(*this, problem, control);
     }
-    Learner learner(const Problem& problem) const { return interface.learner(*this, problem); }
+    Supervised learner(const Problem& problem) const { return interface.learner(*this, problem); }
 };
 
 std::span<const Algorithm* const> all_algorithms();
 /// Null if there is none of that name.
 const Algorithm* find_algorithm(std::string_view name);
 const Algorithm& algorithm_of(const Model& model);
-const Algorithm& algorithm_of(const Learner& learner);
+const Algorithm& algorithm_of(const Supervised& learner);
 
 } // namespace mercer::detail

@@ -36,4 +36,6 @@ struct Option {
     double number_for(const OptionValue& value) const;
 };
 
+inline constexpr auto learn_on_help = "learn the kernel on this many samples, and then fit all";
+
 } // namespace mercer::detail

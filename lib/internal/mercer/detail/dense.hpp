@@ -60,6 +60,10 @@ public:
     arma::mat solve(arma::mat b) const;
     /// A lower bound on the condition number.
     double least_condition() const;
+    /// The least part of its entry in the matrix's `diagonal` that any pivot has kept.
+    double least_pivot(const arma::vec& diagonal) const {
+        return arma::min(arma::square(factor_.diag()) / diagonal);
+    }
     double log_determinant() const;
     /// The whole inverse, in the factor's memory.
     arma::mat inverse(const Run& run) &&;

@@ -20,6 +20,9 @@ public:
     Index rank() const;
     const Peers& peers() const;
     const Kernel& kernel() const { return samples_.kernel(); }
+    /// The samples that the features were made for, and the places of this subset's among them.
+    const Samples& all_samples() const { return samples_.samples(); }
+    Indices places() const { return rows_ ? *rows_ : sequence(size()); }
     /// A rough cost of one sample in a sweep.
     double cycles() const;
 

@@ -86,6 +86,8 @@ void gather_tile(const double* matrix, Index size, IndexSpan rows, IndexSpan col
 std::vector<double> diagonal(const GramNode& gram, const Run& run);
 arma::Mat<double> block(const GramNode& gram, IndexSpan rows, IndexSpan columns, const Run& run);
 arma::Mat<double> matrix(const GramNode& gram, const Run& run);
+/// Writes the upper triangle of the matrix, and some entries below it, into one of its shape.
+void fill_upper(const GramNode& gram, arma::Mat<double>& out, const Run& run);
 /// `block`, into a matrix of the right shape.
 void fill_block(const GramNode& gram, IndexSpan rows, IndexSpan columns, arma::Mat<double>& out,
                 const Run& run);

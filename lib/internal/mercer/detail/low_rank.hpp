@@ -60,6 +60,9 @@ Index affordable_rank(const GramNode& gram, double products, Index bytes, double
 /// The samples on which an approximation's error is measured.
 inline constexpr Index error_sample = 1000;
 
+/// The part of the kernel's trace that features on landmarks miss, on that many of their samples.
+double missed_trace(const Features& features, const Run& run);
+
 /// `nystroem` on the samples of several processes. The kernel's parameters and the landmarks do not
 /// depend on how they are divided.
 Gram nystroem_among(std::shared_ptr<const Peers> peers, const Kernel& kernel,

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <mercer/algorithms/model.hpp>
+#include <mercer/gram.hpp>
+
+#include <map>
+#include <utility>
+
+namespace mercer {
+
+/// `kernel` is the learned one, and `predict` gives the mean, with one column per target. The first
+/// call that needs a variance factors a matrix of the training size, which the model then keeps.
+class GpModel final : public Model {
+public:
+    /// Throws DataError if `model` is of another algorithm.
+    explicit GpModel(const Model& model) : Model(model, {"gp"}) {}
+
+    /// σ², the variance of an observation of weight 1.
+    double noise() const;
+    /// What had to be added to the matrix's diagonal to factor it; mostly 0.
+    double jitter() const;
+    bool has_intercept() const;
+    /// b, one per target.
+    const std::vector<double>& intercepts() const { return expansion().offsets(); }
+    /// Of all the targets together. At low rank, it is Titsias's lower bound.
+    double log_marginal_likelihood() const;
+    /// Its standard error, if it was estimated by iteration; otherwise 0.
+    double likelihood_error() const;
+    /// As `LearnedKernel::relevance`.
+    const std::vector<double>& relevance() const;
+
+    /// Of f(x) + b at each sample, which all targets share. Add `noise()` for a new observation's.
+    arma::Col<double> variance(const Samples& x, const Control& control = {}) const;
+    /// Of f(x) + b, between the samples.
+    arma::Mat<double> covariance(const Samples& x, const Control& control = {}) const;
+    /// Functions f + b drawn by the Control's seed: a row per sample, and `count` columns for each
+    /// target in turn.
+    arma::Mat<double> draw(const Samples& x, Index count, const Control& control = {}) const;
+    /// For each training sample of positive weight, and each target: its value less the mean that
+    /// the other samples give, at the learned parameters. Throws DataError at low rank.
+    arma::Mat<double> leave_one_out_residuals(const Control& control = {}) const;
+
+    /// A model keeps no precomputed matrix, so its variances and residuals need this copy, which
+    /// has the Gram of `kernel()` on the training samples of positive weight.
+    GpModel with_training(const Gram& training) const;
+};
+
+/// Regression by y = b + f(x) + ε, where f has the kernel as its covariance and εᵢ the variance
+/// σ²/wᵢ. The kernel's positive continuous parameters and σ² are those of greatest marginal
+/// likelihood. Each term of a sum that has no multiple in front gets one.
+///
+/// The summary's objective is the negative log likelihood, and its iterations count how often that
+/// was computed. A stopped fit has the best parameters so far, and rests on the samples that were
+/// being learned from.
+struct GaussianProcess {
+    detail::ByName by_name = {};
+    /// Where σ² starts; by default, at a tenth of the targets' variance.
+    std::optional<double> noise = {};
+    /// What keeps its value: paths of the kernel's parameters, `length_scales.scales` for all the
+    /// scales, `noise`, or `all`. With `all` the kernel gets no multiple, and only a noise that is
+    /// not given is learned.
+    std::vector<std::string> fixed = {};
+    /// The least and the most, by the same names. Other bounds come from the data's own scale.
+    std::map<std::string, std::pair<double, double>> bounds = {};
+    /// Whether b is estimated, by generalised least squares, or 0.
+    bool intercept = true;
+    /// Learn from this many samples, drawn by the Control's seed, and then solve on all.
+    std::optional<Index> learn_on = {};
+    /// How many starts to try. Those after the first are random.
+    Index restarts = 1;
+    /// Learning ends when a few steps gain less log likelihood than this for each observation.
+    double tolerance = 1e-6;
+    std::optional<Index> max_iterations = {}; ///< By default 500, for each start and subset.
+
+    /// The Gram's kernel is the start, and `targets` has one row per sample. A Gram from `nystroem`
+    /// gives a sparse process on its landmarks. Throws DataError if the Gram is indefinite,
+    /// centred, repaired or of Fourier features.
+    GpModel fit(const Gram& gram, const arma::Mat<double>& targets,
+                const Control& control = {}) const {
+        return fit(gram, targets, {}, control);
+    }
+    /// `weights` is empty or has one number, 0 or more, per sample.
+    GpModel fit(const Gram& gram, const arma::Mat<double>& targets, std::span<const double> weights,
+                const Control& control = {}) const;
+};
+
+namespace detail {
+const Algorithm& row_of(const GaussianProcess& options);
+}
+
+} // namespace mercer

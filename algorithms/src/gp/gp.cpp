@@ -1,0 +1,184 @@
+#include "algorithms.hpp"
+#include "gp/search.hpp"
+#include "gp/state.hpp"
+
+#include <mercer/detail/features.hpp>
+#include <mercer/detail/given_noise.hpp>
+#include <mercer/detail/low_rank.hpp>
+#include <mercer/detail/storage.hpp>
+
+namespace mercer {
+namespace detail {
+namespace gp {
+namespace {
+
+ModelData model_of(const Data& data, const Setting& setting, const Evaluation& fit, Summary summary,
+                   const Run& run) {
+    if (!fit.coefficients.is_finite() || !std::isfinite(fit.value)) {
+        fail("the solution overflows double precision: rescale the samples or the targets");
+    }
+    const bool is_sparse = !data.landmarks.empty();
+    summary.objective = -fit.value;
+    summary.method += (summary.method.empty() ? "" : "; ") + fit.method;
+    if (fit.standard_error > 0) {
+        summary.method +=
+            fmt::format("; the log likelihood's standard error is {:.2g}", fit.standard_error);
+    }
+    if (fit.jitter > 0) {
+        summary.warnings.push_back(fmt::format("the matrix is singular to working precision, so a "
+                                               "jitter of {:.2g} is added to the noise",
+                                               fit.jitter));
+    }
+    if (!fit.is_solved && summary.stop_reason == StopReason::converged) {
+        summary.stop_reason = StopReason::stalled;
+    }
+    const Samples basis = compact(data.all.subset(is_sparse ? data.landmarks : data.rows));
+    return {.algorithm = &row_of(GaussianProcess()),
+            .summary = std::move(summary),
+            .expansions = {make_expansion(setting.kernel, basis, to_coefficients(fit.coefficients),
+                                          to_vector(data.base + fit.intercepts))},
+            .state = State{setting.noise, fit.jitter, data.has_intercept, fit.standard_error,
+                           measure_relevance(setting.kernel, data.own_samples(), run.unstoppable()),
+                           is_sparse ? std::vector<double>() : to_vector(data.shares),
+                           to_vector(fit.lower), to_vector(fit.precision)}};
+}
+
+ModelData learn_and_solve(const Data& data, const Kernel& kernel, const GaussianProcess& options,
+                          const Run& run) {
+    const ParameterSpace space(kernel, data, options, run);
+    if (space.size() == 0) {
+        const Setting setting = space.at({});
+        return model_of(data, setting, make_likelihood(data, run)->evaluate(setting, nullptr), {},
+                        run);
+    }
+    Indices order = Generator(run.seed()).shuffled(sequence(data.size()));
+    order.resize(std::min(data.size(), options.learn_on.value_or(data.size())));
+    auto [best, summary, is_stopped] = learn(data, order, space, options, run);
+    const Setting setting = space.at(best.point);
+    const Data* solved = best.data.get();
+    require_covariance(*solved, setting.kernel, run.unstoppable());
+    if (!is_stopped && (solved->size() < data.size() || best.evaluation.standard_error > 0)) {
+        const auto stopped = until_stopped(run, [&, &last = best.evaluation] {
+            run.report("solving", 0);
+            last = make_likelihood(data, run)->evaluate(setting, nullptr);
+            solved = &data;
+        });
+        summary.stop_reason = stopped.value_or(summary.stop_reason);
+    }
+    if (solved->size() < data.size()) {
+        summary.warnings.push_back(
+            fmt::format("the fit was stopped, so it rests on {} of the {} samples", solved->size(),
+                        data.size()));
+    }
+    return model_of(*solved, setting, best.evaluation, std::move(summary), run);
+}
+
+Data with_noises(const Gram& gram, const arma::mat& targets, const arma::vec& noises) {
+    require_one_per_sample("noises", rows_of(noises), gram.size());
+    std::ranges::for_each(noises,
+                          [](double noise) { require_non_negative("a sample's noise", noise); });
+    Data data(gram, checked_targets(targets, gram.size()), Weights({}, gram.size()), false);
+    data.shares = noises;
+    return data;
+}
+
+void check_model(const ModelData& model) {
+    const auto& state = model.as<State>();
+    const auto size = static_cast<std::size_t>(model.functions().basis().samples().size());
+    const auto is_size = [](double value) { return value >= 0 && std::isfinite(value); };
+    const auto is_finite = [](double value) { return std::isfinite(value); };
+    require_consistent(is_size(state.noise) && is_size(state.jitter) &&
+                           std::ranges::all_of(state.shares, is_size),
+                       "noises");
+    require_consistent(std::ranges::all_of(state.relevance, is_size), "relevances");
+    require_consistent(state.shares.empty() ? state.lower.size() == size * size &&
+                                                  state.precision.size() == (size + 1) * (size + 1)
+                                            : state.shares.size() == size,
+                       "samples");
+    require_consistent(std::ranges::all_of(state.lower, is_finite) &&
+                           std::ranges::all_of(state.precision, is_finite),
+                       "factors");
+}
+
+Facts facts_of(const Model& model) {
+    const GpModel own(model);
+    Facts facts = {{"noise", own.noise()},
+                   {"log_marginal_likelihood", own.log_marginal_likelihood()}};
+    for (const auto& [name, value] :
+         {std::pair{"likelihood_error", own.likelihood_error()}, {"jitter", own.jitter()}}) {
+        if (value > 0) {
+            facts.emplace_back(name, value);
+        }
+    }
+    return facts;
+}
+
+} // namespace
+} // namespace gp
+
+const Algorithm& row_of(const GaussianProcess& /*options*/) {
+    static const Algorithm row{
+        .name = "gp",
+        .targets = TargetKind::quantities,
+        .output = Output::quantities,
+        .interface = interface_of<GaussianProcess>(),
+        .options = {searchable(option("noise", &GaussianProcess::noise, zero_or_more,
+                                      "the noise's variance, to start from or to fix")),
+                    no_intercept_option<GaussianProcess>(),
+                    option("learn-on", &GaussianProcess::learn_on, above_zero, learn_on_help),
+                    restarts_option<GaussianProcess>(), tolerance_option<GaussianProcess>(),
+                    iterations_option<GaussianProcess>()},
+        .takes_weights = true,
+        .is_least_squares = true,
+        .learns_kernel = true,
+        .passes = 100,
+        .state = state_format<gp::State>,
+        .check = gp::check_model,
+        .describe = gp::facts_of,
+    };
+    return row;
+}
+
+LikelihoodSlopes likelihood_with_noises(const Gram& gram, const arma::mat& targets,
+                                        const arma::vec& noises,
+                                        const std::optional<std::vector<bool>>& wanted,
+                                        const Control& control) {
+    const gp::Data data = gp::with_noises(gram, targets, noises);
+    gp::Evaluation found = make_likelihood(data, start_learning(data, gram.kernel(), control))
+                               ->evaluate({gram.kernel(), 1}, wanted ? &*wanted : nullptr);
+    return {found.value, wanted ? arma::vec(found.slopes.head(wanted->size())) : arma::vec(),
+            std::move(found.noise_slopes)};
+}
+
+GpModel fit_with_noises(const Gram& gram, const arma::mat& targets, const arma::vec& noises,
+                        const Control& control) {
+    const gp::Data data = gp::with_noises(gram, targets, noises);
+    const Run run = start_learning(data, gram.kernel(), control);
+    const gp::Setting setting{gram.kernel(), 1};
+    return GpModel(make_model(gp::model_of(
+        data, setting, make_likelihood(data, run)->evaluate(setting, nullptr), {}, run)));
+}
+
+} // namespace detail
+
+GpModel GaussianProcess::fit(const Gram& gram, const arma::mat& targets,
+                             std::span<const double> weights, const Control& control) const {
+    using namespace detail;
+    check_options(*this);
+    const gp::Data data(gram, checked_targets(targets, gram.size()), Weights(weights, impl(gram)),
+                        intercept);
+    const Run run = start_learning(data, gram.kernel(), control);
+    ModelData model = gp::learn_and_solve(data, gram.kernel(), *this, run);
+    if (const Index rank = std::ssize(data.landmarks);
+        rank > 0) { // the Gram's own error is that of the start
+        const BoundKernel& basis = model.functions().basis();
+        const Features features(basis.kernel(), basis.samples(),
+                                arma::mat(model.as<gp::State>().lower.data(), rank, rank),
+                                data.own_samples(), Peers::alone(), run.unstoppable());
+        model.summary.method += "; " + impl(gram).approximation()->description;
+        model.summary.approximation_error = missed_trace(features, run.unstoppable());
+    }
+    return GpModel(make_model(std::move(model)));
+}
+
+} // namespace mercer

@@ -1,0 +1,87 @@
+#include "algorithms.hpp"
+#include "gp/search.hpp"
+
+namespace mercer {
+namespace detail::gp {
+namespace {
+
+/// The positions in a random order in which every beginning has each group in proportion.
+Indices stratified_order(const std::vector<Indices>& groups, Generator& random) {
+    std::vector<std::pair<double, Index>> keyed;
+    for (const Indices& group : groups) {
+        double rank = random.uniform();
+        for (const Index row : random.shuffled(group)) {
+            keyed.emplace_back(rank++ / static_cast<double>(group.size()), row);
+        }
+    }
+    std::ranges::sort(keyed);
+    Indices order(keyed.size());
+    std::ranges::transform(keyed, order.begin(), &std::pair<double, Index>::second);
+    return order;
+}
+
+/// `groups` divides the rows of positive weight, and `targets_of` gives some rows' targets.
+LearnedKernel learn_on_groups(const Gram& gram, const std::vector<Indices>& groups,
+                              const std::function<arma::mat(const Indices&)>& targets_of,
+                              const KernelLearningOptions& given, const Control& control) {
+    const GaussianProcess options{.fixed = given.fixed,
+                                  .bounds = given.bounds,
+                                  .learn_on = given.learn_on,
+                                  .restarts = given.restarts,
+                                  .tolerance = given.tolerance,
+                                  .max_iterations = given.max_iterations};
+    check_options(options);
+    Generator random(control.seed);
+    Indices rows = stratified_order(groups, random);
+    rows.resize(std::min(std::ssize(rows), given.learn_on));
+    const std::vector<double> weights =
+        given.weights.empty() ? given.weights : gather(given.weights, rows);
+    Data data(gram.subset(rows), targets_of(rows), Weights(weights, std::ssize(rows)), true);
+    data.landmarks.clear();
+
+    const Run run = start_learning(data, gram.kernel(), control);
+    const ParameterSpace space(gram.kernel(), data, options, run);
+    auto [best, summary, is_stopped] = learn(data, sequence(data.size()), space, options, run);
+    const Run rest = run.unstoppable();
+    const Kernel kernel = space.at(best.point).kernel;
+    require_covariance(*best.data, kernel, rest);
+    const double size = arma::mean(
+        arma::vec(diagonal(impl(make_kernel_gram({kernel, data.own_samples(), rest})), rest)));
+    const Setting scaled = space.divided(best.point, size > 0 ? size : 1);
+    summary.converged = summary.stop_reason == StopReason::converged;
+    summary.objective = -best.evaluation.value;
+    summary.method += "; " + best.evaluation.method;
+    return {scaled.kernel, scaled.noise, best.evaluation.value,
+            measure_relevance(scaled.kernel, data.all, rest), std::move(summary)};
+}
+
+} // namespace
+} // namespace detail::gp
+
+LearnedKernel learn_kernel(const Gram& gram, const arma::mat& targets,
+                           const KernelLearningOptions& options, const Control& control) {
+    using namespace detail;
+    const arma::mat y = checked_targets(targets, gram.size());
+    return gp::learn_on_groups(
+        gram, {Weights(options.weights, impl(gram)).positive_rows()},
+        [&](const Indices& rows) { return arma::mat(y.rows(to_uvec(rows))); }, options, control);
+}
+
+LearnedKernel learn_kernel(const Gram& gram, const Labels& labels,
+                           const KernelLearningOptions& options, const Control& control) {
+    using namespace detail;
+    const Classes classes =
+        group_classes(labels, Weights(options.weights, impl(gram)), {}, false, impl(gram).peers());
+    const auto one_hot = [&](const Indices& rows) {
+        arma::mat y(rows.size(), classes.labels.size(), arma::fill::zeros);
+        for (std::size_t k = 0; k < rows.size(); ++k) {
+            y(k, std::ranges::lower_bound(classes.labels, labels.values()[rows[k]]) -
+                     classes.labels.begin()) = 1;
+        }
+        // A class that the subset lacks would only pull the noise down.
+        return arma::mat(y.cols(arma::find(arma::any(y))));
+    };
+    return gp::learn_on_groups(gram, classes.members, one_hot, options, control);
+}
+
+} // namespace mercer

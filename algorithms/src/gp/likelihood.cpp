@@ -1,0 +1,91 @@
+#include "gp/likelihood.hpp"
+
+#include "algorithms.hpp"
+
+#include <mercer/detail/features.hpp>
+
+#include <numbers>
+
+namespace mercer::detail::gp {
+namespace {
+
+Samples samples_under(const Gram& gram) {
+    require_undivided("learning a kernel", impl(gram));
+    const Features* const features = impl(gram).features();
+    if (features != nullptr && impl(gram).approximation()->landmarks.empty()) {
+        fail("the Gram is of Fourier features, but a kernel is learned on landmarks or on its own "
+             "values");
+    }
+    return features != nullptr ? features->all_samples() : plain_samples("learning a kernel", gram);
+}
+
+} // namespace
+
+Data::Data(const Gram& gram, const arma::mat& targets, const Weights& weights, bool intercept)
+    : all(samples_under(gram)), rows(weights.positive_rows()),
+      shares(1 / arma::vec(gather(weights, rows))), has_intercept(intercept),
+      base(targets.row(rows[0]) * (intercept ? 1 : 0)), y(targets.rows(to_uvec(rows))) {
+    y.each_row() -= base;
+    if (const Features* features = impl(gram).features()) {
+        rows = gather(features->places(), rows);
+        landmarks = impl(gram).approximation()->landmarks;
+    }
+}
+
+Data Data::subset(Indices positions) const {
+    std::ranges::sort(positions);
+    Data result = *this;
+    result.rows = gather(rows, positions);
+    result.shares = shares(to_uvec(positions));
+    result.y = y.rows(to_uvec(positions));
+    return result;
+}
+
+std::unique_ptr<Likelihood> make_likelihood(const Data& data, const Run& run) {
+    if (!data.landmarks.empty()) {
+        return make_sparse_likelihood(data, run);
+    }
+    const Index others =
+        128 * data.size() * (columns_of(data.y) + 1) + run.batch_bytes() + (Index{1} << 20);
+    const Run rest = run.with_memory(std::max(run.memory(), Budget::least_enforced / 2) - others);
+    return fits_squares(data.size(), 1, rest) ? make_exact_likelihood(data, run)
+                                              : make_iterative_likelihood(data, run);
+}
+
+void take_solution(const Data& data, const arma::mat& solved, Evaluation& result) {
+    const arma::vec of_ones = solved.tail_cols(1);
+    result.coefficients = solved.head_cols(data.y.n_cols);
+    result.intercepts.zeros(data.y.n_cols);
+    if (data.has_intercept) {
+        result.intercepts = arma::sum(result.coefficients) / arma::accu(of_ones);
+        result.coefficients -= of_ones * result.intercepts;
+    }
+    result.value = -arma::accu((data.y.each_row() - result.intercepts) % result.coefficients) / 2 -
+                   static_cast<double>(data.y.n_elem) * std::log(2 * std::numbers::pi) / 2;
+}
+
+double with_least_jitter(double size, double first, const std::function<bool(double)>& attempt) {
+    require_decomposable(std::isfinite(size));
+    size = size > 0 ? size : 1;
+    for (double part = first; part < 2e-5; part = std::max(10 * part, 1e-13)) {
+        if (attempt(part * size)) {
+            return part * size;
+        }
+    }
+    refuse_indefinite("a Gaussian process");
+}
+
+std::pair<arma::mat, double> factor_landmarks(const GramNode& gram, IndexSpan landmarks,
+                                              const Run& run) {
+    arma::mat factor;
+    const double part = with_least_jitter(1, 1e-10, [&](double jitter) {
+        factor = block(gram, landmarks, landmarks, run);
+        factor.diag() = (1 + jitter) * factor.diag() + (factor.diag() == 0);
+        return factor_in_place(view_of(factor), run);
+    });
+    arma::inplace_trans(factor);
+    factor = arma::trimatl(factor);
+    return {std::move(factor), part};
+}
+
+} // namespace mercer::detail::gp

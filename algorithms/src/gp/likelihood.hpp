@@ -1,0 +1,79 @@
+#pragma once
+
+#include "supervision.hpp"
+
+#include <mercer/detail/dense.hpp>
+
+/// With A = K + σ²·diag(shares), r = y − b and α = A⁻¹r, the log likelihood of each of T targets is
+/// −½·rᵀα − ½·log det A − (n/2)·log 2π. Its gradient is Σ W ∘ ∂A for W = ½(ααᵀ − T·A⁻¹).
+namespace mercer::detail::gp {
+
+/// The observations of positive weight.
+struct Data {
+    /// Throws DataError unless the Gram has the kernel's own values, or has landmarks.
+    Data(const Gram& gram, const arma::mat& targets, const Weights& weights, bool intercept);
+
+    Index size() const { return std::ssize(rows); }
+    Data subset(Indices positions) const;
+    Samples own_samples() const {
+        return size() == all.size() && std::ranges::is_sorted(rows) ? all : all.subset(rows);
+    }
+
+    Samples all;
+    Indices rows;      ///< Among `all`.
+    Indices landmarks; ///< Likewise; empty for an exact process.
+    arma::vec shares;  ///< 1/w
+    bool has_intercept;
+    arma::rowvec base; ///< What is taken off the targets, so that a constant one is exactly 0.
+    arma::mat y;
+};
+
+struct Setting {
+    Kernel kernel;
+    double noise;
+};
+
+/// The likelihood of one setting, with the fit that computing it gives.
+struct Evaluation {
+    double value = 0;
+    double standard_error = 0;
+    arma::vec slopes = {};       ///< In the kernel's parameters, and then in the noise.
+    arma::vec noise_slopes = {}; ///< In each sample's noise; not at low rank.
+
+    arma::mat coefficients = {}; ///< On the rows, or on the landmarks.
+    arma::rowvec intercepts = {};
+    double jitter = 0;
+    bool is_solved = true;
+    std::string method = {};
+    arma::mat lower = {}; ///< With `precision`, the arguments of `landmark_posterior`.
+    arma::mat precision = {};
+};
+
+/// One way to compute the likelihood of some Data, which must outlive it.
+class Likelihood {
+public:
+    virtual ~Likelihood() = default;
+    /// `wanted` flags the kernel's parameters. Without it there are no slopes, and the fit is
+    /// final.
+    virtual Evaluation evaluate(const Setting& setting, const std::vector<bool>* wanted) = 0;
+};
+
+/// The one that suits the data and the run's memory.
+std::unique_ptr<Likelihood> make_likelihood(const Data& data, const Run& run);
+std::unique_ptr<Likelihood> make_exact_likelihood(const Data& data, const Run& run);
+std::unique_ptr<Likelihood> make_iterative_likelihood(const Data& data, const Run& run);
+std::unique_ptr<Likelihood> make_sparse_likelihood(const Data& data, const Run& run);
+
+/// Sets the coefficients, the intercepts and all of the value but the determinant's part, from
+/// A⁻¹·(y, 1).
+void take_solution(const Data& data, const arma::mat& solved, Evaluation& result);
+
+/// Calls `attempt(jitter)` with rising parts of `size`, from `first`, until it succeeds. Returns
+/// that jitter; throws DataError if the matrix is clearly indefinite.
+double with_least_jitter(double size, double first, const std::function<bool(double)>& attempt);
+
+/// L, where L·Lᵀ is the landmarks' matrix with its diagonal raised by the part that is returned.
+std::pair<arma::mat, double> factor_landmarks(const GramNode& gram, IndexSpan landmarks,
+                                              const Run& run);
+
+} // namespace mercer::detail::gp

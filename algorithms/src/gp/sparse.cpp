@@ -1,0 +1,156 @@
+// Titsias's lower bound (2009) on fixed landmarks Z. With K(Z, Z) = L·Lᵀ and the features
+// Φ = K(·, Z)·L⁻ᵀ, it is the likelihood under Φ·Φᵀ, less half the trace of what they miss, in units
+// of the noise D. Below, Ψ = D^(−½)·(Φ, 1), B = I + ΦᵀD⁻¹Φ, and w is the features' mean weight.
+
+#include "gp/likelihood.hpp"
+
+#include <mercer/detail/gradient.hpp>
+
+#include <numbers>
+
+namespace mercer::detail::gp {
+namespace {
+
+/// The matrices of rank × rank that a step holds, with those of the best fit so far.
+constexpr double sparse_squares = 10;
+
+class SparseStep {
+public:
+    SparseStep(const Data& data, const Setting& setting, const Run& run)
+        : data_(data), setting_(setting), run_(run),
+          gram_(make_kernel_gram({setting.kernel, data.all, run})),
+          rank_(std::ssize(data.landmarks)), count_(static_cast<double>(data.y.n_cols)),
+          step_(std::clamp<Index>(run.memory() / (48 * (rank_ + columns_of(data.y))), 32, 4096)) {
+        std::tie(result.lower, raised_) = factor_landmarks(impl(gram_), data.landmarks, run);
+        result.jitter =
+            std::max(1e-12 * arma::mean(arma::vec(impl(gram_).diagonal(data.landmarks))) -
+                         setting.noise * data.shares.min(),
+                     0.0);
+        roots_ = 1 / arma::sqrt(setting.noise * data.shares + result.jitter);
+        result.method = "Titsias's bound";
+    }
+
+    void solve() {
+        arma::mat& precision = result.precision;
+        precision.zeros(rank_ + 1, rank_ + 1);
+        arma::mat sums(rank_ + 1, data_.y.n_cols, arma::fill::zeros);
+        double squares = 0;
+        for_each_block(
+            [&](IndexSpan rows, const arma::vec& roots, const arma::mat& psi, const arma::mat& y) {
+                precision += cross_product(psi, run_);
+                sums += transposed_times(psi, y, run_);
+                squares += arma::accu(arma::square(y));
+                missed_ += arma::dot(arma::vec(impl(gram_).diagonal(rows)), arma::square(roots));
+            });
+        missed_ -= arma::trace(precision) - precision(rank_, rank_);
+        precision.diag() += 1;
+        precision(rank_, rank_) =
+            data_.has_intercept ? arma::dot(roots_, roots_) : 1; // b has no prior
+        weights_ = Cholesky::of_nearly_definite(precision, run_).solve(sums);
+        inner_ = Cholesky::of_nearly_definite(precision(0, 0, arma::size(rank_, rank_)), run_);
+        const double logs = inner_->log_determinant() - 2 * arma::accu(arma::log(roots_)) +
+                            static_cast<double>(data_.size()) * std::log(2 * std::numbers::pi);
+        result.value = (arma::accu(sums % weights_) - squares - count_ * (logs + missed_)) / 2;
+        result.coefficients = divide_by_lower(result.lower, weights_.head_rows(rank_), true);
+        result.intercepts = weights_.row(rank_);
+    }
+
+    /// With T targets and α = D⁻¹(y − b − Φw), the slopes in K are (α·wᵀ + T·D⁻¹Φ(I − B⁻¹))·L⁻¹
+    /// against the landmarks, −½·L⁻ᵀ(w·wᵀ + T·(B − 2I + B⁻¹))·L⁻¹ among them, and −T/2·D⁻¹ on the
+    /// diagonal.
+    void add_slopes(const std::vector<bool>& wanted) {
+        KernelGradient gradient(setting_.kernel, data_.all, wanted, run_);
+        arma::mat undo = arma::eye(rank_, rank_);
+        divide_by_transposed(undo, result.lower, run_);
+        arma::inplace_trans(undo); // L⁻¹
+        arma::mat kept = -std::move(*inner_).inverse(run_);
+        kept.diag() += 1;
+        const arma::mat across = count_ * times(kept, undo, run_);
+        const arma::mat mean = result.coefficients.t();
+        double errors = 0;
+        for_each_block(
+            [&](IndexSpan rows, const arma::vec& roots, const arma::mat& psi, arma::mat y) {
+                add_product(y, -1, psi, weights_, run_);
+                errors += arma::accu(arma::square(y));
+                arma::mat slopes = times(columns_view(psi, 0, rank_), across, run_);
+                add_product(slopes, 1, y, mean, run_);
+                slopes.each_col() %= roots;
+                gradient.add_block(rows, data_.landmarks, slopes);
+                gradient.add_diagonal(rows, -count_ / 2 * arma::square(roots));
+            });
+        const double noise_slope =
+            (errors + count_ * (arma::trace(kept) + missed_ - static_cast<double>(data_.size()))) /
+            2;
+        kept = result.precision(0, 0, arma::size(rank_, rank_)) - kept;
+        kept.diag() -= 1;
+        kept = transposed_times(undo, times(kept, undo, run_), run_);
+        kept *= -count_ / 2;
+        add_product(kept, -0.5, result.coefficients, mean, run_);
+        kept.diag() *= 1 + raised_;
+        gradient.add_block(data_.landmarks, data_.landmarks, kept);
+        result.slopes = arma::join_cols(
+            gradient.total(), arma::vec{setting_.noise > 0 ? noise_slope / setting_.noise : 0});
+    }
+
+    Evaluation result;
+
+private:
+    /// Calls `use` with some rows, and their part of D^(−½), Ψ and D^(−½)·y.
+    template <typename Use> void for_each_block(const Use& use) const {
+        for (Index first = 0; first < data_.size(); first += step_) {
+            const Index height = std::min(step_, data_.size() - first);
+            const IndexSpan rows = IndexSpan(data_.rows).subspan(first, height);
+            const arma::vec roots = roots_.subvec(first, first + height - 1);
+            arma::mat psi = blank_matrix(height, rank_ + 1);
+            arma::mat features = columns_view(psi, 0, rank_);
+            fill_block(impl(gram_), rows, data_.landmarks, features, run_);
+            divide_by_transposed(features, result.lower, run_);
+            psi.col(rank_).fill(data_.has_intercept ? 1 : 0);
+            psi.each_col() %= roots;
+            use(rows, roots, psi,
+                arma::mat(data_.y.rows(first, first + height - 1).eval().each_col() % roots));
+        }
+    }
+
+    const Data& data_;
+    const Setting& setting_;
+    const Run& run_;
+    Gram gram_;
+    Index rank_;
+    double count_;
+    Index step_;
+    double raised_ = 0;
+    double missed_ = 0; ///< The trace of D⁻¹(K − ΦΦᵀ).
+    arma::vec roots_;
+    arma::mat weights_; ///< w, and then b.
+    std::optional<Cholesky> inner_;
+};
+
+class SparseLikelihood final : public Likelihood {
+public:
+    SparseLikelihood(const Data& data, const Run& run)
+        : data_(data),
+          run_(run.claim({.held = 8 * sparse_squares * std::pow(data.landmarks.size() + 1, 2)},
+                         fmt::format("a Gaussian process at rank {}", data.landmarks.size()))) {}
+
+    Evaluation evaluate(const Setting& setting, const std::vector<bool>* wanted) override {
+        SparseStep step(data_, setting, run_);
+        step.solve();
+        if (wanted != nullptr) {
+            step.add_slopes(*wanted);
+        }
+        return std::move(step.result);
+    }
+
+private:
+    const Data& data_;
+    Run run_;
+};
+
+} // namespace
+
+std::unique_ptr<Likelihood> make_sparse_likelihood(const Data& data, const Run& run) {
+    return std::make_unique<SparseLikelihood>(data, run);
+}
+
+} // namespace mercer::detail::gp

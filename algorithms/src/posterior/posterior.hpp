@@ -1,0 +1,62 @@
+#pragma once
+
+#include <mercer/detail/dense.hpp>
+#include <mercer/detail/gram_node.hpp>
+
+#include <mutex>
+
+/// The uncertainty of f + b after noisy observations, where f is a Gaussian process and b, if
+/// there is one, has a flat prior. Ridge regression and GaussianProcess share it.
+namespace mercer::detail {
+
+/// What the observations take from the prior covariance of some samples: leftᵀ·right.
+struct Explained {
+    arma::mat left, right;
+};
+
+class Posterior {
+public:
+    virtual ~Posterior() = default;
+    /// `k` has a column of kernel values against the basis for each sample. `constant` is the
+    /// multiple of b in the quantities whose covariance is wanted.
+    virtual Explained explain(arma::mat k, double constant, const Run& run) = 0;
+    /// The memory that `explain` takes: in all, and for each sample.
+    virtual double workspace() const { return 0; }
+    virtual double sample_bytes(Index basis) const { return 32.0 * static_cast<double>(basis + 2); }
+};
+
+/// A model's factored Posterior, made by the first call that needs it. Copies of a model share it.
+struct PosteriorCache {
+    std::mutex guard;
+    std::shared_ptr<Posterior> posterior;
+    std::weak_ptr<const GramNode> training; ///< The Gram that the caller gave for it, if any.
+};
+
+/// What a model was fitted to.
+struct Observations {
+    const ExpansionData& functions; ///< Its basis is the training samples, or the landmarks.
+    arma::vec noises;               ///< The variance of each observation.
+    bool has_intercept;
+    PosteriorCache& cache;
+    std::optional<Gram> training = {}; ///< Needed if the basis is precomputed.
+    /// Given at low rank, where it replaces the noises.
+    std::function<std::shared_ptr<Posterior>(const Run&)> low_rank = {};
+};
+
+arma::vec posterior_variances(const Observations& seen, const Samples& x, const Control& control);
+arma::mat posterior_covariance(const Observations& seen, const Samples& x, const Control& control);
+/// The reciprocal of each observation's variance, given all the others.
+arma::vec observation_precisions(const Observations& seen, const Control& control);
+
+/// By Cholesky's factor; null where PackedFactor is.
+std::shared_ptr<Posterior> factored_posterior(const GramNode& gram, const Observations& seen,
+                                              Index queries, const Run& run);
+/// By solving anew for each batch of samples. It lasts only as long as `run`.
+std::shared_ptr<Posterior> iterated_posterior(const Gram& gram, const Observations& seen,
+                                              Index queries, const Run& run);
+/// For features φ = L⁻¹·k on landmarks, where (weights, b) has the inverse of `precision` as its
+/// covariance. What the features miss keeps its prior.
+std::shared_ptr<Posterior> landmark_posterior(arma::mat lower, arma::mat precision,
+                                              bool has_intercept, const Run& run);
+
+} // namespace mercer::detail
