@@ -1,5 +1,6 @@
 // The command's flags for the algorithms, from their rows.
 #include "algorithms.hpp"
+#include "learning.hpp"
 
 #include <mercer/detail/require.hpp>
 
@@ -18,7 +19,13 @@ std::vector<Flag> data_flags(const Algorithm& algorithm) {
         flags.push_back(
             {"class-weights", "LIST", "'balanced', or weights by label, such as 1=5,-1=0.5"});
     }
-    if (algorithm.is_least_squares) {
+    for (Flag& flag :
+         algorithm.targets != TargetKind::none ? learning_flags() : std::vector<Flag>()) {
+        if (algorithm.find_option(flag.name) == nullptr) {
+            flags.push_back(std::move(flag));
+        }
+    }
+    if (algorithm.is_least_squares && !algorithm.learns_kernel) {
         flags.push_back(
             {"lambda-path", "VALUES",
              "choose lambda by leave-one-out error, from a list or from LOW:HIGH:COUNT"});

@@ -72,7 +72,7 @@ Flags::Flags(const std::vector<std::string>& arguments, const std::vector<std::s
             }
             const std::string& name = is_operand ? operands[taken++] : option.string_key;
             if (!values_.emplace(name, option.value.empty() ? "" : option.value.front()).second) {
-                if (!takes(name, "COLUMNS") && !takes(name, "AXES")) {
+                if (!takes(name, "COLUMNS") && !takes(name, "AXES") && !takes(name, "PATHS")) {
                     fail<OptionError>("--{} is given twice", name);
                 }
                 values_[name] += "\n" + option.value.front();

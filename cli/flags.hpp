@@ -12,8 +12,8 @@ namespace mercer::cli {
 
 struct Flag {
     const char* name; ///< "output,o" also gives the short form.
-    /// What help calls its value; null for a switch. X must be a number and N a whole one. COLUMNS
-    /// and AXES may be given more than once.
+    /// What help calls its value; null for a switch. X must be a number and N a whole one. COLUMNS,
+    /// AXES and PATHS may be given more than once.
     const char* value;
     std::string help;
 };

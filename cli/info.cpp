@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "inputs.hpp"
+#include "learning.hpp"
 
 #include <mercer/algorithms/cca.hpp>
 #include <mercer/detail/dense.hpp>
@@ -49,6 +50,13 @@ Report describe(const Model& model) {
     }
     for (const auto& [name, fact] : algorithm.describe(model)) {
         report.add(name, std::visit([](const auto& own) { return reported(own); }, fact));
+    }
+    if (const auto columns = column_relevance(model); !columns.empty()) {
+        Report relevance;
+        for (const auto& [name, value] : columns) {
+            relevance.add(name, value);
+        }
+        report.add("relevance", Report::Object{{relevance}, columns.size() <= 100});
     }
     const Summary& summary = model.summary();
     if (summary.approximation_error) {

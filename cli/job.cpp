@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "job_flags.hpp"
+#include "learning.hpp"
 
 #include <mercer/detail/front_end.hpp>
 #include <mercer/detail/low_rank.hpp>
@@ -66,6 +67,9 @@ Job::Job(const Flags& given, bool is_divided)
         std::ranges::copy(view.warnings, std::back_inserter(warnings));
     }
     check_rows();
+    if (is_learning(flags, algorithm) && !flags.has("kernel")) {
+        kernels[0] = default_learned_kernel(data.samples);
+    }
 }
 
 void Job::check_rows() {
@@ -73,7 +77,7 @@ void Job::check_rows() {
     std::optional<Targets> known;
     std::map<Label, double> class_weights;
     if (algorithm.targets == TargetKind::classes) {
-        const Learner options = learner(known.emplace(targets()));
+        const Supervised options = learner(known.emplace(targets()));
         check_supervision(options, *known, weights, *peers);
         class_weights = class_weights_of(options);
     }
@@ -99,6 +103,29 @@ Gram Job::transform(const Gram& gram, const Control& own) const {
     return is_low_rank(flags) ? nystroem(gram, nystroem_options(flags), own) : gram;
 }
 
+Kernel Job::learn(const Gram& start) {
+    KernelLearningOptions options = learning_options(flags);
+    if (playing) {
+        options.weights.resize(start.size());
+        std::ranges::for_each(
+            *playing, [&](Index i) { options.weights[i] = weights.empty() ? 1 : weights[i]; });
+    }
+    Control own = watch->control();
+    if (own.time_limit) {
+        *own.time_limit *= 2.0 / 3;
+    }
+    learned = algorithm.targets == TargetKind::classes
+                  ? learn_from(start, targets(), options, own)
+                  : learn_kernel(start, views[0].targets.numbers, options, own);
+    if (learned->summary.stop_reason ==
+        StopReason::interrupted) { // the fit may not get far enough to be saved
+        warn(flags,
+             "learning was interrupted; the best kernel so far is " + short_text(learned->kernel));
+    }
+    control.time_limit = watch->control().time_limit;
+    return learned->kernel;
+}
+
 Gram Job::gram(Index view) {
     const Input& input = views[view];
     Kernel kernel = arranged_kernel(flags, kernels[view], input.samples, input.encoder);
@@ -109,8 +136,11 @@ Gram Job::gram(Index view) {
                      : kernel;
         return nystroem_among(peers, kernel, input.samples, nystroem_options(flags), control);
     }
-    const Gram exact = playing ? gram_in_play(kernel, input.samples, *playing, control)
-                               : Gram(kernel, input.samples, control);
+    Gram exact = playing ? gram_in_play(kernel, input.samples, *playing, control)
+                         : Gram(kernel, input.samples, control);
+    if (flags.has("learn") && !algorithm.learns_kernel) {
+        exact = Gram(learn(exact), input.samples);
+    }
     const double minutes = algorithm.passes * std::pow(exact.size(), 2) * cycles_per_entry(exact) /
                            (60 * 3e9 * static_cast<double>(Run(control).threads()));
     if (minutes > 10 && !is_low_rank(flags)) {
@@ -133,7 +163,7 @@ Targets Job::targets() const {
         return given.labels(*peers);
     }
     if (given.numbers.n_cols > 1) {
-        fail("there are {} target columns, but only training ridge takes more than one",
+        fail("there are {} target columns, but only training ridge or gp takes more than one",
              given.numbers.n_cols);
     }
     return to_vector(given.numbers);
@@ -142,6 +172,9 @@ Targets Job::targets() const {
 Problem Job::options_for(const Labels* labels) const {
     Problem problem{.options = chosen_options(flags, algorithm),
                     .balanced = flags.text("class-weights") == "balanced"};
+    const KernelLearningOptions learning = learning_options(flags);
+    problem.fixed = learning.fixed;
+    problem.bounds = learning.bounds;
     for (const auto& [name, weight] : named_class_weights(flags)) {
         if (!problem.class_weights.emplace(label_named(name, *labels), weight).second) {
             fail<OptionError>("--class-weights gives the label {} twice", name);
@@ -150,7 +183,7 @@ Problem Job::options_for(const Labels* labels) const {
     return problem;
 }
 
-Learner Job::learner(const Targets& known) const {
+Supervised Job::learner(const Targets& known) const {
     return algorithm.learner(options_for(std::get_if<Labels>(&known)));
 }
 
@@ -182,7 +215,8 @@ Model Job::fit() {
     return path.best;
 }
 
-Status Job::finish(const Model& fitted, double seconds) {
+Status Job::finish(const Model& given, double seconds) {
+    const Model fitted = learned ? with_learning(given, *learned) : given;
     const Summary& summary = fitted.summary();
     const Status status = summary.converged ? success : not_converged;
     // The first process with any rows knows the columns.
@@ -190,7 +224,7 @@ Status Job::finish(const Model& fitted, double seconds) {
     if (peers->count() > 1 ? before > 0 || views[0].samples.size() == 0 : !flags.is_leader()) {
         return success;
     }
-    NamedArrays notes;
+    NamedArrays notes = notes_of(fitted);
     for (Index view = 0; view < std::ssize(views); ++view) {
         if (views[view].encoder) {
             views[view].encoder->store(notes, view);
@@ -210,6 +244,10 @@ Status Job::finish(const Model& fitted, double seconds) {
                         to_string(summary.stop_reason)));
     }
     Report report = describe(model);
+    if (learned) {
+        report.add("noise", learned->noise);
+        report.add("log_marginal_likelihood", learned->log_marginal_likelihood);
+    }
     report.add("samples", samples);
     report.add("fit_seconds", seconds);
     for (const auto& [key, value] : findings.entries()) {

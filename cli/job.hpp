@@ -21,7 +21,7 @@ struct Job {
     /// Takes the time that it spends off `control`.
     Gram gram(Index view = 0);
     Targets targets() const;
-    Learner learner(const Targets& known) const;
+    detail::Supervised learner(const Targets& known) const;
     Model fit();
     /// Saves the model with its columns, and reports.
     Status finish(const Model& model, double seconds);
@@ -36,10 +36,13 @@ struct Job {
     std::optional<detail::Indices> playing;
     const Watch* watch = nullptr;
     Control control;
-    Report findings; ///< For the report, beyond what the model tells.
+    std::optional<LearnedKernel> learned; ///< What `--learn` found.
+    Report findings;                      ///< For the report, beyond what the model tells.
     std::vector<std::string> warnings;
 
 private:
+    /// Learns the kernel from `start`, in at most two thirds of the time that is left.
+    Kernel learn(const Gram& start);
     /// With the options, and with the class weights if there are `labels`.
     detail::Problem options_for(const Labels* labels) const;
     /// Checks the classes and weights, and takes a table's medians and categories from the rows in

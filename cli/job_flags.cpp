@@ -1,5 +1,6 @@
 #include "job_flags.hpp"
 #include "commands.hpp"
+#include "learning.hpp"
 
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
@@ -73,6 +74,10 @@ void check_flags(const Flags& flags, const Algorithm& algorithm, bool is_divided
         }
     }
     algorithm.check_options(algorithm.read_options(chosen_options(flags, algorithm)));
+    check_learning_flags(flags, algorithm);
+    if (algorithm.learns_kernel) {
+        refuse_flags(flags, {"repair"}, refusal);
+    }
     if (!algorithm.takes_gram) {
         refuse_flags(flags, {"scale", "repair", "rank", "rank-error"}, refusal);
     }
@@ -92,7 +97,7 @@ void check_flags(const Flags& flags, const Algorithm& algorithm, bool is_divided
         refuse_flags(flags, {"time-limit"}, "processes cannot stop apart");
     }
     if (is_divided) {
-        refuse_flags(flags, {"weights", "lambda-path"}, "it is not available on shards");
+        refuse_flags(flags, {"weights", "lambda-path", "learn"}, "it is not available on shards");
         if (!is_low_rank(flags) || chosen_basis(flags) == Basis::fourier ||
             !algorithm.takes_shards) {
             fail<OptionError>(

@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "csv.hpp"
 #include "inputs.hpp"
+#include "learning.hpp"
 #include "watch.hpp"
 
 #include <mercer/algorithms.hpp>
@@ -9,6 +10,7 @@
 #include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/io/model_file.hpp>
+#include <numbers>
 
 namespace mercer::cli {
 using namespace detail;
@@ -49,14 +51,15 @@ Names decision_columns(const Model& model) {
     return names;
 }
 
-Names prediction_columns(const Input& data, Index count) {
+/// One column for each target.
+Names target_columns(const std::string& stem, const Input& data, Index count) {
     Names names = data.encoder ? data.encoder->names({Role::target}) : Names();
     for (std::string& name : names) {
-        name.insert(0, "prediction_");
+        name.insert(0, stem + "_");
     }
-    return count == 1                   ? Names{"prediction"}
+    return count == 1                   ? Names{stem}
            : std::ssize(names) == count ? names
-                                        : numbered("prediction_", count);
+                                        : numbered(stem + "_", count);
 }
 
 void check_requests(const Flags& flags, const Model& model) {
@@ -65,6 +68,7 @@ void check_requests(const Flags& flags, const Model& model) {
          {std::pair{"decision-values",
                     !model.classes().empty() && algorithm.output != Output::clusters},
           {"variance", algorithm.is_least_squares},
+          {"interval", algorithm.learns_kernel},
           {"denoise", algorithm.output == Output::principal_components},
           {"with", algorithm.takes_second_view}}) {
         if (flags.has(flag) && !suits) {
@@ -111,7 +115,7 @@ public:
             add(points, data_.encoder ? data_.encoder->feature_names()
                                       : numbered("feature_", columns_of(points)));
         } else if (kind == TargetKind::quantities) {
-            add(values, prediction_columns(data_, columns_of(values)));
+            add(values, target_columns("prediction", data_, columns_of(values)));
         } else {
             add(values, numbered("component_", columns_of(values)));
         }
@@ -121,7 +125,11 @@ public:
         if (flags_.has("decision-values")) {
             add(model_.expansion()(x, watch.control()), decision_columns(model_));
         }
-        if (flags_.has("variance")) {
+        if (algorithm_of(model_).learns_kernel) {
+            const double before = watch.seconds();
+            add_uncertainty(values, watch.control());
+            report.add("variance_seconds", watch.seconds() - before);
+        } else if (flags_.has("variance")) {
             add(RidgeModel(model_).variance(x, watch.control()), {"variance"});
         }
         if (second) {
@@ -133,6 +141,8 @@ public:
         if (const Indices known = data_.targets.known_rows();
             kind != TargetKind::none && !known.empty()) {
             add_scores(values.rows(to_uvec(known)), data_.targets.subset(known));
+            add_calibration(values.rows(to_uvec(known)), data_.targets.subset(known).numbers,
+                            known);
         }
     }
 
@@ -144,6 +154,40 @@ private:
     void add(const arma::mat& values, const Names& names) {
         for (arma::uword j = 0; j < values.n_cols; ++j) {
             columns.push_back({names.at(j), {}, {values.begin_col(j), values.end_col(j)}});
+        }
+    }
+
+    void add_uncertainty(const arma::mat& means, const Control& control) {
+        if (takes_precomputed(model_.kernel()) && !flags_.has("interval") &&
+            !flags_.has("variance")) {
+            warnings.emplace_back(
+                "the model does not keep its precomputed matrix, so it gives no sd");
+            return;
+        }
+        const GpModel process(model_);
+        const arma::vec variances = process.variance(data_.samples, control);
+        deviations_ = arma::sqrt(variances + process.noise() + process.jitter());
+        add(deviations_, {"sd"});
+        if (flags_.has("interval")) {
+            add(means.each_col() - reach_ * deviations_,
+                target_columns("lower", data_, columns_of(means)));
+            add(means.each_col() + reach_ * deviations_,
+                target_columns("upper", data_, columns_of(means)));
+        }
+        if (flags_.has("variance")) {
+            add(variances, {"variance"});
+        }
+    }
+
+    /// How well the deviations fit the errors at the `known` rows.
+    void add_calibration(const arma::mat& means, const arma::mat& truth, const Indices& known) {
+        if (!deviations_.is_empty() && arma::size(truth) == arma::size(means)) {
+            const arma::vec own = deviations_(to_uvec(known));
+            const arma::vec scores = arma::vectorise((truth - means).eval().each_col() / own);
+            report.add("nll", arma::mean(arma::square(scores)) / 2 + arma::mean(arma::log(own)) +
+                                  std::log(2 * std::numbers::pi) / 2);
+            report.add("coverage", static_cast<double>(arma::accu(arma::abs(scores) <= reach_)) /
+                                       static_cast<double>(scores.n_elem));
         }
     }
 
@@ -172,6 +216,8 @@ private:
     const Flags& flags_;
     const Model& model_;
     const Input& data_;
+    double reach_ = interval_reach(flags_.number("interval").value_or(0.95));
+    arma::vec deviations_; ///< Of a new observation at each sample, for a Gaussian process.
 };
 
 Status predict(const Flags& flags) {
@@ -231,7 +277,9 @@ Command predict_command() {
         joined({{{"output,o", "FILE", "the file to write (default: standard output)"},
                  {"keep", "COLUMNS", "columns of a table to copy to the output"},
                  {"decision-values", nullptr, "add a classifier's decision values"},
-                 {"variance", nullptr, "add the predictive variance; for ridge"},
+                 {"variance", nullptr, "add the variance of the fitted function; for ridge and gp"},
+                 {"interval", "X",
+                  "add the bounds that hold this part of new observations, such as 0.95; for gp"},
                  {"denoise", nullptr, "write each row's pre-image instead of its scores; for pca"},
                  {"with", "FILE",
                   "the second view: add its scores, and report correlations; for cca"}},

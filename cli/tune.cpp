@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "job.hpp"
+#include "learning.hpp"
 #include "plot/figures.hpp"
 #include "watch.hpp"
 
@@ -41,7 +42,10 @@ TuneOptions tune_options(const Flags& flags) {
     if (flags.has("metric")) {
         options.metric = metric_named(boost::replace_all_copy(flags.required("metric"), "-", "_"));
     }
-    for (const char* name : {"c", "nu", "lambda", "epsilon"}) {
+    if (flags.has("learn")) {
+        options.learn = learning_options(flags);
+    }
+    for (const char* name : {"c", "nu", "lambda", "epsilon", "noise"}) {
         if (flags.has(name) && std::ranges::count(options.grid, name, &Axis::name) > 0) {
             fail<OptionError>("--{0} is given, but the grid varies {0}", name);
         }
@@ -118,6 +122,7 @@ Status run_tune(const Flags& flags) {
         job.warnings.push_back(warning);
     }
     add_findings(result, job.findings);
+    job.learned = result.learned;
     if (flags.has("plot") && flags.is_leader()) {
         write_atomically(flags.required("plot"), {plot::grid_figure(result)});
     }

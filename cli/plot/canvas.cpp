@@ -114,8 +114,12 @@ void Canvas::text(double x, double y, std::string_view text, std::string_view fi
                          across(x), down(y) + 4, fill, escaped(text));
 }
 
-void Canvas::line(const arma::mat& points, const std::string& stroke, bool is_dashed,
-                  double width) {
+void Canvas::label(double x, double y, std::string_view text) {
+    body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\">{}</text>\n", across(x) + 6, down(y) + 4,
+                         escaped(text, 26));
+}
+
+std::string Canvas::path_through(const arma::mat& points) const {
     std::string path;
     for (arma::uword i = 0; i < points.n_rows; ++i) {
         if (points.row(i).is_finite()) {
@@ -124,7 +128,18 @@ void Canvas::line(const arma::mat& points, const std::string& stroke, bool is_da
                             across(points(i, 0)), down(points(i, 1)));
         }
     }
-    body_ += fmt::format("<path d=\"{}\" {}/>\n", path, stroke_of(stroke, is_dashed, width));
+    return path;
+}
+
+void Canvas::area(const arma::mat& corners, const std::string& fill, double opacity) {
+    body_ += fmt::format("<path d=\"{}z\" fill=\"{}\" opacity=\"{}\"/>\n", path_through(corners),
+                         fill, opacity);
+}
+
+void Canvas::line(const arma::mat& points, const std::string& stroke, bool is_dashed,
+                  double width) {
+    body_ += fmt::format("<path d=\"{}\" {}/>\n", path_through(points),
+                         stroke_of(stroke, is_dashed, width));
 }
 
 void Canvas::explain(const std::string& symbol, std::string_view text) {
@@ -176,20 +191,25 @@ std::string Canvas::axes() const {
                        frame_top + frame_height / 2, escaped(y_.label, 60));
 }
 
-std::string Canvas::svg() const {
-    return fmt::format(
-        R"svg(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 880 560" width="880" height="560" font-family="sans-serif" font-size="12" fill="#222">
-<title>{0}</title>
-<rect width="880" height="560" fill="#fff"/>
-<clipPath id="frame"><rect x="{2}" y="{3}" width="{4}" height="{5}"/></clipPath>
-<text x="{2}" y="28" font-size="16">{0}</text>
-<text x="{2}" y="49" fill="#555">{1}</text>
+std::string Canvas::chart() const {
+    return fmt::format(R"svg(<text x="{0}" y="28" font-size="16">{1}</text>
+<text x="{0}" y="49" fill="#555">{2}</text>
 <g clip-path="url(#frame)">
-{6}</g>
-{7}{8}</svg>
+{3}</g>
+{4}{5})svg",
+                       frame_left, escaped(title_, 85), escaped(note_), body_, axes(), legend_);
+}
+
+std::string Canvas::svg(const std::optional<Canvas>& below) const {
+    return fmt::format(
+        R"svg(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 880 {1}" width="880" height="{1}" font-family="sans-serif" font-size="12" fill="#222">
+<title>{0}</title>
+<rect width="880" height="{1}" fill="#fff"/>
+<clipPath id="frame"><rect x="{2}" y="{3}" width="{4}" height="{5}"/></clipPath>
+{6}{7}</svg>
 )svg",
-        escaped(title_, 85), escaped(note_), frame_left, frame_top, frame_width, frame_height,
-        body_, axes(), legend_);
+        escaped(title_, 85), below ? 1120 : 560, frame_left, frame_top, frame_width, frame_height,
+        chart(), below ? "<g transform=\"translate(0 560)\">\n" + below->chart() + "</g>\n" : "");
 }
 
 } // namespace mercer::cli::plot

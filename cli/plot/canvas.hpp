@@ -4,6 +4,7 @@
 
 #include <armadillo>
 
+#include <optional>
 #include <string>
 
 namespace mercer::cli::plot {
@@ -34,6 +35,10 @@ public:
     void box(double left, double bottom, double right, double top, const std::string& fill,
              double opacity = 1);
     void text(double x, double y, std::string_view text, std::string_view fill);
+    /// Text that starts just to the right of the point.
+    void label(double x, double y, std::string_view text);
+    /// A polygon, with one corner a row.
+    void area(const arma::mat& corners, const std::string& fill, double opacity);
     /// One point a row. A row of NaN lifts the pen.
     void line(const arma::mat& points, const std::string& stroke, bool is_dashed = false,
               double width = 1.6);
@@ -43,7 +48,8 @@ public:
     void explain_line(const std::string& stroke, bool is_dashed, std::string_view text);
     void explain_box(const std::string& fill, std::string_view text);
 
-    std::string svg() const;
+    /// With a second chart under this one, if it is given.
+    std::string svg(const std::optional<Canvas>& below = {}) const;
 
 private:
     double across(double x) const;
@@ -51,6 +57,8 @@ private:
     /// `symbol` is drawn around the origin.
     void explain(const std::string& symbol, std::string_view text);
     std::string axes() const;
+    std::string path_through(const arma::mat& points) const;
+    std::string chart() const;
 
     std::string title_, note_;
     Scale x_, y_;

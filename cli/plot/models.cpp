@@ -1,5 +1,6 @@
 #include "plot/canvas.hpp"
 #include "plot/figures.hpp"
+#include "plot/learned.hpp"
 #include "plot/plane.hpp"
 
 #include <mercer/algorithms/cca.hpp>
@@ -81,7 +82,7 @@ public:
         if (std::ranges::min(series) < 0) {
             canvas.explain_marker(unknown, "not in the model");
         }
-        return canvas.svg();
+        return canvas.svg(relevance_chart(model_));
     }
 
     std::string regression() const {
@@ -98,13 +99,24 @@ public:
             Scale::around(arma::join_cols(targets_.numbers.col(0), values_.col(0)), "actual");
         Canvas canvas(title_, note_ + (values_.n_cols > 1 ? "The first target." : ""), both,
                       {both.low, both.high, "predicted"});
+        const Indices some = spread(x_.size(), 300);
+        const arma::vec reaches = half_widths(model_, x_.subset(some), control_);
+        for (arma::uword k = 0; k < reaches.n_elem; ++k) {
+            const double actual = targets_.numbers(some[k], 0);
+            canvas.line({{actual, values_(some[k], 0) - reaches[k]},
+                         {actual, values_(some[k], 0) + reaches[k]}},
+                        colour(5), false, 0.8);
+        }
+        if (!reaches.is_empty()) {
+            canvas.explain_line(colour(5), false, "95% interval");
+        }
         for (arma::uword i = 0; i < values_.n_rows; ++i) {
             canvas.marker(targets_.numbers(i, 0), values_(i, 0), 0);
         }
         canvas.line({{both.low, both.low}, {both.high, both.high}}, "#222", true);
         canvas.explain_marker(0, "sample");
         canvas.explain_line("#222", true, "a perfect prediction");
-        return canvas.svg();
+        return canvas.svg(relevance_chart(model_));
     }
 
     std::string scores(const std::optional<Input>& second) const {
@@ -206,13 +218,23 @@ private:
         const Plane plane(model_, data_, x_, control_);
         const arma::vec at = plane.project(x_).col(0);
         const arma::vec xs = arma::linspace(at.min(), at.max(), 400);
-        const arma::vec fitted =
-            model_.predict(*plane.lift(arma::resize(xs, 400, 2)), control_).col(0);
+        const Samples line = *plane.lift(arma::resize(xs, 400, 2));
+        const arma::vec fitted = model_.predict(line, control_).col(0);
+        const arma::vec reaches = half_widths(model_, line, control_);
+        const arma::vec outline =
+            reaches.is_empty()
+                ? fitted
+                : arma::vec(arma::join_cols(fitted + reaches, arma::reverse(fitted - reaches)));
         const std::vector<std::string> names =
             data_.encoder ? data_.encoder->names({Role::target}) : std::vector<std::string>();
         Canvas canvas(
             title_, note_, Scale::around(at, plane.labels[0]),
-            Scale::around(arma::join_cols(actual, fitted), names.empty() ? "target" : names[0]));
+            Scale::around(arma::join_cols(actual, outline), names.empty() ? "target" : names[0]));
+        if (!reaches.is_empty()) {
+            canvas.area(arma::join_rows(arma::join_cols(xs, arma::reverse(xs)), outline), "#f6d9c2",
+                        1);
+            canvas.explain_box("#f6d9c2", "95% of new samples");
+        }
         for (arma::uword i = 0; i < at.n_elem; ++i) {
             canvas.marker(at[i], actual[i], 0);
         }

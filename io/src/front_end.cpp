@@ -25,6 +25,25 @@ Model with_notes(const Model& model, NamedArrays notes) {
     return make_model(std::move(data));
 }
 
+Model with_learning(const Model& model, const LearnedKernel& learned) {
+    ModelData data = impl(model);
+    data.notes.reals["relevance"] = learned.relevance;
+    Summary& summary = data.summary;
+    summary.stop_reason = std::max(summary.stop_reason, learned.summary.stop_reason);
+    summary.method += "; kernel by " + learned.summary.method;
+    summary.warnings.insert(summary.warnings.begin(), learned.summary.warnings.begin(),
+                            learned.summary.warnings.end());
+    return make_model(std::move(data));
+}
+
+std::vector<double> relevance_of(const Model& model) {
+    if (algorithm_of(model).learns_kernel) {
+        return GpModel(model).relevance();
+    }
+    const NamedArrays& notes = notes_of(model);
+    return notes.reals.contains("relevance") ? notes.real("relevance") : std::vector<double>();
+}
+
 const SvmState* find_svm_state(const Model& model) {
     return std::any_cast<SvmState>(&impl(model).state);
 }

@@ -28,7 +28,7 @@ BOOST_AUTO_TEST_CASE(saved_models_predict_as_they_did) {
             }
         }
     }
-    BOOST_TEST(algorithms.size() == 11U);
+    BOOST_TEST(algorithms.size() == 12U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

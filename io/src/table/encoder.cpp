@@ -123,6 +123,14 @@ std::vector<std::string> Encoder::feature_names() const {
     return result;
 }
 
+std::vector<std::string> Encoder::feature_columns() const {
+    std::vector<std::string> result;
+    for (Index j = 0; j < std::ssize(roles_); ++j) {
+        result.insert(result.end(), entries(j), names_[j]);
+    }
+    return result;
+}
+
 Indices Encoder::indicators() const {
     Indices result;
     for (Index j = 0, first = 0; j < std::ssize(roles_); first += entries(j++)) {

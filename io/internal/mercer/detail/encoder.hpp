@@ -31,6 +31,8 @@ public:
     std::vector<std::string> names(std::initializer_list<Role> wanted) const;
     /// Of the vector's entries, such as `island=Dream`.
     std::vector<std::string> feature_names() const;
+    /// The name of the column that each of them comes from.
+    std::vector<std::string> feature_columns() const;
     /// The vector's entries that are categories.
     Indices indicators() const;
 

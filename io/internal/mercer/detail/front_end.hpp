@@ -4,6 +4,8 @@
 // headers. They reach into no Kernel, Gram or Model themselves.
 
 #include <mercer/detail/algorithm.hpp>
+#include <mercer/detail/given_noise.hpp>
+#include <mercer/detail/kernel_sizes.hpp>
 #include <mercer/detail/kernel_table.hpp>
 #include <mercer/detail/learners.hpp>
 #include <mercer/detail/svm_state.hpp>
@@ -23,6 +25,11 @@ Indices predict_positions(const Model& model, const Samples& x, const Control& c
 /// What front ends save with a model, such as a table's columns.
 const NamedArrays& notes_of(const Model& model);
 Model with_notes(const Model& model, NamedArrays notes);
+/// The model with a record of how its kernel was learned: the relevances, the warnings, and a stop.
+Model with_learning(const Model& model, const LearnedKernel& learned);
+/// Each feature's, if the model's kernel was learned and has lengths.
+std::vector<double> relevance_of(const Model& model);
+
 /// Null unless the model is a support vector machine.
 const SvmState* find_svm_state(const Model& model);
 /// Throws DataError unless the state fits the model's other parts.
