@@ -9,6 +9,8 @@ from ._cluster import *
 from ._core import version as _version
 from ._decomposition import *
 from ._files import *
+from ._gaussian_process import *
+from ._learning import *
 from ._linear import *
 from ._statistics import *
 from ._svm import *

@@ -75,8 +75,12 @@ class Kernel:
         return self._native(b.kind).matrix(a, b, _inputs.control(None, None, None))
 
     def get_params(self, deep: bool = True) -> dict[str, float | None]:
-        """The numeric parameters. One that is left to the data is None."""
-        paths = self._native("objects").parameters()
+        """The numeric parameters. One that is left to the data is None.
+
+        The scales of features are not listed, but ``set_params`` takes them, as ``scales[3]``.
+        """
+        every = self._native("objects").parameters()
+        paths = {path: value for path, value in every.items() if not path.endswith("]")}
         names = [path.split(".")[1] for path in paths]
         return {
             name if names.count(name) == 1 else path.replace(".", "__"): value

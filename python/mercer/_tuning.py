@@ -87,7 +87,7 @@ def tune(
     if (
         not grid
         and best.kernel in _names.NAMES
-        and best.gamma in (None, "auto")
+        and getattr(best, "gamma", "scale") in (None, "auto")
         and not has_own_gamma
     ):
         best.gamma = "scale"  # which the default grid varies

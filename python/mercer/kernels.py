@@ -188,8 +188,8 @@ def normalize(kernel: Kernel) -> Kernel:
     return _call("normalize", kernel)
 
 
-def length_scales(kernel: Kernel, scales: ArrayLike) -> Kernel:
-    """k with feature j divided by scales[j]."""
+def length_scales(kernel: Kernel, scales: ArrayLike | None = None) -> Kernel:
+    """k with feature j divided by scales[j]; by default, by its standard deviation."""
     return _call("length_scales", kernel, scales=scales)
 
 

@@ -6,6 +6,7 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
@@ -88,5 +89,6 @@ void bind_samples(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_fits(nb::module_& module);
+void bind_learning(nb::module_& module);
 
 } // namespace mercer::python

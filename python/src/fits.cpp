@@ -58,7 +58,7 @@ struct Request {
                                     control, rank ? std::function(approximate) : nullptr);
     }
 
-    Learner learner() const {
+    detail::Supervised learner() const {
         if (algorithm == nullptr || algorithm->targets == detail::TargetKind::none ||
             problem.targets.n_cols > 1) {
             detail::fail<OptionError>("a search needs a supervised estimator with one target");
@@ -105,8 +105,8 @@ nb::tuple search(const Request& problem,
         };
     }
     const TuneResult result = released(control, [&](const Control& own) {
-        return tune(problem.learner(), problem.kernels[0], problem.views[0], problem.known(),
-                    options, own);
+        return detail::tune_supervised(problem.learner(), problem.kernels[0], problem.views[0],
+                                       problem.known(), options, own);
     });
     nb::list names;
     for (const Axis& axis : result.grid) {
@@ -148,6 +148,12 @@ void bind_fits(nb::module_& module) {
              [](Request& self, const Rows& targets) { self.problem.targets = matrix_of(targets); })
         .def("set_weights",
              [](Request& self, const List<double>& weights) { self.weights = copy_of(weights); })
+        .def("set_limits",
+             [](Request& self, std::vector<std::string> fixed,
+                std::map<std::string, std::pair<double, double>> bounds) {
+                 self.problem.fixed = std::move(fixed);
+                 self.problem.bounds = std::move(bounds);
+             })
         .def("fit",
              [](Request& self, const Control& control) {
                  return released(control, [&](const Control& own) { return self.fit(own); });

@@ -108,6 +108,8 @@ nb::dict stored_parameters(const Model& model) {
             }
         }
         stored["n_samples"] = state->samples;
+    } else if (detail::algorithm_of(model).learns_kernel) {
+        stored["fit_intercept"] = GpModel(model).has_intercept();
     } else if (detail::algorithm_of(model).is_least_squares) {
         stored["alpha"] = RidgeModel(model).lambda();
         stored["fit_intercept"] = RidgeModel(model).has_intercept();

@@ -30,4 +30,5 @@ NB_MODULE(_core, module) {
     bind_kernels(module);
     bind_models(module);
     bind_fits(module);
+    bind_learning(module);
 }

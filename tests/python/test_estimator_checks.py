@@ -26,6 +26,8 @@ EXPECTED_FAILURES = {
     [
         *(estimator() for estimator in EXPECTED_FAILURES),
         mercer.KernelRidge(),
+        mercer.GaussianProcess(),
+        mercer.GaussianProcessRegressor(),
         mercer.KernelPCA(),
         mercer.KernelCCA(n_components=1),
         mercer.KernelICA(n_components=2, n_init=1),

@@ -1,0 +1,202 @@
+"""Learning a kernel's parameters, and the Gaussian process that does it."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.base import MultiOutputMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array, check_random_state
+
+from . import _core, _inputs, _names
+from ._inputs import Array, Memory, RandomState
+from ._kernel import Kernel
+from ._names import KernelLike
+from ._supervised import Regressor
+
+__all__ = ["GaussianProcess", "learn_kernel"]
+
+Paths = str | Iterable[str] | None
+Bounds = Mapping[str, tuple[float, float]] | None
+
+
+def _paths(fixed: Paths) -> list[str]:
+    return [
+        path.replace("__", ".") for path in ([fixed] if isinstance(fixed, str) else fixed or [])
+    ]
+
+
+def _limits(bounds: Bounds) -> dict[str, tuple[float, float]]:
+    return {path.replace("__", "."): (low, high) for path, (low, high) in (bounds or {}).items()}
+
+
+def _start(kernel: KernelLike | None, x: _core.Samples) -> Kernel:
+    if kernel is None:
+        return Kernel(_core.default_learned_kernel(x).text)
+    if kernel in _names.NAMES:
+        return _names.named(str(kernel), x, "scale", None, None)
+    if hasattr(kernel, "theta"):
+        raise ValueError(
+            f"the kernel {kernel} is scikit-learn's, but must be Mercer's: "
+            "GaussianProcessRegressor takes scikit-learn's"
+        )
+    return _names.explicit(kernel)
+
+
+def require_one_spread(return_std: bool, return_cov: bool) -> None:
+    if return_std and return_cov:
+        raise RuntimeError("At most one of return_std or return_cov can be requested.")
+
+
+class GaussianProcess(MultiOutputMixin, Regressor):
+    """Regression with error bars, on any of Mercer's kernels, whose parameters it learns.
+
+    The kernel is the start; by default, ``length_scales(matern(nu=2.5))`` on up to 100 features.
+    ``fixed`` lists the paths of parameters to keep, such as ``"periodic.period"`` or ``"noise"``,
+    or is ``"all"``; ``bounds`` gives paths their least and most. ``learn_on`` learns from that many
+    samples and then solves on all, and ``rank`` gives a sparse process on that many landmarks.
+
+    A fit sets ``kernel_``, ``noise_``, ``intercept_``, ``log_marginal_likelihood_value_`` with
+    its ``likelihood_error_``, and ``relevance_``: each feature's standard deviation over its length scale.
+    """
+
+    _algorithm = "gp"
+
+    def __init__(
+        self,
+        kernel: KernelLike | None = None,
+        *,
+        noise: float | None = None,
+        fixed: Paths = None,
+        bounds: Bounds = None,
+        fit_intercept: bool = True,
+        learn_on: int | None = None,
+        n_init: int = 1,
+        tol: float = 1e-6,
+        max_iter: int = 500,
+        random_state: RandomState = None,
+        threads: int | None = None,
+        memory: Memory = None,
+        rank: int | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def predict(self, X: Any, return_std: bool = False, return_cov: bool = False) -> Any:
+        """The means; on request, with the deviations or the covariance of new observations.
+
+        Both include the noise, and all targets share them. ``variance`` leaves the noise out.
+        """
+        require_one_spread(return_std, return_cov)
+        means = super().predict(X)
+        if return_std:
+            spread = np.sqrt(self.variance(X) + self.noise_)
+        elif return_cov:
+            spread = self.covariance(X) + self.noise_ * np.eye(len(means))
+        else:
+            return means
+        return means, spread if self._is_flat else np.stack([spread] * means.shape[1], axis=-1)
+
+    def variance(self, X: Any) -> Array:
+        """Of the fitted function at each sample, without the noise."""
+        return self._process.variance(self._samples(X), self._control())[:, 0]
+
+    def covariance(self, X: Any) -> Array:
+        """Of the fitted function between the samples, without the noise."""
+        return self._process.covariance(self._samples(X), self._control())
+
+    def sample_y(self, X: Any, n_samples: int = 1, random_state: RandomState = 0) -> Array:
+        """Functions drawn from the posterior, by sample, then by target if several, then by draw."""
+        control = _inputs.control(
+            self.threads,
+            self.memory,
+            check_random_state(random_state),
+        )
+        draws = self._process.draw(self._samples(X), n_samples, control)
+        return draws if self._is_flat else draws.reshape(len(draws), -1, n_samples)
+
+    def leave_one_out_residuals(self) -> Array:
+        """Each training target of positive weight, less the mean that the other samples give."""
+        residuals = self._process.leave_one_out_residuals(self._control())
+        return residuals[:, 0] if self._is_flat else residuals
+
+    @property
+    def _process(self) -> _core.Process:
+        return _core.Process(self._model)
+
+    def _resolve(self, kernel: KernelLike, x: _core.Samples) -> Kernel:
+        return _start(kernel, x)
+
+    def _problem(self, X: Any, y: Any, sample_weight: Any) -> _core.Problem:
+        problem = super()._problem(X, y, sample_weight)
+        problem.set_limits(_paths(self.fixed), _limits(self.bounds))
+        return problem
+
+    def _options(self, x: _core.Samples) -> dict[str, Any]:
+        return {
+            "noise": self.noise,
+            "no-intercept": not self.fit_intercept,
+            "learn-on": self.learn_on,
+            "restarts": self.n_init,
+            "tolerance": self.tol,
+            "max-iterations": self.max_iter,
+        }
+
+    def _describe(self) -> None:
+        self.kernel_ = Kernel(self._model.kernel(0).text, self._functions)
+        self.noise_ = self._process.noise
+        self.likelihood_error_ = self._process.likelihood_error
+        self.relevance_ = np.array(self._process.relevance)
+        self.log_marginal_likelihood_value_ = -self.summary_.objective
+        self.intercept_ = self._model.offsets()[0] if self._is_flat else self._model.offsets()
+        self.n_iter_ = self.summary_.iterations
+
+
+def learn_kernel(
+    kernel: KernelLike | None,
+    X: Any,
+    y: Any,
+    *,
+    classes: bool | None = None,
+    fixed: Paths = None,
+    bounds: Bounds = None,
+    learn_on: int = 2000,
+    n_init: int = 1,
+    sample_weight: Any = None,
+    random_state: RandomState = None,
+    threads: int | None = None,
+    memory: Memory = None,
+) -> Kernel:
+    """The kernel, for any estimator, whose parameters make y likeliest under a Gaussian process.
+
+    It has a mean of 1 on the diagonal, so C keeps its meaning. y holds classes if it is text or
+    booleans, or up to 30 distinct integers; ``classes`` overrules that. The other arguments are
+    those of ``GaussianProcess``.
+    """
+    x = _inputs.samples(X, _names.takes(kernel or "rbf"))
+    start = _start(kernel, x)
+    y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
+    if classes is None:
+        is_few = y.dtype.kind in "iu" and len(np.unique(y)) <= 30
+        classes = y.size == len(y) and (y.dtype.kind not in "fiu" or is_few)
+    targets = np.unique(y, return_inverse=True)[1] if classes else y
+    options = _core.LearningOptions()
+    options.fixed, options.bounds = _paths(fixed), _limits(bounds)
+    options.learn_on, options.restarts = learn_on, n_init
+    if sample_weight is not None:
+        options.weights = np.asarray(sample_weight, dtype=np.float64).tolist()
+    learned, messages, has_converged = _core.learn_kernel(
+        start._native(x.kind),
+        x,
+        np.ascontiguousarray(targets.reshape(len(y), -1), dtype=np.float64),
+        bool(classes),
+        options,
+        _inputs.control(threads, memory, random_state),
+    )
+    for message in messages:
+        warnings.warn(message, UserWarning, stacklevel=2)
+    if not has_converged:
+        warnings.warn("learning the kernel did not converge", ConvergenceWarning, stacklevel=2)
+    return Kernel(learned.text, start._functions)
