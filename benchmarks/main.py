@@ -12,6 +12,7 @@ import exact
 import independence
 import kernels
 import large
+import learning
 import scaling
 import svm
 from harness import Setup
@@ -27,6 +28,10 @@ SUITES = {
     "large-ridge": exact.large_ridge,
     "low-rank": large.compare,
     "growth": large.growth,
+    "gp-step": learning.step,
+    "gp": learning.compare,
+    "large-gp": learning.large,
+    "learn": learning.needles,
     "threads": scaling.compare,
     "mpi": large.processes,
     "independence": independence.compare,
