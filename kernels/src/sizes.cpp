@@ -122,7 +122,12 @@ std::vector<ParameterSize> measure_parameters(const Kernel& kernel, const Sample
                       survey.length(width);
         }
         for (arma::uword j = 0; j < deviations.n_elem; ++j) {
-            suggest(view.first_slot + static_cast<Index>(j), stretch * deviations[j]);
+            const Index slot = view.first_slot + static_cast<Index>(j);
+            const bool is_idle = sizes[positions[slot]].is_idle =
+                deviations[j] == 0 && !survey.widths[v].empty();
+            suggest(slot,
+                    is_idle ? 1e15 * std::max(std::abs(survey.spread(view.parent).centres[j]), 1.0)
+                            : stretch * deviations[j]);
         }
     }
     return sizes;

@@ -214,6 +214,9 @@ BOOST_AUTO_TEST_CASE(fixed_and_bounded_parameters_keep_to_their_values) {
     BOOST_TEST(near(model.kernel().parameter("gamma").value(), 5, 0.2001));
     BOOST_TEST(near(model.noise(), 0.25, 1e-9));
     BOOST_TEST(warns(model, "noise at its least"));
+    const GpModel added =
+        GaussianProcess{.bounds = {{"scale.factor", {50, 60}}}}.fit({rbf(), data.samples}, data.y);
+    BOOST_TEST(warns(added, "scale.factor at its least, 50"));
 }
 
 BOOST_AUTO_TEST_CASE(restarts_find_a_period_that_one_start_misses) {

@@ -62,6 +62,26 @@ BOOST_AUTO_TEST_CASE(learning_leaves_a_plateau) {
     BOOST_TEST(near(model.noise() / 0.01357272, 1, 1e-3));
 }
 
+BOOST_AUTO_TEST_CASE(a_quick_wave_is_not_taken_for_noise) {
+    for (const auto& [size, cycles] : {std::pair{120, 12.0}, {400, 20.0}, {900, 130.0}}) {
+        const arma::vec x = arma::linspace(0, cycles, size);
+        const arma::vec y = arma::sin(2 * arma::datum::pi * x) + 0.1 * Random(1).normal(size, 1);
+        for (const Kernel& kernel : {rbf(), length_scales(matern({.nu = 2.5}))}) {
+            BOOST_TEST(GaussianProcess().fit({kernel, Samples::rows(x)}, y).noise() < 0.02,
+                       size << " " << kernel);
+        }
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_feature_that_was_constant_plays_no_part) {
+    arma::mat x = arma::join_rows(Hills(1, 80, 2).x, 2023 * arma::ones(80), arma::zeros(80));
+    const GpModel model =
+        GaussianProcess().fit({length_scales(matern()), Samples::rows(x)}, Hills(1, 80, 2).y);
+    const arma::mat before = model.predict(Samples::rows(x));
+    x.tail_cols(2) += 5;
+    BOOST_TEST(near(model.predict(Samples::rows(x)), before, 1e-9));
+}
+
 BOOST_AUTO_TEST_CASE(tiny_variances_keep_their_leading_digits) {
     // Far apart, each point's 50 copies give it a variance of σ²/50.
     const arma::vec x = arma::repmat(arma::vec{0, 10, 20, 30}, 50, 1);
@@ -109,6 +129,7 @@ BOOST_AUTO_TEST_CASE(bad_input_is_named) {
         refuses({.bounds = {{"gamma", {2, 3}}}}, "gamma starts at 1, but its bounds are 2 and 3"));
     BOOST_TEST(refuses({.bounds = {{"gamma", {3, 0.5}}}}, "in order"));
     BOOST_TEST(refuses({.noise = 5, .bounds = {{"noise", {0.1, 1}}}}, "noise starts at 5"));
+    BOOST_TEST(refuses({.fixed = {"gamma"}, .bounds = {{"gamma", {1, 2}}}}, "not learned"));
     BOOST_TEST(refuses({.fixed = {"noise"}}, "has no value"));
     BOOST_TEST(refuses({.noise = 0}, "unless it is fixed"));
     BOOST_TEST(refuses({.learn_on = 0}, "learn_on"));

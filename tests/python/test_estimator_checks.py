@@ -22,11 +22,14 @@ EXPECTED_FAILURES = {
 }
 
 
+# A weight divides a sample's noise. Repeating the sample would also tell that there is no noise.
+EXPECTED_FAILURES[mercer.GaussianProcess] = dict.fromkeys(WEIGHTS, "a weight is not a count")
+
+
 @parametrize_with_checks(
     [
         *(estimator() for estimator in EXPECTED_FAILURES),
         mercer.KernelRidge(),
-        mercer.GaussianProcess(),
         mercer.GaussianProcessRegressor(),
         mercer.KernelPCA(),
         mercer.KernelCCA(n_components=1),

@@ -146,7 +146,7 @@ def test_mercers_own_process_agrees_with_scikit_learn_at_what_it_learned(tmp_pat
         kernels.rbf(2.0), fixed="rbf__gamma", bounds={"noise": (0.5, 1)}
     ).fit(x, y)
     assert (held.kernel_.get_params()["gamma"], held.noise_) == pytest.approx((2, 0.5))
-    assert mercer.tune(mercer.GaussianProcess(), x, y, folds=2).best_score < 0.15
+    assert mercer.tune(mercer.GaussianProcess(), x, y, folds=5).best_score < 0.15
 
 
 def test_a_learned_kernel_serves_any_estimator():

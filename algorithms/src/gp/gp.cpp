@@ -57,7 +57,8 @@ ModelData learn_and_solve(const Data& data, const Kernel& kernel, const Gaussian
     const Setting setting = space.at(best.point);
     const Data* solved = best.data.get();
     require_covariance(*solved, setting.kernel, run.unstoppable());
-    if (!is_stopped && (solved->size() < data.size() || best.evaluation.standard_error > 0)) {
+    if (!is_stopped && (solved->size() < data.size() || solved->landmarks != data.landmarks ||
+                        best.evaluation.standard_error > 0)) {
         const auto stopped = until_stopped(run, [&, &last = best.evaluation] {
             run.report("solving", 0);
             last = make_likelihood(data, run)->evaluate(setting, nullptr);
@@ -170,7 +171,7 @@ GpModel GaussianProcess::fit(const Gram& gram, const arma::mat& targets,
     const Run run = start_learning(data, gram.kernel(), control);
     ModelData model = gp::learn_and_solve(data, gram.kernel(), *this, run);
     if (const Index rank = std::ssize(data.landmarks);
-        rank > 0) { // the Gram's own error is that of the start
+        !model.as<gp::State>().lower.empty()) { // the Gram's own error is that of the start
         const BoundKernel& basis = model.functions().basis();
         const Features features(basis.kernel(), basis.samples(),
                                 arma::mat(model.as<gp::State>().lower.data(), rank, rank),

@@ -187,7 +187,7 @@ private:
             return size.max() <= aim || !result.is_solved;
         };
         if (!conjugate_gradients(operations, sides, solved, products, is_done)) {
-            refuse_indefinite("a Gaussian process");
+            refuse_covariance();
         }
         arma::vec logs(sides.n_cols);
         std::ranges::transform(lengths, kept, logs.begin(), log_quadrature);

@@ -64,6 +64,11 @@ void take_solution(const Data& data, const arma::mat& solved, Evaluation& result
                    static_cast<double>(data.y.n_elem) * std::log(2 * std::numbers::pi) / 2;
 }
 
+void refuse_covariance(std::string_view finding) {
+    fail("{}, but learning needs a positive semidefinite kernel, since that is a covariance",
+         finding);
+}
+
 double with_least_jitter(double size, double first, const std::function<bool(double)>& attempt) {
     require_decomposable(std::isfinite(size));
     size = size > 0 ? size : 1;
@@ -72,7 +77,7 @@ double with_least_jitter(double size, double first, const std::function<bool(dou
             return part * size;
         }
     }
-    refuse_indefinite("a Gaussian process");
+    refuse_covariance();
 }
 
 std::pair<arma::mat, double> factor_landmarks(const GramNode& gram, IndexSpan landmarks,

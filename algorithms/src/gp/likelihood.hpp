@@ -68,6 +68,9 @@ std::unique_ptr<Likelihood> make_sparse_likelihood(const Data& data, const Run& 
 /// A⁻¹·(y, 1).
 void take_solution(const Data& data, const arma::mat& solved, Evaluation& result);
 
+/// Throws the DataError for an indefinite kernel.
+[[noreturn]] void refuse_covariance(std::string_view finding = "the Gram matrix is indefinite");
+
 /// Calls `attempt(jitter)` with rising parts of `size`, from `first`, until it succeeds. Returns
 /// that jitter; throws DataError if the matrix is clearly indefinite.
 double with_least_jitter(double size, double first, const std::function<bool(double)>& attempt);

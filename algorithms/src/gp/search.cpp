@@ -2,13 +2,14 @@
 
 #include "gp/lbfgs.hpp"
 
+#include <mercer/detail/kernel_table.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::detail::gp {
 namespace {
 
 constexpr Index default_evaluations = 500;
-/// What each of the two first starts may spend, before the better goes on.
+/// What each of the first starts may spend, before the best goes on.
 constexpr Index race_evaluations = 8;
 /// An ascent ends when this many steps together gain too little.
 constexpr std::size_t judged_steps = 3;
@@ -25,6 +26,14 @@ public:
             stages_.insert(stages_.begin(), std::make_shared<const Data>(data.subset(
                                                 {order.begin(), order.begin() + size})));
         }
+        // Far from its peak, the sparse bound rewards switching features off. So it starts from an
+        // exact process's peak.
+        if (!data.landmarks.empty()) {
+            const Index size = std::min(std::ssize(order), std::max<Index>(400, 12 * space.size()));
+            Data exact = data.subset({order.begin(), order.begin() + size});
+            exact.landmarks.clear();
+            stages_.insert(stages_.begin(), std::make_shared<const Data>(std::move(exact)));
+        }
     }
 
     void run() {
@@ -34,10 +43,13 @@ public:
             for (stage_ = 0; stage_ < std::ssize(stages_); ++stage_) {
                 const std::unique_ptr<Likelihood> likelihood =
                     make_likelihood(*stages_[stage_], run_);
-                if (start_ == 0 && stage_ == 0) {
-                    point = race(*likelihood);
+                if (start_ == 0 && (stage_ == 0 || space_.explains_little(point))) {
+                    point = race(*likelihood,
+                                 point); // more samples may show detail that looked like noise
+                } else if (stage_ > 0 && stages_[stage_]->landmarks.empty()) {
+                    point = space_.reopened(point);
                 }
-                const auto end = ascend(*likelihood, stage_ > 0 ? space_.reopened(point) : point,
+                const auto end = ascend(*likelihood, point,
                                         options_.max_iterations.value_or(default_evaluations));
                 if (!end) {
                     break;
@@ -50,22 +62,41 @@ public:
         }
     }
 
-    std::optional<Trial> best; ///< On the most samples so far.
+    std::optional<Trial> best; ///< Of the last stage that has been reached.
     Index evaluations = 0;
 
 private:
-    /// The user's values may be far better than the typical ones, or lie on a plateau.
-    arma::vec race(Likelihood& likelihood) {
-        if (arma::abs(space_.given() - space_.typical()).max() < 0.1) {
-            return space_.given();
+    /// The best point after a few steps from each of: `given`, which may be excellent or lie on a
+    /// plateau; the typical values; and shorter lengths, if the targets vary quickly.
+    arma::vec race(Likelihood& likelihood, const arma::vec& given) {
+        std::vector<arma::vec> starts = {given};
+        const auto enter = [&](const arma::vec& point) {
+            if (std::ranges::none_of(starts, [&](const arma::vec& own) {
+                    return arma::abs(own - point).max() < 0.5;
+                })) {
+                starts.push_back(point);
+            }
+        };
+        std::pair best_end(space_.typical(), -arma::datum::inf);
+        const auto keep_better = [&](const std::optional<std::pair<arma::vec, double>>& end) {
+            best_end = end && end->second > best_end.second ? *end : best_end;
+        };
+        enter(space_.typical());
+        if (arma::any(space_.typical(4) != space_.typical())) {
+            for (const double divisor : {1, 4, 16, 64, 256}) {
+                keep_better(ascend(likelihood, space_.typical(divisor), 1));
+            }
+            enter(best_end.first);
         }
-        const Index most =
-            std::min(race_evaluations, options_.max_iterations.value_or(race_evaluations));
-        const auto given = ascend(likelihood, space_.given(), most);
-        const auto typical = ascend(likelihood, space_.typical(), most);
-        return !typical                                    ? space_.given()
-               : given && given->second >= typical->second ? given->first
-                                                           : typical->first;
+        if (starts.size() == 1) {
+            return given;
+        }
+        for (const arma::vec& start : starts) {
+            keep_better(ascend(
+                likelihood, start,
+                std::min(race_evaluations, options_.max_iterations.value_or(race_evaluations))));
+        }
+        return best_end.first;
     }
 
     /// Nothing if the kernel overflows, or is indefinite, at that point.
@@ -127,9 +158,9 @@ private:
                 peaks.push_back(value);
                 point = at;
                 idle = 0;
-                if (!best || data->size() > best->data->size() ||
-                    (data == best->data && value > best->evaluation.value)) {
-                    best = Trial{at, data, std::move(*found)};
+                if (!best || stage_ > best->stage ||
+                    (stage_ == best->stage && value > best->evaluation.value)) {
+                    best = Trial{at, data, stage_, std::move(*found)};
                     is_best = true;
                 }
             }
@@ -181,13 +212,18 @@ Learned learn(const Data& data, const Indices& order, const ParameterSpace& spac
     if (const auto warning = space.bound_warning(best.point)) {
         summary.warnings.push_back(*warning);
     }
+    if (!stopped && space.explains_little(best.point)) {
+        summary.warnings.emplace_back("the noise takes most of the targets' variance: if there is "
+                                      "a signal, try restarts or another kernel");
+    }
     return {std::move(best), std::move(summary), stopped.has_value()};
 }
 
 Run start_learning(const Data& data, const Kernel& kernel, const Control& control) {
-    // The data and its subsets, and the fits of this step and the best.
+    // The data and its subsets, the fits of this step and the best, and the optimiser's history.
     const double held =
-        static_cast<double>(data.size()) * static_cast<double>(80 + 40 * columns_of(data.y));
+        static_cast<double>(data.size()) * static_cast<double>(80 + 40 * columns_of(data.y)) +
+        1500 * static_cast<double>(kernel.parameters().size());
     const BoundKernel few(kernel, data.all.subset(gather(data.rows, spread(data.size(), 256))));
     const Run run = start_run(control, few, "this Gaussian process", {.held = held});
     require_covariance(data, kernel, run);
@@ -196,9 +232,10 @@ Run start_learning(const Data& data, const Kernel& kernel, const Control& contro
 
 void require_covariance(const Data& data, const Kernel& kernel, const Run& run) {
     if (!kernel.is_valid_by_construction()) {
-        require_semidefinite(
-            fmt::format("a Gaussian process with the kernel {:.100}", kernel.text()),
-            impl(make_kernel_gram({kernel, data.own_samples(), run})), run);
+        if (const auto finding =
+                screen(impl(make_kernel_gram({kernel, data.own_samples(), run})), run)) {
+            refuse_covariance(fmt::format("with the kernel {}, {}", title_text(kernel), *finding));
+        }
     }
 }
 

@@ -8,6 +8,7 @@ namespace mercer::detail::gp {
 struct Trial {
     arma::vec point;
     std::shared_ptr<const Data> data;
+    Index stage;
     Evaluation evaluation;
     StopReason stop_reason = StopReason::converged; ///< Of the ascent that found it.
     double gap = 0; ///< What that ascent's last steps gained, for each observation.

@@ -17,9 +17,20 @@ bool is_all_fixed(const GaussianProcess& options) {
     return std::ranges::count(options.fixed, "all") > 0;
 }
 
-/// The power of a length that a parameter is.
+/// The power of a length that a parameter is; 0 if it is none.
 double length_power(Unit unit) {
-    return unit == Unit::per_square_length || unit == Unit::per_overlap ? 2 : 1;
+    switch (unit) {
+    case Unit::length:
+    case Unit::feature_length:
+        return 1;
+    case Unit::per_length:
+        return -1;
+    case Unit::per_square_length:
+    case Unit::per_overlap:
+        return -2;
+    default:
+        return 0;
+    }
 }
 
 /// The mean square of the targets about their prior mean.
@@ -74,8 +85,12 @@ ParameterSpace::ParameterSpace(const Kernel& kernel, const Data& data,
     for (Index k = 0; k <= noise; ++k) {
         const bool is_redundant = k < noise && !sizes[k].scales.empty() && !bounded.contains(k) &&
                                   std::ranges::all_of(sizes[k].scales, is_free);
-        if (is_free(k) && !is_redundant) {
+        if (k < noise && sizes[k].is_idle && is_free(k) && !bounded.contains(k)) {
+            start[k] = sizes[k].typical;
+        } else if (is_free(k) && !is_redundant) {
             free.push_back(k);
+        } else if (!is_free(k) && bounded.contains(k)) {
+            fail<OptionError>("bounds are given for {}, but it is not learned", paths_[k]);
         }
     }
     free_ = to_uvec(free);
@@ -96,14 +111,22 @@ ParameterSpace::ParameterSpace(const Kernel& kernel, const Data& data,
 }
 
 Indices ParameterSpace::find(const Kernel& given, const std::string& path) const {
-    Indices found =
-        path == "noise" ? Indices{std::ssize(paths_) - 1} : find_parameters(given, path);
-    for (Index& k : found) {
-        for (const Index added : path == "noise" ? Indices() : terms_.added) {
-            k += added <= k ? 1 : 0;
+    if (path == "noise") {
+        return {std::ssize(paths_) - 1};
+    }
+    try {
+        Indices found = find_parameters(given, path);
+        for (Index& k : found) {
+            std::ranges::for_each(terms_.added, [&](Index added) { k += added <= k ? 1 : 0; });
+        }
+        return found;
+    } catch (const OptionError&) {
+        try {
+            return find_parameters(terms_.kernel, path);
+        } catch (const OptionError& error) {
+            fail<OptionError>("{}, or noise", error.what());
         }
     }
-    return found;
 }
 
 void ParameterSpace::share_variance(arma::vec& values, const Indices& multiples, double variance,
@@ -132,8 +155,9 @@ void ParameterSpace::set_bounds(const Kernel& kernel, const GaussianProcess& opt
     arma::vec most(start.n_elem);
     for (const arma::uword k : free_) {
         const bool is_noise = k + 1 == start.n_elem;
-        const double reach =
-            units_[k] == Unit::multiple ? 1e7 : std::pow(1e5, length_power(units_[k]));
+        const double reach = units_[k] == Unit::multiple     ? 1e7
+                             : length_power(units_[k]) == -2 ? 1e10
+                                                             : 1e5;
         least[k] = std::min(typical_[k] / reach, start[k] / 10);
         most[k] = std::max(typical_[k] * (is_noise ? 1e3 : reach), start[k] * 10);
     }
@@ -148,7 +172,9 @@ void ParameterSpace::set_bounds(const Kernel& kernel, const GaussianProcess& opt
             fail<OptionError>("bounds are given for {}, but it is learned as gamma", path);
         }
         for (const Index k : find(kernel, path)) {
-            if ((path != "noise" || options.noise) && (start[k] < low || start[k] > high)) {
+            const bool is_given = path == "noise" ? options.noise.has_value()
+                                                  : std::ranges::count(terms_.added, k) == 0;
+            if (is_given && (start[k] < low || start[k] > high)) {
                 fail<OptionError>("{} starts at {}, but its bounds are {} and {}",
                                   path.ends_with("scales") ? paths_[k] : path, start[k], low, high);
             }
@@ -161,13 +187,27 @@ void ParameterSpace::set_bounds(const Kernel& kernel, const GaussianProcess& opt
     given_ = clamped(arma::log(start(free_) / typical_(free_)));
 }
 
+arma::vec ParameterSpace::typical(double divisor) const {
+    arma::vec point(size());
+    for (Index j = 0; j < size(); ++j) {
+        point[j] = units_[free_[j]] == Unit::per_overlap
+                       ? 0
+                       : -std::log(divisor) * length_power(units_[free_[j]]);
+    }
+    return clamped(point);
+}
+
+bool ParameterSpace::explains_little(const arma::vec& point) const {
+    return free_.back() + 1 == typical_.n_elem &&
+           point.back() > std::log(8); // the typical is a tenth
+}
+
 arma::vec ParameterSpace::random_point(Generator& random) const {
     arma::vec point(size());
     for (Index j = 0; j < size(); ++j) { // lengths from a thirtieth to three times the typical
         const Unit unit = units_[free_[j]];
-        const bool is_inverse = unit == Unit::per_square_length || unit == Unit::per_length;
-        point[j] = std::numbers::ln10 * (2 * random.uniform() - 1.5) * length_power(unit) *
-                   (is_inverse ? -1 : 1);
+        point[j] = std::numbers::ln10 * (2 * random.uniform() - 1.5) *
+                   (length_power(unit) != 0 ? length_power(unit) : 1);
     }
     return clamped(point);
 }

@@ -18,9 +18,12 @@ public:
     Index size() const { return static_cast<Index>(free_.n_elem); }
     const arma::vec& lower() const { return lower_; }
     const arma::vec& upper() const { return upper_; }
-    /// The values that the user gave, and the typical ones.
+    /// The values that the user gave.
     const arma::vec& given() const { return given_; }
-    arma::vec typical() const { return clamped(arma::zeros(size())); }
+    /// The typical values, with every length divided by `divisor`.
+    arma::vec typical(double divisor = 1) const;
+    /// Whether the noise is learned, and takes most of the targets' variance at a point.
+    bool explains_little(const arma::vec& point) const;
     arma::vec random_point(Generator& random) const;
     /// A point near `point` at which nothing is so nearly switched off that it has no slope to
     /// come back by. More samples may show that it matters.
@@ -39,7 +42,8 @@ public:
     Setting divided(const arma::vec& point, double divisor) const;
 
 private:
-    /// Positions in the list of the kernel's parameters, after which the noise comes.
+    /// Positions in the list of the kernel's parameters, after which the noise comes. A path is
+    /// that of the `given` kernel if it has one, since new multiples renumber the others.
     Indices find(const Kernel& given, const std::string& path) const;
     Kernel kernel_of(const arma::vec& values) const {
         return with_parameters(terms_.kernel, {values.memptr(), values.n_elem - 1});

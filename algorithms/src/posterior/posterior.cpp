@@ -8,9 +8,17 @@ namespace {
 /// One call's use of a model's Posterior.
 class Inquiry {
 public:
-    Inquiry(const Observations& seen, Index queries, const Control& control)
+    /// With `is_whole`, all the queries' columns are held at once.
+    Inquiry(const Observations& seen, Index queries, bool is_whole, const Control& control)
         : basis(seen.functions.basis()), size(basis.samples().size()),
-          run(start_run(control, basis, "a variance", {.held = 64 * static_cast<double>(size)})) {
+          run(start_run(
+              control, basis,
+              is_whole ? fmt::format("the covariance of {} samples", queries) : "a variance",
+              {.held =
+                   static_cast<double>(size + 2) *
+                   (64 +
+                    (is_whole ? (seen.low_rank ? 64.0 : 32.0) * static_cast<double>(queries) : 0)),
+               .later = 600 * static_cast<double>(size)})) {
         const std::shared_ptr<const GramNode> given =
             seen.training ? Access::pointer(*seen.training) : nullptr;
         // The lock is not held while factoring, so that no call waits past its own time limit.
@@ -60,11 +68,8 @@ public:
     }
 
     arma::mat whole(const BoundKernel& queries) const {
-        const Index count = queries.samples().size();
-        const Reservation room = run.reserve(
-            posterior_->workspace() + static_cast<double>(count) * posterior_->sample_bytes(size),
-            fmt::format("the covariance of {} samples", count));
-        const auto [left, right] = posterior_->explain(columns(queries, sequence(count)), 1, run);
+        const auto [left, right] =
+            posterior_->explain(columns(queries, sequence(queries.samples().size())), 1, run);
         return transposed_times(left, right, run);
     }
 
@@ -104,7 +109,7 @@ void require_finite(const arma::mat& result, const BoundKernel& basis) {
 
 arma::vec posterior_variances(const Observations& seen, const Samples& x, const Control& control) {
     const BoundKernel queries = seen.functions.basis().on(x, Run(control));
-    const Inquiry inquiry(seen, x.size(), control);
+    const Inquiry inquiry(seen, x.size(), false, control);
     arma::vec result(queries.diagonal(sequence(x.size())));
     result -= inquiry.diagonal(x.size(), 1,
                                [&](const Indices& some) { return inquiry.columns(queries, some); });
@@ -118,7 +123,7 @@ arma::mat posterior_covariance(const Observations& seen, const Samples& x, const
         fail("a covariance needs the kernel between the new samples, which precomputed rows do not "
              "give");
     }
-    const Inquiry inquiry(seen, x.size(), control);
+    const Inquiry inquiry(seen, x.size(), true, control);
     // Among themselves, sparse samples may have features that the basis's layout lacks.
     arma::mat result =
         x.size() > 0 ? matrix(impl(Gram(queries.kernel(), queries.samples(), control)), inquiry.run)
@@ -131,7 +136,7 @@ arma::mat posterior_covariance(const Observations& seen, const Samples& x, const
 }
 
 arma::vec observation_precisions(const Observations& seen, const Control& control) {
-    const Inquiry inquiry(seen, rows_of(seen.noises), control);
+    const Inquiry inquiry(seen, rows_of(seen.noises), false, control);
     return inquiry.diagonal(inquiry.size, 0, [&](const Indices& some) {
         arma::mat units(inquiry.size, some.size(), arma::fill::zeros);
         units.rows(some.front(), some.back()).eye();

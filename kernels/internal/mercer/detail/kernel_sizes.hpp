@@ -20,6 +20,9 @@ struct ParameterSize {
     double typical = 0;
     /// For the only width under a `length_scales`: the scales, which can do all that it does.
     Indices scales = {};
+    /// Whether it scales a constant feature in a distance. Nothing can be learned of it, and its
+    /// typical value switches the feature off.
+    bool is_idle = false;
 };
 /// For each parameter of a resolved kernel. A width under length scales suits them as they are.
 std::vector<ParameterSize> measure_parameters(const Kernel& kernel, const Samples& samples,
