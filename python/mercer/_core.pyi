@@ -137,6 +137,7 @@ class Process:
     def leave_one_out_residuals(self, control: Control, /) -> _Array: ...
 
 class LearningOptions:
+    noise: float | None
     fixed: list[str]
     bounds: dict[str, tuple[float, float]]
     learn_on: int

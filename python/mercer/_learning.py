@@ -160,6 +160,7 @@ def learn_kernel(
     y: Any,
     *,
     classes: bool | None = None,
+    noise: float | None = None,
     fixed: Paths = None,
     bounds: Bounds = None,
     learn_on: int = 2000,
@@ -185,6 +186,8 @@ def learn_kernel(
     options = _core.LearningOptions()
     options.fixed, options.bounds = _paths(fixed), _limits(bounds)
     options.learn_on, options.restarts = learn_on, n_init
+    if noise is not None:
+        options.noise = noise
     if sample_weight is not None:
         options.weights = np.asarray(sample_weight, dtype=np.float64).tolist()
     learned, messages, has_converged = _core.learn_kernel(

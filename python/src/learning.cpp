@@ -70,6 +70,7 @@ void bind_learning(nb::module_& module) {
     bind_process(module);
     nb::class_<KernelLearningOptions>(module, "LearningOptions")
         .def(nb::init<>())
+        .def_rw("noise", &KernelLearningOptions::noise)
         .def_rw("fixed", &KernelLearningOptions::fixed)
         .def_rw("bounds", &KernelLearningOptions::bounds)
         .def_rw("learn_on", &KernelLearningOptions::learn_on)

@@ -80,6 +80,7 @@ BOOST_AUTO_TEST_CASE(any_supervised_algorithm_can_learn_its_kernel) {
          {"train d --ignore y --c 10",
           "train d --ignore y --algorithm logistic --c 100 --rank 50 --learn-on 120",
           "train d --ignore side --algorithm svr --epsilon 0.05 --restarts 2",
+          "train d --ignore side --algorithm ridge --lambda 0.01 --noise 0.01 --fix noise",
           "tune d --ignore y --folds 3", "tune d --ignore side --algorithm gp --folds 2"}) {
         BOOST_TEST_CONTEXT(line) {
             const auto trained = json("mercer " + line + " -o m --learn");

@@ -24,7 +24,8 @@ Indices stratified_order(const std::vector<Indices>& groups, Generator& random) 
 LearnedKernel learn_on_groups(const Gram& gram, const std::vector<Indices>& groups,
                               const std::function<arma::mat(const Indices&)>& targets_of,
                               const KernelLearningOptions& given, const Control& control) {
-    const GaussianProcess options{.fixed = given.fixed,
+    const GaussianProcess options{.noise = given.noise,
+                                  .fixed = given.fixed,
                                   .bounds = given.bounds,
                                   .learn_on = given.learn_on,
                                   .restarts = given.restarts,

@@ -12,6 +12,7 @@ namespace mercer {
 /// Each means what it does for GaussianProcess.
 struct KernelLearningOptions {
     detail::ByName by_name = {};
+    std::optional<double> noise = {};
     std::vector<std::string> fixed = {};
     std::map<std::string, std::pair<double, double>> bounds = {};
     /// The most samples to learn from. Classes keep their proportions.
