@@ -183,7 +183,10 @@ def needles(setup: Setup) -> None:
         row = [title]
         for features, job in jobs:
             table = np.column_stack([x[:, :features], labels])
-            train, test = _arrays(setup, "train", table[:1000]), _arrays(setup, "test", table[1000:])
+            train, test = (
+                _arrays(setup, "train", table[:1000]),
+                _arrays(setup, "test", table[1000:]),
+            )
             flags = (train[0], "--targets", train[1], "-o", setup.scratch / "model")
             setup.mercer("fit_seconds", *job.split(), *flags)
             row.append(f"{setup.predict(test[0], '--targets', test[1])['accuracy']:.3f}")

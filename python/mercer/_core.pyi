@@ -145,13 +145,27 @@ class LearningOptions:
     weights: list[float]
 
 def learn_kernel(
-    kernel: Kernel, x: Samples, y: _Array, is_labels: bool, options: LearningOptions, control: Control, /
+    kernel: Kernel,
+    x: Samples,
+    y: _Array,
+    is_labels: bool,
+    options: LearningOptions,
+    control: Control,
+    /,
 ) -> tuple[Kernel, list[str], bool]: ...
 def default_learned_kernel(x: Samples, /) -> Kernel: ...
 def likelihood(
-    kernel: Kernel, x: Samples, y: _Array, noises: _Array, wanted: Sequence[bool] | None, control: Control, /
+    kernel: Kernel,
+    x: Samples,
+    y: _Array,
+    noises: _Array,
+    wanted: Sequence[bool] | None,
+    control: Control,
+    /,
 ) -> tuple[float, _Array, _Array]: ...
-def fit_with_noises(kernel: Kernel, x: Samples, y: _Array, noises: _Array, control: Control, /) -> Model: ...
+def fit_with_noises(
+    kernel: Kernel, x: Samples, y: _Array, noises: _Array, control: Control, /
+) -> Model: ...
 def check_mercer(kernel: Kernel, x: Samples, control: Control, /) -> tuple[Any, ...]: ...
 def hsic(
     k: Kernel, x: Samples, k2: Kernel, y: Samples, permutations: int, control: Control, /

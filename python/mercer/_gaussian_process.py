@@ -104,7 +104,7 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any, return_std: bool = False, return_cov: bool = False) -> Any:
-        """The means, with their deviations or covariance on request. These include a ``WhiteKernel``."""
+        """The means; on request with deviations or a covariance, which include ``WhiteKernel``."""
         require_one_spread(return_std, return_cov)
         X = validate_data(self, X, dtype=np.float64, order="C", reset=False)
         if hasattr(self, "_fitted"):
@@ -174,7 +174,8 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             or self.n_restarts_optimizer < 0
         ):
             raise ValueError(
-                f"n_restarts_optimizer is {self.n_restarts_optimizer!r}, but must be a whole number, 0 or more"
+                f"n_restarts_optimizer is {self.n_restarts_optimizer!r}, "
+                "but must be a whole number, 0 or more"
             )
 
     def _control(self) -> _core.Control:

@@ -60,7 +60,8 @@ class GaussianProcess(MultiOutputMixin, Regressor):
     samples and then solves on all, and ``rank`` gives a sparse process on that many landmarks.
 
     A fit sets ``kernel_``, ``noise_``, ``intercept_``, ``log_marginal_likelihood_value_`` with
-    its ``likelihood_error_``, and ``relevance_``: each feature's standard deviation over its length scale.
+    its ``likelihood_error_``, and ``relevance_``: each feature's standard deviation over its
+    length scale.
     """
 
     _algorithm = "gp"
@@ -108,7 +109,7 @@ class GaussianProcess(MultiOutputMixin, Regressor):
         return self._process.covariance(self._samples(X), self._control())
 
     def sample_y(self, X: Any, n_samples: int = 1, random_state: RandomState = 0) -> Array:
-        """Functions drawn from the posterior, by sample, then by target if several, then by draw."""
+        """Draws from the posterior, by sample, then by target if several, then by draw."""
         control = _inputs.control(
             self.threads,
             self.memory,

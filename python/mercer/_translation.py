@@ -24,7 +24,7 @@ Slot = tuple[str, str, int | None, float]
 
 @dataclass
 class _Part:
-    """A subexpression. Diagonals have a row for each sample: its value, then its slopes in theta."""
+    """A subexpression. A diagonal has a row a sample: its value, then its slopes in theta."""
 
     text: str | None  # None stands for 0
     smooth: Array
@@ -123,9 +123,9 @@ class Translation:
         )
         if kind not in (*simple, theirs.RBF, theirs.Matern, theirs.ExpSineSquared):
             raise ValueError(
-                f"the kernel {kernel} cannot be run: it must be made of scikit-learn's RBF, Matern, "
-                "RationalQuadratic, ExpSineSquared, DotProduct, ConstantKernel and WhiteKernel. "
-                "mercer.GaussianProcess takes Mercer's kernels and your own"
+                f"the kernel {kernel} cannot be run: it must be made of scikit-learn's RBF, "
+                "Matern, RationalQuadratic, ExpSineSquared, DotProduct, ConstantKernel and "
+                "WhiteKernel. mercer.GaussianProcess takes Mercer's kernels and your own"
             )
         if kind is theirs.Matern and kernel.nu not in (0.5, 1.5, 2.5, np.inf):
             raise ValueError(f"{kernel} cannot be run: nu must be 0.5, 1.5, 2.5 or infinity")

@@ -195,7 +195,8 @@ void check_gradient(const Kernel& kernel, const Samples& samples) {
     for (const Index k : detail::spread(std::ssize(parameters), 14)) {
         const std::string& path = parameters[k].path;
         const std::string name = path.substr(path.find('.') + 1);
-        if (std::ranges::count(std::array{"nu", "degree", "exponent", "index", "length"}, name) > 0) {
+        if (std::ranges::count(std::array{"nu", "degree", "exponent", "index", "length"}, name) >
+            0) {
             BOOST_TEST(gradient[k] == 0, path);
             continue;
         }
