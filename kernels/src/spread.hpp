@@ -2,6 +2,8 @@
 
 #include <mercer/detail/vectors.hpp>
 
+#include <armadillo>
+
 namespace mercer::detail {
 
 /// Where each feature lies, and how widely. A constant feature's scale is 0.
