@@ -6,3 +6,5 @@ find_path(MERCER_OPENBLAS_HEADERS openblas_config.h PATH_SUFFIXES openblas REQUI
 target_include_directories(mercer_lib SYSTEM PRIVATE ${MERCER_OPENBLAS_HEADERS})
 set_source_files_properties(src/run/blas.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+
+include(${PROJECT_SOURCE_DIR}/cmake/devices.cmake)

@@ -4,6 +4,9 @@ build_packages=(g++ cmake ninja-build libarmadillo-dev libopenblas-dev libhwy-de
     libnlopt-dev libutf8proc-dev libfmt-dev nlohmann-json3-dev libboost-iostreams-dev
     libboost-program-options-dev)
 
+# The headers of the OpenCL layer, which is built if they are there.
+device_packages=(ocl-icd-opencl-dev libclblast-dev)
+
 install_missing() {
     if ! command -v dpkg-query >/dev/null; then
         echo "This is not Debian or Ubuntu, so the equivalents of these must be installed: $*" >&2
@@ -32,7 +35,7 @@ python_environment() {
 # configure_everything FOLDER CMAKE_ARGUMENT...
 configure_everything() {
     install_missing "${build_packages[@]}" git libboost-test-dev libsvm-dev libsvm-tools \
-        libopenmpi-dev libopenblas0-openmp python3-dev
+        libopenmpi-dev libopenblas0-openmp python3-dev pocl-opencl-icd "${device_packages[@]}"
     python_environment build/python "nanobind>=2.5" scikit-learn pandas polars matplotlib pytest
     cmake -S . -B "$1" -G Ninja -DMERCER_BUILD_BENCHMARKS=ON -DMERCER_BUILD_MPI=ON \
         -DMERCER_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/python/bin/python" "${@:2}"

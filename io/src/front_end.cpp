@@ -9,7 +9,7 @@ std::vector<double> scales_of(const Kernel& kernel) {
     return impl(kernel).type->is_scaling ? impl(kernel).get<Numbers>("scales") : Numbers();
 }
 
-double cycles_per_entry(const Gram& gram) { return impl(gram).traits().cycles; }
+double cycles_per_entry(const Gram& gram, const Run& run) { return entry_cycles(impl(gram), run); }
 
 std::span<const Expansion> views_of(const Model& model) { return impl(model).expansions; }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <stop_token>
+#include <string>
 #include <string_view>
 
 namespace mercer {
@@ -15,8 +16,8 @@ struct Progress {
     double fraction = 0;    ///< An estimate, from 0 to 1, of how much of the stage is done.
 };
 
-/// The resources of one call, and the ways to watch and stop it. The same input, seed, threads and
-/// memory give the same bits.
+/// The resources of one call, and the ways to watch and stop it. The same input, seed, threads,
+/// memory and device give the same bits.
 struct Control {
     detail::ByName by_name = {};
     /// The most threads to use. By default, what the CPU affinity and quota allow.
@@ -34,6 +35,11 @@ struct Control {
     /// A stopped fit returns the best model so far, marked in its summary. A call that has no
     /// partial result yet throws Stopped.
     std::stop_token stop = {};
+
+    /// Where kernel values are computed: `cpu`, `gpu` (the best one found), `cuda`, `cuda:N`,
+    /// `opencl` or `opencl:N`. A device that is absent or fails throws Error, and a kernel that
+    /// cannot run on it throws DataError. `memory` limits only the host's.
+    std::string device = "cpu";
 };
 
 } // namespace mercer

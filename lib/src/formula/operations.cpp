@@ -95,7 +95,7 @@ constexpr Operation operations::share{
 constexpr Operation operations::power{
     .name = "power",
     .arrays = 1,
-    .source = "pow({0}, {1})",
+    .source = "whole_power({0}, {1})",
     .value = [](double a, double degree) { return std::pow(a, degree); },
     .apply = [](Values a, Values, double,
                 double degree) { simd::power(a, static_cast<Index>(degree)); },

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 namespace mercer::detail {
@@ -90,24 +91,47 @@ Term substitute(const Term& term, const std::function<Term(Index)>& replacement)
     return fold_term(term, rebuild, done);
 }
 
-std::string generate_source(const Term& term) {
-    std::string body;
-    std::map<const Term::Node*, std::string> done;
-    const auto name = [&](const Term& own, const std::vector<std::string>& operands) {
-        if (own->kind == Term::Kind::constant) {
-            return fmt::format("(real)({})", own->value);
+GeneratedSource generate_source(const std::vector<Term>& terms,
+                                std::span<const double> parameters) {
+    /// A variable, or a number if it has no name.
+    struct Operand {
+        std::string name;
+        double number = 0;
+    };
+    GeneratedSource result;
+    const auto text_of = [&](const Operand& operand) {
+        if (!operand.name.empty()) {
+            return operand.name;
+        }
+        result.numbers.push_back(operand.number);
+        return fmt::format("p[{}]", result.numbers.size() - 1);
+    };
+    std::map<const Term::Node*, Operand> done;
+    const auto write = [&](const Term& own, const std::vector<Operand>& operands) -> Operand {
+        if (own->kind == Term::Kind::quantity) {
+            return {fmt::format("q[{}]", own->slot)};
         }
         if (own->kind != Term::Kind::operation) {
-            return fmt::format("{}[{}]", own->kind == Term::Kind::quantity ? 'q' : 'p', own->slot);
+            return {{}, evaluate(own, {}, parameters)};
         }
+        const Operation& operation = *own->operation;
+        if (std::ranges::all_of(operands, &std::string::empty, &Operand::name)) {
+            return {{}, operation.value(operands.front().number, operands.back().number)};
+        }
+        const std::string first = text_of(operands.front());
+        const std::string second = operation.arrays == 2
+                                       ? text_of(operands.back())
+                                       : std::to_string(static_cast<Index>(operands.back().number));
         const std::string variable = fmt::format("t{}", done.size());
-        body += fmt::format(
-            "const real {} = {};\n", variable,
-            fmt::format(fmt::runtime(own->operation->source), operands.front(), operands.back()));
-        return variable;
+        result.text += fmt::format("const real {} = {};\n", variable,
+                                   fmt::format(fmt::runtime(operation.source), first, second));
+        return {variable};
     };
-    const std::string result = fold_term(term, name, done);
-    return fmt::format("{}return {};\n", body, result);
+    for (std::size_t k = 0; k < terms.size(); ++k) {
+        const std::string value = text_of(fold_term(terms[k], write, done));
+        result.text += fmt::format("values[{}] = {};\n", k, value);
+    }
+    return result;
 }
 
 } // namespace mercer::detail

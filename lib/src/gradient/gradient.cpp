@@ -1,3 +1,4 @@
+#include "device/matrix.hpp"
 #include "gradient/derivatives.hpp"
 #include "gradient/pair_slopes.hpp"
 
@@ -20,6 +21,23 @@ double weighted_sum(const Tile& weights, Values values) {
 
 std::span<double> column_of(arma::mat& a, Index j) { return {a.colptr(j), a.n_rows}; }
 
+/// Writes the weights to a tile of zeros.
+TileUser tiles_of(const PairWeights& weights) {
+    const auto by_rows = std::make_shared<const arma::mat>(weights.left.t());
+    const auto padded = std::make_shared<const arma::mat>(
+        arma::resize(weights.right, weights.right.n_rows + simd::padding, weights.right.n_cols));
+    return [=, given = weights.given](const Tile& tile) {
+        if (given) {
+            given(tile);
+        }
+        if (const Index depth = rows_of(*by_rows); depth > 0) {
+            simd::multiply_add({tile.rows, depth, tile.stride(), by_rows->colptr(tile.first_row),
+                                depth, padded->memptr() + tile.first_column, rows_of(*padded),
+                                tile.values.as<double>(), tile.stride()});
+        }
+    };
+}
+
 } // namespace
 
 /// A batch of columns, packed once for all the rows.
@@ -28,8 +46,8 @@ struct KernelGradient::Columns {
         : strip(owner.bound_, {which.begin(), which.end()}, Side::columns, Precision::f64),
           first(offset) {
         strip.keep(run);
-        for (const Index q : owner.quantities_) {
-            const Tape::Quantity& quantity = owner.tape_.quantities[q];
+        for (Index k = 0; k < std::ssize(owner.quantities_); ++k) {
+            const QuantityMeaning& quantity = owner.meaning(k);
             partners.emplace_back(quantity, owner.tape_.samples[quantity.view], which);
         }
     }
@@ -42,9 +60,8 @@ struct KernelGradient::Columns {
 class KernelGradient::Rows {
 public:
     Rows(KernelGradient& owner, IndexSpan which, Index offset, Index lane)
-        : owner_(owner), tape_(owner.tape_), count_(std::ssize(which)), first_(offset),
-          pack_(owner.bound_.pack(which, Side::rows, Precision::f64)),
-          totals_(column_of(owner.sums_, lane)), x_(tape_.views.size()),
+        : owner_(owner), tape_(owner.tape_), which_(which), count_(std::ssize(which)),
+          first_(offset), totals_(column_of(owner.sums_, lane)), x_(tape_.views.size()),
           slopes_(tape_.views.size()) {
         for (std::size_t v = 1; v < tape_.views.size(); ++v) {
             for (const auto view : {static_cast<std::size_t>(tape_.views[v].parent), v}) {
@@ -58,6 +75,7 @@ public:
     }
 
     void add(const Columns& columns, const TileUser& weights) && {
+        pack_ = owner_.bound_.pack(which_, Side::rows, Precision::f64);
         for (const Partners& own : columns.partners) {
             sums_.emplace_back(own.sum_size(), count_, arma::fill::zeros);
         }
@@ -65,10 +83,40 @@ public:
             owner_.run_.check();
             add_tile(columns, piece, weights);
         }
-        for (std::size_t k = 0; k < sums_.size(); ++k) {
-            const Index view = tape_.quantities[owner_.quantities_[k]].view;
+        for (Index k = 0; k < std::ssize(sums_); ++k) {
+            const Index view = owner_.meaning(k).view;
             columns.partners[k].finish(x_[view], sums_[k], slopes_[view]);
         }
+        pull_back();
+    }
+
+    /// The same from what `DeviceMatrix::weigh` gives these rows.
+    void add(const double* results, Index stride) && {
+        const auto result = [&](Index number) {
+            return arma::rowvec(results + number * stride, count_);
+        };
+        const Index slots = std::ssize(owner_.slots_);
+        for (Index term = 0; term < slots; ++term) {
+            totals_[owner_.slots_[term]] += arma::accu(result(term)) / 2;
+        }
+        for (Index k = 0, next = std::ssize(owner_.terms_); k < std::ssize(owner_.quantities_);
+             ++k) {
+            const QuantityMeaning& quantity = owner_.meaning(k);
+            arma::mat& slopes = slopes_[quantity.view];
+            if (quantity.side) {
+                const Partners none(quantity, tape_.samples[quantity.view], {});
+                arma::mat sums(none.sum_size(), count_, arma::fill::zeros);
+                sums.row(slopes.n_rows) = result(slots + k);
+                none.finish(x_[quantity.view], sums, slopes);
+            } else {
+                slopes.each_row([&](arma::rowvec& feature) { feature += result(next++); });
+            }
+        }
+        pull_back();
+    }
+
+private:
+    void pull_back() {
         for (Index v = std::ssize(tape_.views) - 1; v > 0; --v) {
             const Tape::View& view = tape_.views[v];
             for (Index r = 0; r < count_ && owner_.is_live_[v]; ++r) {
@@ -79,7 +127,6 @@ public:
         }
     }
 
-private:
     void add_tile(const Columns& columns, Index piece, const TileUser& weights) {
         const Index first = columns.strip.first(piece);
         const Index width = columns.strip.count(piece);
@@ -97,7 +144,7 @@ private:
             } else {
                 simd::multiply(derivative, given.values);
                 columns.partners[k].add({0, count_, first, width, derivative},
-                                        x_[tape_.quantities[owner_.quantities_[k]].view], sums_[k]);
+                                        x_[owner_.meaning(k).view], sums_[k]);
             }
         };
         owner_.formula_.run(std::cref(fill_source), given.values.size, std::cref(use));
@@ -105,6 +152,7 @@ private:
 
     const KernelGradient& owner_;
     const Tape& tape_;
+    IndexSpan which_;
     Index count_;
     Index first_;
     std::unique_ptr<Pack> pack_;
@@ -142,13 +190,14 @@ KernelGradient::KernelGradient(const Kernel& kernel, const Samples& samples,
         }
     }
     for (Index q = 0; q < program.quantity_count(); ++q) {
-        if (is_live_[tape_.quantities[q].view] && tape_.quantities[q].side != Side::columns) {
+        if (const QuantityMeaning& own = program.meanings()[q];
+            is_live_[own.view] && own.side != Side::columns) {
             quantities_.push_back(q);
             variables.push_back(Term::quantity(q));
         }
     }
-    formula_ =
-        Formula(derivatives(program.term(), variables), program.parameters(), program.quantities());
+    terms_ = derivatives(program.term(), variables);
+    formula_ = Formula(terms_, program.parameters(), program.quantities());
     // The formula's arrays should stay in the second cache.
     const TileTraits traits = bound_.traits();
     const Index row_bytes = 8 * ((formula_.arrays() + 1) * traits.columns + width_);
@@ -162,7 +211,7 @@ KernelGradient::KernelGradient(const Kernel& kernel, const Samples& samples,
 }
 
 void KernelGradient::find_opaque_slots(std::vector<bool>& wanted) {
-    for (const Tape::Quantity& quantity : tape_.quantities) {
+    for (const QuantityMeaning& quantity : bound_.program().meanings()) {
         bool is_opaque = !quantity.pairing;
         for (Index v = quantity.view; v > 0; v = tape_.views[v].parent) {
             const Tape::View& view = tape_.views[v];
@@ -178,7 +227,26 @@ void KernelGradient::find_opaque_slots(std::vector<bool>& wanted) {
     }
 }
 
-void KernelGradient::add_half(IndexSpan rows, IndexSpan columns, const TileUser& weights) {
+void KernelGradient::add_offloaded_half(IndexSpan rows, IndexSpan columns,
+                                        const PairWeights& weights) {
+    DeviceMatrix matrix(bound_, columns, bound_, rows, Precision::f64, run_);
+    if (terms_.empty()) {
+        return;
+    }
+    matrix.weigh(
+        terms_, quantities_, weights,
+        [&](Index first, Index count, const double* results, Index stride) {
+            run_.deal(divide_up(count, height_), run_.lanes(),
+                      static_cast<double>(8 * height_ * width_), [&](Index lane, Index piece) {
+                          const Index top = piece * height_;
+                          Rows(*this, columns.subspan(first + top, std::min(height_, count - top)),
+                               first + top, lane)
+                              .add(results + top, stride);
+                      });
+        });
+}
+
+void KernelGradient::add_local_half(IndexSpan rows, IndexSpan columns, const TileUser& weights) {
     const TileTraits traits = bound_.traits();
     const Index batch =
         round_up(run_.batch_bytes() / (8 * traits.pack_size + 2 * width_ + 8) + 1, traits.columns);
@@ -196,17 +264,26 @@ void KernelGradient::add_half(IndexSpan rows, IndexSpan columns, const TileUser&
                           .add(some, weights);
                   });
     }
+}
+
+void KernelGradient::add_half(IndexSpan rows, IndexSpan columns, const PairWeights& given) {
+    const TileUser weights = tiles_of(given);
+    if (is_offloaded(bound_, run_)) {
+        add_offloaded_half(rows, columns, given);
+    } else {
+        add_local_half(rows, columns, weights);
+    }
     add_differences([&](const BoundKernel& moved) {
         arma::vec sums(columns.size(), arma::fill::zeros);
         for_each_tile(moved, rows,
                       Strip(moved, {columns.begin(), columns.end()}, Side::columns, Precision::f64),
                       run_, [&](const Tile& tile) {
                           const Scratch room(tile.values.size, Precision::f64);
-                          const Tile given{tile.first_row, tile.rows, tile.first_column,
-                                           tile.columns, room.values()};
-                          given.values.zero();
-                          weights(given);
-                          sums[tile.first_column] += weighted_sum(given, tile.values) / 2;
+                          const Tile own{tile.first_row, tile.rows, tile.first_column, tile.columns,
+                                         room.values()};
+                          own.values.zero();
+                          weights(own);
+                          sums[tile.first_column] += weighted_sum(own, tile.values) / 2;
                       });
         return arma::accu(sums);
     });
@@ -227,7 +304,7 @@ void KernelGradient::add_differences(const std::function<double(const BoundKerne
 void KernelGradient::add_block(IndexSpan rows, IndexSpan columns, const arma::mat& weights) {
     for (const bool is_transposed : {false, true}) {
         add_half(is_transposed ? columns : rows, is_transposed ? rows : columns,
-                 [&](const Tile& tile) {
+                 {[&](const Tile& tile) {
                      for (Index r = 0; r < tile.rows; ++r) {
                          auto* const line = tile.row(r).as<double>();
                          for (Index c = 0, i = tile.first_row + r, j = tile.first_column;
@@ -235,7 +312,7 @@ void KernelGradient::add_block(IndexSpan rows, IndexSpan columns, const arma::ma
                              line[c] = is_transposed ? weights.at(j, i) : weights.at(i, j);
                          }
                      }
-                 });
+                 }});
     }
 }
 
@@ -268,19 +345,6 @@ arma::vec KernelGradient::total() const {
         bound_.program().overflow();
     }
     return result;
-}
-
-TileUser product_weights(const arma::mat& left, const arma::mat& right) {
-    const auto by_rows = std::make_shared<const arma::mat>(left.t());
-    const auto padded = std::make_shared<const arma::mat>(
-        arma::resize(right, right.n_rows + simd::padding, right.n_cols));
-    return [=](const Tile& tile) {
-        if (const Index depth = rows_of(*by_rows); depth > 0) {
-            simd::multiply_add({tile.rows, depth, tile.stride(), by_rows->colptr(tile.first_row),
-                                depth, padded->memptr() + tile.first_column, rows_of(*padded),
-                                tile.values.as<double>(), tile.stride()});
-        }
-    };
 }
 
 } // namespace mercer::detail

@@ -25,7 +25,7 @@ arma::mat written_out(const Samples& samples, IndexSpan which, Index height) {
     return result;
 }
 
-Partners::Partners(const Tape::Quantity& quantity, const Samples& samples, IndexSpan which)
+Partners::Partners(const QuantityMeaning& quantity, const Samples& samples, IndexSpan which)
     : quantity_(quantity), samples_(samples), which_(which), width_(Vectors(samples).width()),
       centre_(sum_size(), arma::fill::zeros) {
     if (!quantity.side && (samples.kind() == Samples::Kind::dense || width_ <= 128)) {

@@ -13,7 +13,7 @@ arma::mat written_out(const Samples& samples, IndexSpan which, Index height);
 /// The samples z of some columns, as one quantity reads them.
 class Partners {
 public:
-    Partners(const Tape::Quantity& quantity, const Samples& samples, IndexSpan which);
+    Partners(const QuantityMeaning& quantity, const Samples& samples, IndexSpan which);
 
     /// The height of the sums: one for each feature, then the sum of G, then padding.
     Index sum_size() const { return round_up(width_ + 1, simd::product_padding); }
@@ -27,7 +27,7 @@ private:
     template <typename Slope>
     void add_entries(const Tile& g, const arma::mat& x, arma::mat& sums, Slope slope) const;
 
-    Tape::Quantity quantity_;
+    QuantityMeaning quantity_;
     Samples samples_;
     IndexSpan which_;
     Index width_;

@@ -1,5 +1,6 @@
 // Entries of a kernel matrix, as Armadillo matrices.
 
+#include "device/matrix.hpp"
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/gram_node.hpp>
 
@@ -11,6 +12,18 @@ namespace detail {
 // whole columns of the result, so that no two fault in the same page.
 static void fill_tiles(const Tiler& a, IndexSpan of_a, const Tiler& b, IndexSpan of_b,
                        bool is_upper, arma::mat& result, const Run& run) {
+    const auto store = [&](const Tile& tile, Index first) {
+        for (Index r = 0; r < tile.rows; ++r) {
+            double* const target = &result.at(first + tile.first_column, tile.first_row + r);
+            tile.row(r).copy_to({target, tile.columns, Precision::f64});
+        }
+    };
+    if (is_offloaded(a, run)) {
+        DeviceMatrix(a, of_a, b, of_b, Precision::f64, run).for_each_tile([&](const Tile& tile) {
+            store(tile, 0);
+        });
+        return;
+    }
     const Strip rows(b, {of_b.begin(), of_b.end()}, Side::rows, Precision::f64);
     const TileTraits traits = a.traits();
     const Index batch =
@@ -19,12 +32,7 @@ static void fill_tiles(const Tiler& a, IndexSpan of_a, const Tiler& b, IndexSpan
         const IndexSpan some = of_a.subspan(first, std::min(batch, std::ssize(of_a) - first));
         Strip columns(a, {some.begin(), some.end()}, Side::columns, Precision::f64);
         columns.keep(run);
-        const TileUser store = [&](const Tile& tile) {
-            for (Index r = 0; r < tile.rows; ++r) {
-                double* const target = &result.at(first + tile.first_column, tile.first_row + r);
-                tile.row(r).copy_to({target, tile.columns, Precision::f64});
-            }
-        };
+        const TileUser keep = [&](const Tile& tile) { store(tile, first); };
         const double cycles = traits.cycles * static_cast<double>(rows.count(0) * columns.size());
         run.parallel(rows.pieces(), cycles, [&](Index row_piece) {
             const auto pack = rows.pack(row_piece);
@@ -33,7 +41,7 @@ static void fill_tiles(const Tiler& a, IndexSpan of_a, const Tiler& b, IndexSpan
             for (Index piece = 0; piece < columns.pieces() && first + columns.first(piece) < end;
                  ++piece) {
                 run.check();
-                use_tile(rows, row_piece, *pack, columns, piece, *columns.pack(piece), store);
+                use_tile(rows, row_piece, *pack, columns, piece, *columns.pack(piece), keep);
             }
         });
     }

@@ -56,6 +56,17 @@ public:
         }
     }
 
+    std::optional<Selection> select(IndexSpan which) const override {
+        std::optional<Selection> result = inner().select(which);
+        if (result) {
+            result->shifts.resize(which.size());
+            for (std::size_t k = 0; k < which.size(); ++k) {
+                result->shifts[k] += shift(which[k]);
+            }
+        }
+        return result;
+    }
+
     arma::mat multiply(const arma::mat& v, Precision precision, const Run& run) const override {
         arma::mat result = inner().multiply(v.each_row() - arma::mean(v), precision, run);
         result.each_row() -= arma::mean(result);

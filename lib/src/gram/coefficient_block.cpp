@@ -1,4 +1,5 @@
 #include "gram/coefficient_block.hpp"
+#include "device/matrix.hpp"
 
 #include <mercer/detail/gram_node.hpp>
 
@@ -46,6 +47,14 @@ void CoefficientBlock::apply(const Tile& tile, double* sums, Index stride) const
 
 void add_sparse_product(const GramNode& gram, IndexSpan rows, const Coefficients& amounts,
                         arma::mat& sums, const Run& run) {
+    if (is_offloaded(gram, run)) {
+        DeviceMatrix(gram, sequence(gram.size()), gram, rows, Precision::f64, run)
+            .multiply(amounts, [&](Index first, Index count, double* values, Index stride) {
+                const arma::mat some(values, stride, amounts.outputs(), false);
+                sums(first, 0, arma::size(count, some.n_cols)) += some.head_rows(count);
+            });
+        return;
+    }
     const std::vector<CoefficientBlock> pieces = CoefficientBlock::cut(
         amounts, Strip(gram, {rows.begin(), rows.end()}, Side::rows, Precision::f64));
     const Index height = gram.traits().rows;

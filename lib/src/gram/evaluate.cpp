@@ -1,6 +1,7 @@
 // Evaluating an Expansion. A batch of samples lies along the vectors and the basis down the tile,
 // so one kernel value serves every function that uses its basis sample. For a few samples the roles
 // are swapped, since they would leave the vectors all but empty.
+#include "device/matrix.hpp"
 #include "gram/coefficient_block.hpp"
 
 #include <mercer/detail/require.hpp>
@@ -114,11 +115,36 @@ void ExpansionData::evaluate_few(const BoundKernel& queries, const Run& run,
     }
 }
 
+void ExpansionData::evaluate_offloaded(const BoundKernel& queries, const Run& run,
+                                       const Sink& sink) const {
+    constexpr Index step = 256;
+    const Index size = queries.samples().size();
+    const Index outputs = std::ssize(offsets_);
+    DeviceMatrix(queries, sequence(size), basis_, sequence(basis_.samples().size()), Precision::f64,
+                 run)
+        .multiply(coefficients_, [&](Index first, Index count, double* values, Index stride) {
+            arma::mat sums(values, stride, outputs, false);
+            sums.each_row() += arma::rowvec(offsets_);
+            if (!sums.is_finite()) {
+                basis_.program().overflow();
+            }
+            run.parallel(divide_up(count, step), static_cast<double>(4 * step * outputs),
+                         [&](Index piece) {
+                             const Index top = piece * step;
+                             sink(first + top, std::min(step, count - top), values + top, stride);
+                         });
+            run.report("predicting",
+                       static_cast<double>(first + count) / static_cast<double>(size));
+        });
+}
+
 void ExpansionData::evaluate(const Samples& x, const Run& whole, const Sink& sink) const {
     const BoundKernel queries = basis_.on(x, whole);
     const Index packed_bytes = 8 * tile_stride(basis_.samples().size()) * basis_.traits().pack_size;
-    if (x.size() <= few_samples && basis_.program().can_swap_sides() &&
-        packed_bytes <= whole.memory()) {
+    if (is_offloaded(basis_, whole)) {
+        evaluate_offloaded(queries, whole, sink);
+    } else if (x.size() <= few_samples && basis_.program().can_swap_sides() &&
+               packed_bytes <= whole.memory()) {
         whole.check();
         evaluate_few(queries, whole, sink);
     } else {
@@ -126,7 +152,10 @@ void ExpansionData::evaluate(const Samples& x, const Run& whole, const Sink& sin
     }
 }
 
-std::vector<double> ExpansionData::float_errors() const {
+std::vector<double> ExpansionData::float_errors(const Run& run) const {
+    if (is_offloaded(basis_, run)) {
+        return {};
+    }
     const Bound bound = basis_.bound();
     std::vector<double> errors(offsets_.size());
     for (Index o = 0; o < coefficients_.outputs(); ++o) {

@@ -35,7 +35,7 @@ public:
 
     std::optional<std::pair<Gram, Index>> staged(const Run& run) const override {
         const Index bytes = size() * traits().pack_size * bytes_of(Precision::f32);
-        if (bytes > run.memory()) {
+        if (bytes > run.memory() || is_offloaded(*this, run)) {
             return {};
         }
         BoundKernel copy = bound_;
@@ -51,6 +51,7 @@ public:
     void fill(const Pack& rows, const Pack& columns, Values out) const override {
         bound_.fill(rows, columns, out);
     }
+    std::optional<Selection> select(IndexSpan which) const override { return bound_.select(which); }
 
 private:
     BoundKernel bound_;
@@ -86,6 +87,9 @@ public:
     std::unique_ptr<Pack> pack(IndexSpan which, Side side, Precision precision) const override {
         return inner().pack(gather(positions_, which), side, precision);
     }
+    std::optional<Selection> select(IndexSpan which) const override {
+        return inner().select(gather(positions_, which));
+    }
 
 private:
     Indices positions_;
@@ -104,7 +108,7 @@ void require_operand(std::string_view what, const arma::mat& operand, Index size
     }
 }
 
-arma::vec square_gradient(const Gram& gram, const TileUser& twice, const Run& run) {
+arma::vec square_gradient(const Gram& gram, const PairWeights& twice, const Run& run) {
     KernelGradient gradient(gram.kernel(), plain_samples("a gradient", gram), {}, run);
     gradient.add_square(sequence(gram.size()), twice);
     return gradient.total();
@@ -162,7 +166,7 @@ arma::vec Gram::gradient(const arma::mat& w, const Control& control) const {
             }
         }
     };
-    return detail::square_gradient(*this, twice, start_run(control, *impl_, "a gradient"));
+    return detail::square_gradient(*this, {twice}, start_run(control, *impl_, "a gradient"));
 }
 
 arma::vec Gram::gradient(const arma::mat& u, const arma::mat& v, const Control& control) const {
@@ -173,9 +177,8 @@ arma::vec Gram::gradient(const arma::mat& u, const arma::mat& v, const Control& 
     }
     const detail::Run run =
         start_run(control, *impl_, "a gradient", {.held = 64 * static_cast<double>(u.n_elem)});
-    const detail::TileUser twice =
-        detail::product_weights(arma::join_rows(u, v), arma::join_rows(v, u));
-    return detail::square_gradient(*this, twice, run);
+    return detail::square_gradient(
+        *this, {.left = arma::join_rows(u, v), .right = arma::join_rows(v, u)}, run);
 }
 
 Gram Gram::subset(std::span<const Index> positions) const {

@@ -2,6 +2,7 @@
 // columns, and transposed, for its rows. Rows are taken a band at a time, and a band meets every
 // later piece of columns. A piece belongs to one lane, so only the band's sums are held by each.
 
+#include "device/matrix.hpp"
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/gram_node.hpp>
 
@@ -152,6 +153,10 @@ Index product_bytes(Index size, Index vectors, const Run& run) {
 }
 
 arma::mat GramNode::multiply(const arma::mat& v, Precision precision, const Run& run) const {
+    if (is_offloaded(*this, run)) {
+        const Indices all = sequence(size());
+        return DeviceMatrix(*this, all, *this, all, precision, run).times(v);
+    }
     return v.is_empty() ? v : SymmetricProduct(*this, v, precision, run).compute();
 }
 

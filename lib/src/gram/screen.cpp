@@ -103,7 +103,7 @@ bool is_rounded_to_float(const arma::mat& entries) {
 } // namespace
 
 double float_noise(const GramNode& gram, const Run& run) {
-    if (!std::isfinite(gram.bound().error)) {
+    if (!std::isfinite(entry_bound(gram, run).error)) {
         return Bound().error;
     }
     const Indices rows = spread(gram.size(), 24);

@@ -90,7 +90,7 @@ Gram SharedQuantities::gram(const Kernel& kernel, const Run& run,
         tables_.reset();
         const Index n = samples_.size();
         bytes_ = 8 * n * (n * program.quantity_count() + bound.traits().pack_size);
-        if (!is_worth_storing(bound) || bytes_ > run.memory()) {
+        if (!is_worth_storing(bound, run) || bytes_ > run.memory()) {
             bytes_ = 0;
             return plain;
         }

@@ -50,7 +50,9 @@ void gather_tile(const double* matrix, Index size, IndexSpan rows, IndexSpan col
     });
 }
 
-bool is_worth_storing(const Tiler& tiler) { return tiler.traits().cycles > stored_cycles; }
+bool is_worth_storing(const Tiler& tiler, const Run& run) {
+    return entry_cycles(tiler, run) > stored_cycles;
+}
 
 ProductPlan plan_products(const Gram& gram, const Run& run, double spared) {
     const double room = 0.75 * (static_cast<double>(run.memory()) - spared);
@@ -65,7 +67,7 @@ ProductPlan plan_products(const Gram& gram, const Run& run, double spared) {
             run.reserve(static_cast<double>(bytes - features->stored_bytes()), "storing features")};
     }
     const double bytes = 8 * std::pow(gram.size(), 2);
-    if (!is_worth_storing(impl(gram)) || bytes > room) {
+    if (!is_worth_storing(impl(gram), run) || bytes > room) {
         return {gram, "Gram streamed"};
     }
     Reservation stored = run.reserve(bytes, "storing the Gram matrix");

@@ -1,3 +1,4 @@
+#include "device/matrix.hpp"
 #include <mercer/detail/tiles.hpp>
 
 namespace mercer::detail {
@@ -41,7 +42,8 @@ void use_tile(const Strip& rows, Index row_piece, const Pack& row_pack, const St
     use({rows.first(row_piece), height, columns.first(column_piece), width, scratch.values()});
 }
 
-void for_each_tile(const Strip& rows, const Strip& columns, const Run& run, const TileUser& use) {
+void for_each_packed_tile(const Strip& rows, const Strip& columns, const Run& run,
+                          const TileUser& use) {
     const double cycles =
         rows.tiler().traits().cycles * static_cast<double>(rows.size() * columns.count(0));
     run.parallel(columns.pieces(), cycles, [&](Index column_piece) {
@@ -55,6 +57,11 @@ void for_each_tile(const Strip& rows, const Strip& columns, const Run& run, cons
 
 void for_each_tile(const Tiler& tiler, IndexSpan rows, const Strip& columns, const Run& run,
                    const TileUser& use) {
+    if (is_offloaded(tiler, run)) {
+        DeviceMatrix(columns.tiler(), columns.samples(), tiler, rows, columns.precision(), run)
+            .for_each_tile(use);
+        return;
+    }
     const TileTraits traits = tiler.traits();
     const Index row_bytes = std::max<Index>(traits.pack_size * bytes_of(columns.precision()), 1);
     const Index batch = round_up(run.batch_bytes() / row_bytes + 1, traits.rows);
@@ -62,7 +69,7 @@ void for_each_tile(const Tiler& tiler, IndexSpan rows, const Strip& columns, con
         const IndexSpan some = rows.subspan(first, std::min(batch, std::ssize(rows) - first));
         Strip strip(tiler, {some.begin(), some.end()}, Side::rows, columns.precision());
         strip.keep(run);
-        for_each_tile(strip, columns, run, [&](Tile tile) {
+        for_each_packed_tile(strip, columns, run, [&](Tile tile) {
             tile.first_row += first;
             use(tile);
         });
@@ -71,6 +78,13 @@ void for_each_tile(const Tiler& tiler, IndexSpan rows, const Strip& columns, con
 
 void add_combination(IndexSpan rows, std::span<const double> coefficients, const Strip& columns,
                      std::span<double> out, const Run& run) {
+    if (const Tiler& tiler = columns.tiler(); is_offloaded(tiler, run)) {
+        const arma::vec sums =
+            DeviceMatrix(tiler, columns.samples(), tiler, rows, columns.precision(), run)
+                .times(arma::mat(coefficients.data(), rows.size(), 1));
+        std::transform(sums.begin(), sums.end(), out.begin(), out.begin(), std::plus());
+        return;
+    }
     std::vector<std::int32_t> every_row(columns.tiler().traits().rows);
     std::iota(every_row.begin(), every_row.end(), 0);
     for_each_tile(columns.tiler(), rows, columns, run, [&](const Tile& tile) {

@@ -30,13 +30,11 @@ struct Builder::Draft {
 
     const Samples& samples(Index view) { return program.samples_of(view, references, run); }
 
-    Term use(Index& quantity, const Tape::Quantity& meaning) {
+    Term use(Index& quantity, const QuantityMeaning& meaning) {
         if (quantity < 0) {
             quantity = std::ssize(program.quantities_);
             program.quantities_.emplace_back();
-            if (tape != nullptr) {
-                tape->quantities.push_back(meaning);
-            }
+            program.meanings_.push_back(meaning);
         }
         return Term::quantity(quantity);
     }
@@ -136,9 +134,9 @@ Builder Builder::on_view(Index view) const {
 }
 
 Term Builder::on_diagonal(const Term& term, Side side) const {
-    const std::vector<Tape::Quantity>& meanings = draft_->tape->quantities;
+    const std::vector<QuantityMeaning>& meanings = draft_->program.meanings_;
     return substitute(term, [&](Index slot) {
-        Tape::Quantity meaning = meanings[slot];
+        QuantityMeaning meaning = meanings[slot];
         if (meaning.side) { // it is a self already, of this side or the other
             const auto is_it = [&](const auto& entry) { return entry.second == slot; };
             slot = std::ranges::find_if(draft_->selves, is_it)->first.first;

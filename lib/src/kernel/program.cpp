@@ -126,11 +126,12 @@ void Program::overflow() const {
 BoundKernel::BoundKernel(const Kernel& kernel, Samples samples, const Run& run, const Peers& peers,
                          Tape* tape)
     : samples_(std::move(samples)),
-      program_(std::make_shared<const Program>(kernel, samples_, inputs_, peers, run, tape)) {}
+      program_(std::make_shared<const Program>(kernel, samples_, inputs_, peers, run, tape)),
+      identity_(std::make_shared<const bool>(true)) {}
 
 BoundKernel::BoundKernel(std::shared_ptr<const Program> program, Samples samples, const Run& run)
     : samples_(std::move(samples)), inputs_(program->prepare(samples_, run)),
-      program_(std::move(program)) {}
+      program_(std::move(program)), identity_(std::make_shared<const bool>(false)) {}
 
 BoundKernel BoundKernel::on(const Samples& others, const Run& run) const {
     return {program_, conform(others, samples_), run};

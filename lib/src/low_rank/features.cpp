@@ -38,6 +38,7 @@ Features::Features(const Kernel& kernel, Samples basis, arma::mat lower, const S
                                        run)),
       samples_(map_->basis.on(samples, run)) {}
 
+const BoundKernel& Features::basis() const { return map_->basis; }
 Index Features::rank() const { return map_->packs.size(); }
 
 const Peers& Features::peers() const { return *map_->peers; }
@@ -68,7 +69,7 @@ Features Features::subset(IndexSpan positions) const {
 Features Features::stored(Index bytes, const Run& run) const {
     const Index all = samples_.samples().size();
     const Index count = std::min(all, bytes / (8 * stride()));
-    if (!is_worth_storing(samples_) || count <= stored_count_ || 2 * size() < all) {
+    if (!is_worth_storing(samples_, run) || count <= stored_count_ || 2 * size() < all) {
         return *this;
     }
     const auto store = std::make_shared<const Buffer>(count * stride(), Precision::f64);
@@ -85,7 +86,7 @@ Features Features::stored(Index bytes, const Run& run) const {
 }
 
 Features Features::rough(double weight, double floor, const Run& run) const {
-    if (map_->is_lookup || !std::isfinite(samples_.bound().error) ||
+    if (map_->is_lookup || !std::isfinite(entry_bound(samples_, run).error) ||
         samples_.traits().rows < block_height || 2 * stored_count_ > size() || size() == 0) {
         return *this;
     }
@@ -171,6 +172,21 @@ void Features::for_each_part(Index first, Index count, Values room, const TileUs
 
 Features::Swept Features::sweep(const arma::mat& functions, Index amounts, Index tallies,
                                 const Visit& visit, const Run& run) const {
+    Swept result = is_offloaded(samples_, run)
+                       ? offloaded_sweep(functions, amounts, tallies, visit, run)
+                       : local_sweep(functions, amounts, tallies, visit, run);
+    if (amounts > 0) {
+        result.sums.head_rows(rank()) = whitened(result.sums.head_rows(rank()));
+        result.sums = peers().sum(std::move(result.sums));
+        if (!result.sums.is_finite()) {
+            samples_.program().overflow();
+        }
+    }
+    return result;
+}
+
+Features::Swept Features::local_sweep(const arma::mat& functions, Index amounts, Index tallies,
+                                      const Visit& visit, const Run& run) const {
     const bool has_functions = functions.n_cols > 0;
     const TileFunctions applied(has_functions ? on_kernel_values(functions) : arma::mat(), stride(),
                                 precision());
@@ -238,11 +254,7 @@ Features::Swept Features::sweep(const arma::mat& functions, Index amounts, Index
         for (Index lane = 1; lane < lanes; ++lane) {
             sums[0] += sums[lane];
         }
-        result.sums = peers().sum(
-            arma::join_cols(whitened(sums[0].head_rows(rank())), sums[0].row(stride())));
-        if (!result.sums.is_finite()) {
-            samples_.program().overflow();
-        }
+        result.sums = arma::join_cols(sums[0].head_rows(rank()), sums[0].row(stride()));
     }
     return result;
 }

@@ -24,11 +24,14 @@ arma::mat Features::sum_of_squares(Index blocks, const std::function<arma::mat(I
     });
     sums.resize(1);
     sums[0] = arma::symmatu(sums[0]);
-    return peers().sum(std::move(sums[0]));
+    return std::move(sums[0]);
 }
 
 arma::mat Features::second_moment(const std::function<double(Index)>& weight, const Run& run,
                                   const arma::vec& centre) const {
+    if (is_offloaded(samples_, run)) {
+        return peers().sum(offloaded_moment(weight, centre, run));
+    }
     const Index step = block_size(run);
     const auto make = [&](Index b) {
         const Indices some = sequence(std::min(step, size() - b * step), b * step);
@@ -43,11 +46,31 @@ arma::mat Features::second_moment(const std::function<double(Index)>& weight, co
         }
         return v;
     };
-    return sum_of_squares(divide_up(size(), step), make, run);
+    return peers().sum(sum_of_squares(divide_up(size(), step), make, run));
 }
 
 arma::mat Features::sketched_moment(const std::function<double(Index)>& weight, Index count,
                                     const Run& run) const {
+    arma::mat moment =
+        peers().sum(is_offloaded(samples_, run) ? offloaded_sketch(weight, count, run)
+                                                : local_sketch(weight, count, run));
+    if (!moment.is_finite()) {
+        samples_.program().overflow();
+    }
+    return moment;
+}
+
+std::array<std::pair<Index, double>, 2> Features::draw_shares(double weight, Index count,
+                                                              Generator& random) {
+    const Index one = random.below(count);
+    const Index other = (one + 1 + random.below(count - 1)) % count;
+    const double amount = std::sqrt(weight / 2);
+    return {{{one, random.below(2) == 0 ? amount : -amount},
+             {other, random.below(2) == 0 ? amount : -amount}}};
+}
+
+arma::mat Features::local_sketch(const std::function<double(Index)>& weight, Index count,
+                                 const Run& run) const {
     // A block of the sketch takes groups of adjacent samples from all over, since neighbours in a
     // file are often alike.
     const Index step = std::max<Index>(block_size(run), 2);
@@ -69,23 +92,17 @@ arma::mat Features::sketched_moment(const std::function<double(Index)>& weight, 
             run.check();
             const Index height = std::min(block_height, size() - first);
             for (Index r = 0; r < height; ++r) {
-                const Index one = random.below(step);
-                const Index other = (one + 1 + random.below(step - 1)) % step;
-                const double amount = std::sqrt(weight(first + r) / 2);
-                shares[2 * r] = {one, random.below(2) == 0 ? amount : -amount};
-                shares[2 * r + 1] = {other, random.below(2) == 0 ? amount : -amount};
-                sums.at(stride(), one) += shares[2 * r].second;
-                sums.at(stride(), other) += shares[2 * r + 1].second;
+                for (Index k = 2 * r;
+                     const auto& share : draw_shares(weight(first + r), step, random)) {
+                    shares[k++] = share;
+                    sums.at(stride(), share.first) += share.second;
+                }
             }
             for_each_part(first, height, room.values(), add);
         }
         return arma::mat(arma::join_cols(whitened(sums.head_rows(rank())), sums.row(stride())));
     };
-    arma::mat moment = sum_of_squares(blocks, make, run);
-    if (!moment.is_finite()) {
-        samples_.program().overflow();
-    }
-    return moment;
+    return sum_of_squares(blocks, make, run);
 }
 
 } // namespace mercer::detail

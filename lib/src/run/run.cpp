@@ -7,6 +7,7 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include "device/session.hpp"
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -50,6 +51,7 @@ struct Run::State {
     std::mutex reporting;
     double next_report = 0;
     std::optional<SerialBlas> serial_blas;
+    std::optional<DeviceSession> device;
 
     double seconds() const { return std::chrono::duration<double>(Clock::now() - start).count(); }
 };
@@ -74,6 +76,9 @@ Run::Run(const Control& control) : state_(std::make_shared<State>()) {
     require_positive("memory", memory);
     if (control.time_limit) {
         require_positive("time_limit", *control.time_limit);
+    }
+    if (Device* const device = open_device(control.device)) {
+        state_->device.emplace(*device);
     }
     state_->control = &control;
     state_->serial_blas.emplace();
@@ -111,6 +116,7 @@ Control Run::nested(Index workers, std::string_view stage,
 Index Run::threads() const { return team_->threads; }
 
 std::uint64_t Run::seed() const { return state_->control->seed; }
+DeviceSession* Run::device() const { return state_->device ? &*state_->device : nullptr; }
 
 Run Run::claim(const Needs& needs, std::string_view purpose) const {
     const double least = needs.held + needs.per_thread + needs.later;

@@ -149,7 +149,8 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request, 
     std::optional<LowRankPreconditioner> preconditioner;
     if (sign > 0) {
         const Index room = std::max(run.memory() - for_products, run.memory() / 2);
-        preconditioner.emplace(impl(gram), affordable_rank(impl(gram), 0.5, room * 3 / 4, 4), run);
+        preconditioner.emplace(impl(gram), affordable_rank(impl(gram), 0.5, room * 3 / 4, 4, run),
+                               run);
         // The noise stays, so that no eigenvector that the preconditioner lacks can be missed.
         const arma::mat leading = preconditioner->leading(width);
         directions.head_cols(leading.n_cols) =

@@ -138,11 +138,12 @@ arma::mat PivotedCholesky::rows(const Indices& positions, const Run& run) const 
     return result;
 }
 
-Index affordable_rank(const GramNode& gram, double products, Index bytes, double squares) {
+Index affordable_rank(const GramNode& gram, double products, Index bytes, double squares,
+                      const Run& run) {
     squares += 1; // L
     // In cycles: n·r²/8 to make and square the factor, and n²/2 entries for a product.
     const auto n = static_cast<double>(gram.size());
-    const double by_time = std::sqrt(4 * products * n * (gram.traits().cycles + 1));
+    const double by_time = std::sqrt(4 * products * n * (entry_cycles(gram, run) + 1));
     const double numbers = static_cast<double>(std::max<Index>(bytes, 0)) / 8;
     const double by_memory = 2 * numbers / (n + std::sqrt(n * n + 4 * squares * numbers));
     return static_cast<Index>(std::min({n, by_time, by_memory}));

@@ -1,4 +1,5 @@
 #include <mercer/detail/dense.hpp>
+#include <mercer/detail/require.hpp>
 #include <mercer/detail/stored_gram.hpp>
 #include <mercer/spectrum.hpp>
 
@@ -18,6 +19,10 @@ public:
 
     bool is_valid() const override { return true; }
     std::optional<Samples> samples() const override { return {}; }
+
+    std::optional<Selection> select(IndexSpan /*which*/) const override {
+        fail("the Gram is repaired, but a device computes only a kernel's own values: use the CPU");
+    }
 
     Expansion expand(Combination combination) const override {
         if (changes_.is_empty()) {

@@ -15,7 +15,7 @@ namespace mercer::detail {
 /// What `standardize` or `minmax` has measured to divide each feature by; empty for other kernels.
 std::vector<double> scales_of(const Kernel& kernel);
 /// A rough cost of one entry.
-double cycles_per_entry(const Gram& gram);
+double cycles_per_entry(const Gram& gram, const Run& run);
 
 /// The model's functions on each view of the samples. Most models have one.
 std::span<const Expansion> views_of(const Model& model);

@@ -37,7 +37,8 @@ public:
     arma::Mat<double> evaluate(const Samples& x, const Run& run) const;
 
     /// The most that float tiles can add to each function's value, at a sample like the basis.
-    std::vector<double> float_errors() const;
+    /// None if the run computes them elsewhere.
+    std::vector<double> float_errors(const Run& run) const;
     /// `evaluate` on float tiles. Returns a flag for each sample, set if `float_errors` may not
     /// hold.
     std::vector<std::uint8_t> estimate(const Samples& x, const Run& run, const Sink& sink) const;
@@ -53,6 +54,7 @@ private:
     void evaluate_many(const BoundKernel& queries, std::vector<std::uint8_t>* unbounded,
                        const Run& whole, const Sink& sink) const;
     void evaluate_few(const BoundKernel& queries, const Run& run, const Sink& sink) const;
+    void evaluate_offloaded(const BoundKernel& queries, const Run& run, const Sink& sink) const;
 
     BoundKernel basis_;
     Coefficients coefficients_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/gram_node.hpp>
 #include <mercer/detail/program.hpp>
@@ -85,9 +86,29 @@ private:
     /// Hands `use` the tiles that make up k(basis, x) for at most `block_height` adjacent samples.
     /// They are stored, or stay in `room`.
     void for_each_part(Index first, Index count, Values room, const TileUser& use) const;
-    /// Σ vvᵀ over the columns of each block that `make` gives, and over all processes.
+    /// Σ vvᵀ over the columns of each block that `make` gives.
     arma::mat sum_of_squares(Index blocks, const std::function<arma::mat(Index)>& make,
                              const Run& run) const;
+    /// The two of a sketch's `count` sums that a sample joins, and its factor in each.
+    static std::array<std::pair<Index, double>, 2> draw_shares(double weight, Index count,
+                                                               Generator& random);
+
+    const BoundKernel& basis() const;
+    Indices places(Index first, Index count) const;
+
+    // Each pass over this process's samples, on the host and on a device. A sweep's sums are those
+    // of the kernel values, not yet whitened.
+    Swept local_sweep(const arma::mat& functions, Index amounts, Index tallies, const Visit& visit,
+                      const Run& run) const;
+    Swept offloaded_sweep(const arma::mat& functions, Index amounts, Index tallies,
+                          const Visit& visit, const Run& run) const;
+    arma::mat offloaded_moment(const std::function<double(Index)>& weight, const arma::vec& centre,
+                               const Run& run) const;
+    arma::mat local_sketch(const std::function<double(Index)>& weight, Index count,
+                           const Run& run) const;
+    arma::mat offloaded_sketch(const std::function<double(Index)>& weight, Index count,
+                               const Run& run) const;
+
     /// Samples in one block of a sweep: their kernel values should stay in the second cache.
     static constexpr Index block_height = 24;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mercer/detail/dense.hpp>
+#include <mercer/detail/pair_weights.hpp>
 #include <mercer/detail/tape.hpp>
 #include <mercer/detail/tiles.hpp>
 
@@ -18,8 +19,8 @@ public:
     KernelGradient(const Kernel& kernel, const Samples& samples, const std::vector<bool>& wanted,
                    const Run& run);
 
-    /// For a square block, where `twice` adds W + Wᵀ to each tile that it is given.
-    void add_square(IndexSpan rows, const TileUser& twice) { add_half(rows, rows, twice); }
+    /// For a square block, where `twice` is W + Wᵀ.
+    void add_square(IndexSpan rows, const PairWeights& twice) { add_half(rows, rows, twice); }
     void add_block(IndexSpan rows, IndexSpan columns, const arma::mat& weights);
     void add_diagonal(IndexSpan rows, const arma::vec& weights);
 
@@ -32,8 +33,15 @@ private:
 
     /// Takes the slots that lie outside a map or source with no derivative out of `wanted`.
     void find_opaque_slots(std::vector<bool>& wanted);
-    /// Half of the formula's own derivatives, and all that goes through the rows' samples.
-    void add_half(IndexSpan rows, IndexSpan columns, const TileUser& weights);
+    /// Half of the formula's own derivatives, and all that goes through one side's samples: the
+    /// rows' on the host, and the columns' on a device. Each comes with its transposed block.
+    void add_half(IndexSpan rows, IndexSpan columns, const PairWeights& given);
+    void add_local_half(IndexSpan rows, IndexSpan columns, const TileUser& weights);
+    void add_offloaded_half(IndexSpan rows, IndexSpan columns, const PairWeights& weights);
+
+    const QuantityMeaning& meaning(Index k) const {
+        return bound_.program().meanings()[quantities_[k]];
+    }
     /// Adds the central differences of `sum` for the opaque slots.
     void add_differences(const std::function<double(const BoundKernel&)>& sum);
 
@@ -47,14 +55,12 @@ private:
     /// The formula has the derivative in each of these slots, and then in each of these quantities.
     Indices slots_;
     Indices quantities_;
+    std::vector<Term> terms_;
     Formula formula_;
     Index width_ = 0;  ///< The numbers that one sample needs on the way back.
     Index height_ = 1; ///< The rows of a tile.
     arma::mat sums_;   ///< By slot and lane.
     arma::vec differences_;
 };
-
-/// Adds left·rightᵀ to each tile.
-TileUser product_weights(const arma::mat& left, const arma::mat& right);
 
 } // namespace mercer::detail

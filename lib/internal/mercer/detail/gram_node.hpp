@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mercer/detail/expansion_data.hpp>
+#include <mercer/detail/offload.hpp>
 #include <mercer/detail/tiles.hpp>
 #include <mercer/gram.hpp>
 
@@ -61,6 +62,9 @@ public:
     void fill(const Pack& rows, const Pack& columns, Values out) const override {
         inner().fill(rows, columns, out);
     }
+    std::optional<Selection> select(IndexSpan which) const override {
+        return inner().select(which);
+    }
 
 protected:
     const GramNode& inner() const { return impl(inner_); }
@@ -95,6 +99,16 @@ void fill_block(const GramNode& gram, IndexSpan rows, IndexSpan columns, arma::M
 void add_sparse_product(const GramNode& gram, IndexSpan rows, const Coefficients& amounts,
                         arma::Mat<double>& sums, const Run& run);
 
+/// Σᵢⱼ Kᵢⱼ·L(πᵢ, πⱼ) for each order π.
+arma::Col<double> inner_products(const GramNode& k, const GramNode& l,
+                                 const std::vector<Indices>& orders, const Run& run);
+
+/// aᵀKa for each vector a of zeros and ones in `marks`. They are held as bytes, so that many share
+/// each entry within a small budget.
+arma::Col<double> quadratic_forms(const GramNode& k,
+                                  const std::vector<std::vector<std::uint8_t>>& marks,
+                                  const Run& run);
+
 /// The memory with which `multiply` is at its fastest. With less, its bands are lower.
 Index product_bytes(Index size, Index vectors, const Run& run);
 Gram centred(const Gram& gram, const Run& run);
@@ -102,7 +116,7 @@ Gram centred(const Gram& gram, const Run& run);
 Samples plain_samples(std::string_view purpose, const Gram& gram);
 
 /// Whether reading an entry from memory is quicker than computing it.
-bool is_worth_storing(const Tiler& tiler);
+bool is_worth_storing(const Tiler& tiler, const Run& run);
 
 struct ProductPlan {
     Gram gram;

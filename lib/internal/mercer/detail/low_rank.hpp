@@ -55,7 +55,8 @@ private:
 
 /// The rank of a factor that takes about as long to make as `products` products with the Gram, and
 /// that fits `bytes` together with `squares` matrices of rank × rank.
-Index affordable_rank(const GramNode& gram, double products, Index bytes, double squares);
+Index affordable_rank(const GramNode& gram, double products, Index bytes, double squares,
+                      const Run& run);
 
 /// The samples on which an approximation's error is measured.
 inline constexpr Index error_sample = 1000;

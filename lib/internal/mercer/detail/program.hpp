@@ -60,6 +60,14 @@ enum class Pairing {
     harmonic, ///< 2xz/(x + z), for x, z ≥ 0: the χ² distance.
 };
 
+/// What one of a Program's quantities is.
+struct QuantityMeaning {
+    Index view = 0;
+    std::optional<Pairing> pairing = {}; ///< None for a kernel's own source.
+    bool is_distance = false;
+    std::optional<Side> side = {}; ///< On a tape: given if it is of that side's sample with itself.
+};
+
 using SampleMap = std::function<Samples(const Samples&, const Run&)>;
 /// One sample's step backwards through a map. The slopes are derivatives of the sum whose gradient
 /// is wanted.
@@ -153,6 +161,7 @@ public:
     const Source& source(Index slot) const { return *slots_[slot].source; }
     Index quantity_count() const { return std::ssize(quantities_); }
     const std::vector<QuantityOrigin>& quantities() const { return quantities_; }
+    const std::vector<QuantityMeaning>& meanings() const { return meanings_; }
     bool can_swap_sides() const;
 
     Inputs prepare(const Samples& samples, const Run& run) const;
@@ -198,6 +207,7 @@ private:
     std::vector<View> views_; ///< View 0 is the samples themselves; parents come first.
     std::vector<Slot> slots_;
     std::vector<QuantityOrigin> quantities_;
+    std::vector<QuantityMeaning> meanings_;
     std::vector<double> parameters_;
     std::vector<ParameterName> parameter_names_;
     std::string signature_;
@@ -220,6 +230,11 @@ public:
     const Kernel& kernel() const { return program_->kernel(); }
     const Samples& samples() const { return samples_; }
     const Program::Inputs& inputs() const { return inputs_; }
+
+    /// Whether the Program was compiled on these samples.
+    bool is_reference() const { return *identity_; }
+    /// Copies share it, and no other collection does.
+    std::shared_ptr<const void> identity() const { return identity_; }
     std::vector<double> diagonal(IndexSpan which) const {
         return program_->diagonal(inputs_, which);
     }
@@ -232,6 +247,9 @@ public:
     void fill(const Pack& rows, const Pack& columns, Values out) const override {
         program_->fill(rows, columns, out);
     }
+    std::optional<Selection> select(IndexSpan which) const override {
+        return Selection{this, {which.begin(), which.end()}};
+    }
 
 private:
     BoundKernel(std::shared_ptr<const Program> program, Samples samples, const Run& run);
@@ -239,6 +257,7 @@ private:
     Samples samples_;
     Program::Inputs inputs_;
     std::shared_ptr<const Program> program_;
+    std::shared_ptr<const bool> identity_;
 };
 
 } // namespace mercer::detail

@@ -12,6 +12,8 @@
 
 namespace mercer::detail {
 
+class DeviceSession;
+
 /// The working memory, in bytes, without which some work cannot be done.
 struct Needs {
     double held = 0;       ///< From start to end.
@@ -22,7 +24,7 @@ struct Needs {
 /// A Control at work: one call's threads, memory, clock and stop state. Copies share them.
 class Run {
 public:
-    /// Throws OptionError. `control` must outlive the Run.
+    /// Throws OptionError, or Error if its device is absent. `control` must outlive the Run.
     explicit Run(const Control& control);
 
     /// For bounded work inside a call that has no Run: one thread, no stop, and no budget.
@@ -30,6 +32,8 @@ public:
 
     Index threads() const;
     std::uint64_t seed() const;
+    /// Null on the CPU.
+    DeviceSession* device() const;
 
     /// The bytes of the budget that are not reserved.
     Index memory() const { return budget_->left(); }

@@ -15,12 +15,7 @@ struct Tape {
         Index slots = 0;
         std::shared_ptr<const FeatureView> features = {}; ///< Given if it only selects and scales.
     };
-    struct Quantity {
-        Index view = 0;
-        std::optional<Pairing> pairing = {}; ///< None for a kernel's own source.
-        bool is_distance = false;
-        std::optional<Side> side = {}; ///< Given if it is of that side's sample with itself.
-    };
+
     struct Parameter {
         Index view; ///< The samples as its kernel sees them.
         Unit unit;
@@ -28,7 +23,6 @@ struct Tape {
 
     std::vector<View> views = {View()}; ///< Parents come first.
     std::vector<Samples> samples;       ///< Of each view.
-    std::vector<Quantity> quantities;   ///< By slot.
     std::vector<Parameter> parameters;  ///< By slot.
 };
 

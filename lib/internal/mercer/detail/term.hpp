@@ -72,9 +72,10 @@ struct Interval {
 /// One row of the table of operations: all that any use of a formula needs to know of it.
 struct Operation {
     std::string_view name;
-    /// 1, or 2 if the second operand may be an array too. Otherwise a second one is a constant.
+    /// 1, or 2 if the second operand may be an array too. Otherwise a second one is a whole number.
     Index arrays;
-    /// An expression in C, and so in CUDA and OpenCL, with {0} and {1} for the operands.
+    /// An expression in C, and so in CUDA and OpenCL, with {0} and {1} for the operands. It may
+    /// call the functions of `common.cl`.
     std::string_view source;
     double (*value)(double a, double b);
     /// a = operation(factor·a, b), with SIMD. The factor is 1 unless it `takes_factor`.
@@ -100,8 +101,14 @@ Term differentiate(const Term& term, const Term& variable);
 /// The same term with each quantity replaced by what `replacement` gives for its slot.
 Term substitute(const Term& term, const std::function<Term(Index slot)>& replacement);
 
-/// The body of a C function that returns `term`, from arrays `q` of quantities and `p` of
-/// parameters, whose type is named `real`.
-std::string generate_source(const Term& term);
+struct GeneratedSource {
+    std::string text;
+    std::vector<double> numbers;
+};
+
+/// C statements that write each term to the array `values`, from an array `q` of quantities and an
+/// array `p` of the numbers. Their type is named `real`. Whatever has no quantity in it becomes one
+/// of the numbers, so the text stays the same when the parameters change.
+GeneratedSource generate_source(const std::vector<Term>& terms, std::span<const double> parameters);
 
 } // namespace mercer::detail

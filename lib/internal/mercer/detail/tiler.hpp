@@ -6,6 +6,7 @@
 
 #include <limits>
 #include <memory>
+#include <optional>
 
 namespace mercer::detail {
 
@@ -55,6 +56,16 @@ constexpr TileTraits dense_traits(Index width, double cycles) {
 /// The distance between the rows of a tile.
 constexpr Index tile_stride(Index columns) { return round_up(columns, simd::padding); }
 
+class BoundKernel;
+
+/// Some samples of a Tiler, in the terms of the kernel under it: the entry of two is the kernel's
+/// value at their places, less the shift of each.
+struct Selection {
+    const BoundKernel* kernel;
+    Indices places;
+    std::vector<double> shifts = {}; ///< Empty if there are none.
+};
+
 /// A matrix that is computed a tile at a time. Every call may run concurrently.
 class Tiler {
 public:
@@ -68,6 +79,9 @@ public:
     /// Writes rows × `tile_stride(columns)` values, row by row; the padding gets any finite value.
     /// Row r, column c is k(column c, row r), so a tile is a block of K in column-major order.
     virtual void fill(const Pack& rows, const Pack& columns, Values out) const = 0;
+
+    /// What a device needs in place of packs; nothing if the entries are not a kernel's own.
+    virtual std::optional<Selection> select(IndexSpan /*samples*/) const { return {}; }
 };
 
 } // namespace mercer::detail

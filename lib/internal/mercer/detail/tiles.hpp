@@ -56,8 +56,11 @@ void use_tile(const Strip& rows, Index row_piece, const Pack& row_pack, const St
 
 /// Hands every tile to `use`. Tiles with the same columns come in order on one thread, so sums
 /// down the columns need no lock and do not depend on the number of threads.
-void for_each_tile(const Strip& rows, const Strip& columns, const Run& run, const TileUser& use);
+void for_each_packed_tile(const Strip& rows, const Strip& columns, const Run& run,
+                          const TileUser& use);
+
 /// The same for rows of `tiler` that are not packed yet. They are packed a bounded batch at a time.
+/// If the run has a device, it computes the tiles, and each may span many pieces.
 void for_each_tile(const Tiler& tiler, IndexSpan rows, const Strip& columns, const Run& run,
                    const TileUser& use);
 

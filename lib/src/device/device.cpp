@@ -1,0 +1,76 @@
+// What CUDA and OpenCL share: the account of memory, and the compiled programs.
+
+#include <mercer/detail/device.hpp>
+#include <mercer/detail/require.hpp>
+
+namespace mercer::detail {
+
+std::string Device::title() const {
+    return fmt::format("{} ({})", description_.name, description_.model);
+}
+
+void Device::start() {
+    if (is_started_) {
+        return;
+    }
+    const std::lock_guard lock(launching_);
+    if (!is_started_) {
+        make_context();
+        is_started_ = true;
+    }
+}
+
+DeviceMemory Device::try_allocate(Index bytes) {
+    if (bytes > description_.largest_buffer || used_ + bytes > memory_) {
+        return nullptr;
+    }
+    void* const handle = take(bytes);
+    if (handle == nullptr) {
+        return nullptr;
+    }
+    used_ += bytes;
+    return {handle, [this, bytes](void* own) {
+                release(own);
+                used_ -= bytes;
+            }};
+}
+
+DeviceMemory Device::allocate(Index bytes) {
+    DeviceMemory memory = try_allocate(bytes);
+    if (!memory) {
+        refuse_memory();
+    }
+    return memory;
+}
+
+void Device::refuse_memory() const {
+    fail<Error>("the device {} is out of memory, with {} of its {} MB held by Mercer: close other "
+                "programs that use it, or lower the threads or the rank",
+                title(), used_ >> 20, memory_ >> 20);
+}
+
+void Device::launch(const std::string& source, const std::string& name, Index across, Index down,
+                    const std::vector<Argument>& arguments) {
+    const std::lock_guard lock(launching_);
+    auto found = compiled_.find(source);
+    if (found == compiled_.end()) {
+        found = compiled_.emplace(source, Compiled{compile(source)}).first;
+    }
+    void*& entry = found->second.entries[name];
+    if (entry == nullptr) {
+        entry = find_entry(found->second.program, name);
+    }
+    enqueue(entry, across, down, arguments);
+    ++launches_;
+}
+
+std::vector<std::string> Device::sources() const {
+    const std::lock_guard lock(launching_);
+    std::vector<std::string> all;
+    for (const auto& entry : compiled_) {
+        all.push_back(entry.first);
+    }
+    return all;
+}
+
+} // namespace mercer::detail
