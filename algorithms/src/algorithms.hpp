@@ -13,8 +13,8 @@ template <typename Options> void check_options(const Options& options) {
     row_of(options).check_options(options);
 }
 
-/// `make_model`, with a word in the summary on any approximation in `gram`.
-Model finish_model(ModelData data, const GramNode& gram);
+/// `make_model`, with a word in the summary on any approximation in `gram`, and on any device.
+Model finish_model(ModelData data, const GramNode& gram, const Run& run);
 
 /// `Algorithm::decide` for the class whose function is highest; the first wins a tie.
 void decide_highest(const ModelData& model, const double* values, Index stride,

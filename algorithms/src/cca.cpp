@@ -264,6 +264,7 @@ CcaModel KernelCca::fit(const Gram& first, const Gram& second, const Control& co
     }
     model.expansions = {x.expand(found.first, moments.f_sum / moments.count, summary),
                         y.expand(found.second, moments.g_sum / moments.count, summary)};
+    name_device(summary, run);
     return CcaModel(make_model(std::move(model)));
 }
 

@@ -14,87 +14,6 @@ constexpr Index permutation_batch = 64;
 /// The vectors of a centred Gram, its diagonal and a permutation.
 constexpr double bytes_per_sample = 64;
 
-/// Σᵢⱼ Kᵢⱼ·L(πᵢ, πⱼ) for each order π, from the tiles of one triangle. K's serve every order.
-arma::vec inner_products(const GramNode& k, const GramNode& l, const std::vector<Indices>& orders,
-                         const Run& run) {
-    const Index side = std::min({k.traits().columns, l.traits().columns, Index{192}});
-    const Index height = std::min({k.traits().rows, l.traits().rows, side});
-    const Index n = k.size();
-    arma::mat sums(orders.size(), divide_up(n, side), arma::fill::zeros);
-    run.parallel(columns_of(sums), heavy_task, [&](Index piece) {
-        const Index left = piece * side;
-        const Index width = std::min(side, n - left);
-        const Index stride = tile_stride(width);
-        const Scratch mine(height * stride, Precision::f64);
-        const Scratch theirs(height * stride, Precision::f64);
-        const auto own_columns = k.pack(sequence(width, left), Side::columns, Precision::f64);
-        std::vector<std::unique_ptr<Pack>> columns;
-        for (const Indices& order : orders) {
-            columns.push_back(
-                l.pack(IndexSpan(order).subspan(left, width), Side::columns, Precision::f64));
-        }
-        for (Index top = 0, count = 0; top < left + width; top += count) {
-            run.check();
-            count = std::min(height, (top < left ? left : left + width) - top);
-            const Values a = mine.values().slice(0, count * stride);
-            const Values b = theirs.values().slice(0, count * stride);
-            k.fill(*k.pack(sequence(count, top), Side::rows, Precision::f64), *own_columns, a);
-            for (Index r = 0; r < count; ++r) {
-                a.slice(r * stride + width, stride - width).zero();
-            }
-            for (std::size_t p = 0; p < orders.size(); ++p) {
-                l.fill(
-                    *l.pack(IndexSpan(orders[p]).subspan(top, count), Side::rows, Precision::f64),
-                    *columns[p], b);
-                sums(p, piece) +=
-                    (top < left ? 2 : 1) *
-                    simd::dot(std::span(a.as<double>(), a.size), std::span(b.as<double>(), b.size));
-            }
-        }
-    });
-    return arma::sum(sums, 1);
-}
-
-/// aᵀKa for each vector a of zeros and ones in `marks`, from the tiles of one triangle. They are
-/// held as bytes, so that many share each tile within a small budget.
-arma::vec quadratic_forms(const GramNode& k, const std::vector<std::vector<std::uint8_t>>& marks,
-                          const Run& run) {
-    const Index count = std::ssize(marks);
-    const Strip columns(k, sequence(k.size()), Side::columns, Precision::f64);
-    const Index workers = std::min(run.threads(), columns.pieces());
-    arma::mat totals(count, workers, arma::fill::zeros);
-    run.parallel(workers, heavy_task, [&](Index worker) {
-        const Index height = k.traits().rows;
-        arma::mat factors(height, count);
-        for (Index piece = worker; piece < columns.pieces(); piece += workers) {
-            const Index left = columns.first(piece);
-            const Index width = columns.count(piece);
-            const auto pack = columns.pack(piece);
-            const Scratch tile(height * tile_stride(width), Precision::f64);
-            arma::mat sums(tile_stride(width), count, arma::fill::zeros);
-            for (Index top = 0, rows = 0; top < left + width; top += rows) {
-                run.check();
-                rows = std::min(height, (top < left ? left : left + width) - top);
-                k.fill(*k.pack(sequence(rows, top), Side::rows, Precision::f64), *pack,
-                       tile.values().slice(0, rows * rows_of(sums)));
-                const double times = top < left ? 2 : 1;
-                for (Index p = 0; p < count; ++p) {
-                    std::transform(&marks[p][top], &marks[p][top] + rows, factors.colptr(p),
-                                   [=](std::uint8_t mark) { return times * mark; });
-                }
-                simd::multiply_add({count, rows, rows_of(sums), factors.memptr(), height,
-                                    tile.values().as<double>(), rows_of(sums), sums.memptr(),
-                                    rows_of(sums)});
-            }
-            for (Index p = 0; p < count; ++p) {
-                totals(p, worker) += std::inner_product(sums.colptr(p), sums.colptr(p) + width,
-                                                        &marks[p][left], 0.0);
-            }
-        }
-    });
-    return arma::sum(totals, 1);
-}
-
 /// The statistics of `count` orders of the samples, each of which `next` gives.
 using Statistics = std::function<arma::vec(Index count, const std::function<Indices()>& next)>;
 
@@ -131,7 +50,7 @@ struct CentredPair {
         for (Gram* gram : {&l, &k}) { // L is read once for each permutation, and K once for a batch
             const bool is_tight = workspace(k) + workspace(l) > static_cast<double>(run.memory());
             const bool stores =
-                (many_times || is_tight) && is_worth_storing(impl(*gram)) &&
+                (many_times || is_tight) && is_worth_storing(impl(*gram), run) &&
                 square + std::max(workspace(k), workspace(l)) <= static_cast<double>(run.memory());
             stored.push_back(run.reserve(stores ? square : 0, purpose));
             const Run own = run.claim({.per_thread = workspace(*gram)}, purpose);

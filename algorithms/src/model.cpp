@@ -40,7 +40,7 @@ Indices decide_clear_samples(const ModelData& model, const Samples& x, Indices& 
         return sequence(x.size());
     }
     // Margins are 1, so with larger errors too many would be left.
-    const std::vector<double> errors = model.functions().float_errors();
+    const std::vector<double> errors = model.functions().float_errors(run);
     if (errors.empty() || !std::ranges::all_of(errors, [](double error) { return error < 0.7; })) {
         return sequence(x.size());
     }

@@ -17,11 +17,12 @@ Model make_model(ModelData data) {
     return Access::wrap<Model>(std::make_shared<const ModelData>(std::move(data)));
 }
 
-Model finish_model(ModelData data, const GramNode& gram) {
+Model finish_model(ModelData data, const GramNode& gram, const Run& run) {
     if (const Approximation* approximation = gram.approximation()) {
         data.summary.method += "; " + approximation->description;
         data.summary.approximation_error = approximation->error;
     }
+    name_device(data.summary, run);
     return make_model(std::move(data));
 }
 

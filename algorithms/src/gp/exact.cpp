@@ -44,16 +44,16 @@ private:
     void add_slopes(const Kernel& kernel, const std::vector<bool>& wanted,
                     Evaluation& result) const {
         const auto count = static_cast<double>(data_.y.n_cols);
-        const TileUser add_products = product_weights(result.coefficients, result.coefficients);
-        KernelGradient gradient(kernel, samples_, wanted, run_);
-        gradient.add_square(sequence(data_.size()), [&](const Tile& tile) {
+        const TileUser of_inverse = [&](const Tile& tile) {
             for (Index r = 0; r < tile.rows; ++r) {
                 const double* const inverse = &square_.at(tile.first_column, tile.first_row + r);
                 std::transform(inverse, inverse + tile.columns, tile.row(r).as<double>(),
                                [=](double own) { return -count * own; });
             }
-            add_products(tile);
-        });
+        };
+        KernelGradient gradient(kernel, samples_, wanted, run_);
+        gradient.add_square(sequence(data_.size()),
+                            {of_inverse, result.coefficients, result.coefficients});
         result.noise_slopes =
             (arma::sum(arma::square(result.coefficients), 1) - count * square_.diag()) / 2;
         result.slopes = arma::join_cols(gradient.total(),

@@ -24,6 +24,7 @@ ModelData model_of(const Data& data, const Setting& setting, const Evaluation& f
         summary.method +=
             fmt::format("; the log likelihood's standard error is {:.2g}", fit.standard_error);
     }
+    name_device(summary, run);
     if (fit.jitter > 0) {
         summary.warnings.push_back(fmt::format("the matrix is singular to working precision, so a "
                                                "jitter of {:.2g} is added to the noise",

@@ -161,8 +161,8 @@ private:
         if (!pivots_) {
             const Index room =
                 std::max(run.memory() - product_bytes(gram.size(), columns, run), run.memory() / 2);
-            pivots_ = PivotedCholesky(gram, affordable_rank(gram, 15, room * 7 / 8, 2), 0.1, run,
-                                      1 / noises)
+            pivots_ = PivotedCholesky(gram, affordable_rank(gram, 15, room * 7 / 8, 2, run), 0.1,
+                                      run, 1 / noises)
                           .pivots();
         }
     }
@@ -224,8 +224,8 @@ private:
     void add_slopes(const Kernel& kernel, const std::vector<bool>& wanted, const arma::mat& left,
                     const arma::mat& right, Evaluation& result, const Run& run) const {
         KernelGradient gradient(kernel, samples_, wanted, run);
-        gradient.add_square(sequence(data_.size()), product_weights(arma::join_rows(left, right),
-                                                                    arma::join_rows(right, left)));
+        gradient.add_square(sequence(data_.size()), {.left = arma::join_rows(left, right),
+                                                     .right = arma::join_rows(right, left)});
         result.noise_slopes = arma::sum(left % right, 1);
         result.slopes = arma::join_cols(gradient.total(),
                                         arma::vec{arma::dot(result.noise_slopes, data_.shares)});

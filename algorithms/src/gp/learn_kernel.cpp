@@ -52,6 +52,7 @@ LearnedKernel learn_on_groups(const Gram& gram, const std::vector<Indices>& grou
     summary.converged = summary.stop_reason == StopReason::converged;
     summary.objective = -best.evaluation.value;
     summary.method += "; " + best.evaluation.method;
+    name_device(summary, run);
     return {scaled.kernel, scaled.noise, best.evaluation.value,
             measure_relevance(scaled.kernel, data.all, rest), std::move(summary)};
 }

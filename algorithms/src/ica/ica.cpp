@@ -235,6 +235,7 @@ IcaModel KernelIca::fit(const Samples& x, const Control& control) const {
                             .per_thread = 1 << 20,
                             .later = std::max(56 * width * width, 22'400 * sources * sources)},
                            "this ICA");
+    require_cpu("ICA", run);
     arma::mat centred = x.to_matrix();
     const arma::rowvec first = centred.row(0); // so that a constant feature becomes exactly 0
     centred.each_row() -= first;

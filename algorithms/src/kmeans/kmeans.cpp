@@ -100,7 +100,7 @@ KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
     const Reservation for_restarts =
         whole.reserve(static_cast<double>(batch) * each, "this k-means");
     // An exact fit reads each row about three times, so only a very costly kernel is worth storing.
-    const ProductPlan plan = features != nullptr || impl(gram).traits().cycles > 30
+    const ProductPlan plan = features != nullptr || entry_cycles(impl(gram), whole) > 30
                                  ? plan_products(gram, whole)
                                  : ProductPlan{gram, "Gram streamed"};
 
@@ -133,7 +133,7 @@ KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
     } else if (const auto warning = near_identity_warning(impl(gram), whole.unstoppable())) {
         summary.warnings.push_back(*warning);
     }
-    return KMeansModel(finish_model(std::move(model), impl(gram)));
+    return KMeansModel(finish_model(std::move(model), impl(gram), whole));
 }
 
 const std::vector<Label>& KMeansModel::labels() const {

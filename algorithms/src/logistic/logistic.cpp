@@ -324,7 +324,7 @@ LogisticModel KernelLogistic::fit(const Gram& gram, const Labels& labels,
     }
     model.expansions = {newton.functions()};
     model.state = logistic::State{newton.gradient_norm()};
-    return LogisticModel(finish_model(std::move(model), node));
+    return LogisticModel(finish_model(std::move(model), node, run));
 }
 
 arma::mat LogisticModel::decision_values(const Samples& x, const Control& control) const {

@@ -18,7 +18,7 @@ public:
     DualSpace(const GramNode& gram, Index outputs, const Run& run)
         : gram_(gram), run_(run), n_(gram.size()) {
         noise_ = gram.is_valid() ? float_noise(gram, run) : arma::datum::inf;
-        const double product = (gram.traits().cycles + 1) * static_cast<double>(n_ * n_) /
+        const double product = (entry_cycles(gram, run) + 1) * static_cast<double>(n_ * n_) /
                                (std::isfinite(noise_) ? 4 : 2);
         const Index most = std::min(hessian_rank(product, outputs, run), run.memory() / (32 * n_));
         const arma::vec own(diagonal(gram, run));

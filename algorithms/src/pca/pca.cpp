@@ -198,7 +198,7 @@ PcaModel KernelPca::fit(const Gram& gram, const Control& control) const {
     if (impl(gram).features() != nullptr) {
         model.as<PcaState>().scores = {};
     }
-    return PcaModel(finish_model(std::move(model), impl(gram)));
+    return PcaModel(finish_model(std::move(model), impl(gram), Run(control)));
 }
 
 arma::mat PcaModel::transform(const Samples& x, const Control& control) const {

@@ -51,8 +51,8 @@ std::unique_ptr<const PackedFactor> PackedFactor::of(const GramNode& gram, const
     const Index width = result->width_ = std::clamp<Index>(spare / 72 * 24, 24, 240);
     const Index count = result->offset(round_up(n, width));
     // A factorization takes n³/48 cycles, and iterating takes some forty products.
-    const bool repays =
-        static_cast<double>(n) < 2000 * gram.traits().cycles + 500 * static_cast<double>(queries);
+    const bool repays = static_cast<double>(n) <
+                        2000 * entry_cycles(gram, run) + 500 * static_cast<double>(queries);
     if (fits) {
         result->memory_ = Buffer(count, Precision::f64);
     } else if (spare >= 2 * width && repays && TemporaryFile::has_room(count)) {

@@ -58,7 +58,7 @@ struct Problem {
         }
         data.expansions = {impl(gram).expand(
             {sequence(gram.size()), to_coefficients(alpha), to_vector(base + shift)})};
-        return RidgeModel(finish_model(std::move(data), impl(gram)));
+        return RidgeModel(finish_model(std::move(data), impl(gram), run));
     }
 
     Indices rows;
@@ -128,7 +128,7 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
                                         .summary = std::move(summary),
                                         .expansions = {functions},
                                         .state = RidgeState{lambda, intercept}},
-                                       impl(gram)));
+                                       impl(gram), Run(control)));
     }
     const Run run =
         start_run(control, impl(gram), "this ridge regression",

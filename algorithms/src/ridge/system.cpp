@@ -43,7 +43,7 @@ System::System(const Gram& gram, const WeightedCentring& centring, const KernelR
                                     "; the solution is a stationary point, not a minimum");
     }
     // A factorization takes n³/48 cycles, and iterating takes some forty products.
-    const double entry = std::min(node.traits().cycles, 10.0) + static_cast<double>(columns) / 8;
+    const double entry = std::min(entry_cycles(node, run), 10.0) + static_cast<double>(columns) / 8;
     const bool is_quick = static_cast<double>(gram.size()) < 1000 * entry;
     if (fits_squares(gram.size(), 1.05, run)) {
         if (is_quick || options.lambda == 0 || finding) {
@@ -107,7 +107,7 @@ void System::plan_rough_products(Index spared) {
     const Index n = gram.size();
     const Index for_factor = 8 * n * std::min<Index>(n / 50, 500);
     const bool may_store =
-        gram.is_valid() && gram.traits().cycles > 20 && !factoring_cost_ &&
+        gram.is_valid() && entry_cycles(gram, run_) > 20 && !factoring_cost_ &&
         CoarseGram::bytes(n) <= static_cast<double>(run_.memory() - spared - for_factor);
     if (may_store && accept(CoarseGram::noise(gram, run_))) {
         coarse_.emplace(plan_.gram, run_);
@@ -126,8 +126,8 @@ void System::prepare_iteration() {
     const arma::vec weights = arma::square(centring_.roots());
     const Index room = std::max(run.memory() - for_products, run.memory() / 2);
     // Stored entries make products cheap, so more rank would then buy little.
-    const Index rank = coarse_ ? affordable_rank(coarse_->node(), 5, room / 2, 2)
-                               : affordable_rank(gram, 5, room * 7 / 8, 2);
+    const Index rank = coarse_ ? affordable_rank(coarse_->node(), 5, room / 2, 2, run)
+                               : affordable_rank(gram, 5, room * 7 / 8, 2, run);
     low_rank_.emplace(gram, rank, 5 * options_.lambda, run, weights);
     for_factor_ = run.reserve(16 * std::pow(low_rank_->rank(), 2), "a preconditioner");
     arma::mat f = low_rank_->factor();

@@ -125,7 +125,7 @@ private:
         const Gram sample(whole_.kernel,
                           whole_.samples.subset(gather(rows_, spread(std::ssize(rows_), 256))));
         const bool shares = !is_frugal && !study_.options.transform && !study_.learns() &&
-                            is_worth_storing(impl(sample)) &&
+                            is_worth_storing(impl(sample), run) &&
                             fits_squares(whole_.samples.size(), 2, run);
         if (shares) {
             score_on_shared_quantities(tasks);

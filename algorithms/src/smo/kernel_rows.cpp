@@ -21,11 +21,11 @@ KernelRows::KernelRows(const GramNode& gram, Indices samples, Precision precisio
                        Run run)
     : gram_(&gram), run_(std::move(run)),
       columns_(gram, std::move(samples), Side::columns, precision),
-      keeps_columns_(columns_.bytes() <= run_.memory() * 3 / 4), cache_(retyped(cache, precision)),
-      stride_(tile_stride(columns_.size())),
+      keeps_columns_(!is_offloaded(gram, run_) && columns_.bytes() <= run_.memory() * 3 / 4),
+      cache_(retyped(cache, precision)), stride_(tile_stride(columns_.size())),
       capacity_(std::min(columns_.size(), cache_.size * 3 / 4 / stride_)) {
     if (capacity_ < std::min(least_capacity, columns_.size()) ||
-        columns_.size() > longest_cached(gram)) {
+        columns_.size() > longest_cached(gram, run_)) {
         capacity_ = 0;
     }
     slots_.assign(capacity_ > 0 ? columns_.size() : 0, -1);
@@ -50,7 +50,10 @@ void KernelRows::release() {
     has_packed_ = false;
 }
 
-Index KernelRows::longest_cached(const GramNode& gram) {
+Index KernelRows::longest_cached(const GramNode& gram, const Run& run) {
+    if (is_offloaded(gram, run)) {
+        return 0;
+    }
     // Writing an entry to fresh memory and reading it back a few times takes about 10 cycles.
     return gram.traits().cycles > 10 ? gram.size() : short_row;
 }

@@ -19,7 +19,7 @@ public:
     void release();
 
     /// The longest row that is cheaper to cache than to compute again.
-    static Index longest_cached(const GramNode& gram);
+    static Index longest_cached(const GramNode& gram, const Run& run);
 
     const Indices& samples() const { return columns_.samples(); }
     Precision precision() const { return columns_.precision(); }

@@ -12,7 +12,7 @@ namespace {
 /// Rounds without a new least gap, near the rounding floor, that count as a stall.
 constexpr Index patience = 10;
 /// A level with no more variables than this is one working set.
-constexpr Index whole_size = 192;
+Index whole_size(const SolverState& state) { return std::max<Index>(state.least_block, 192); }
 
 } // namespace
 
@@ -41,7 +41,7 @@ void Level::solve() {
         bool moved = idle < patience || gap > 100 * rounding_floor();
         if (moved) {
             Indices shrunk;
-            if (variables_.size() > whole_size) {
+            if (variables_.size() > whole_size(*state_)) {
                 violations_.measure(variables_, extremes);
                 shrunk = violations_.shrunk_samples();
             }
@@ -54,9 +54,10 @@ void Level::solve() {
 }
 
 bool Level::round(const Extremes& extremes) {
-    const bool whole = variables_.size() <= whole_size;
+    const bool whole = variables_.size() <= whole_size(*state_);
     working_set_ = whole ? sequence(variables_.size())
-                         : violations_.next_working_set(working_set_, state_->largest_block);
+                         : violations_.next_working_set(working_set_, state_->least_block,
+                                                        state_->largest_block);
     Block block(variables_, extremes, working_set_, rows_);
     const Index most = std::min(100 * tile_stride(std::ssize(working_set_)),
                                 state_->max_iterations - state_->iterations);

@@ -14,6 +14,7 @@ struct SolverState {
     double target_scale; ///< The largest target.
     Index max_iterations;
     Index largest_block;
+    Index least_block; ///< That repays asking for its rows.
     Index iterations = 0;
     double decrease = 0; ///< Of the objective, so far.
     double first_gap = 0;

@@ -25,8 +25,8 @@ constexpr Index least_block = 128;
 class Audit {
 public:
     Audit(const GramNode& gram, const Dual& dual, Level& level, const Run& run)
-        : gram_(gram), dual_(dual), level_(level), variables_(level.variables()), run_(run),
-          drift_when_exact_(dual.samples.size()) {}
+        : gram_(gram), bound_(entry_bound(gram, run)), dual_(dual), level_(level),
+          variables_(level.variables()), run_(run), drift_when_exact_(dual.samples.size()) {}
 
     /// The largest that the gap can really be.
     double worst_gap() const {
@@ -86,8 +86,8 @@ private:
     bool is_objective_rough() const {
         const double length = std::sqrt(simd::dot(variables_.beta(), variables_.beta()));
         const double of_sums =
-            8 * simd::accumulate_rounding * gram_.bound().magnitude * level_.path_length();
-        return length * (gram_.bound().error * length + of_sums) >
+            8 * simd::accumulate_rounding * bound_.magnitude * level_.path_length();
+        return length * (bound_.error * length + of_sums) >
                3e-4 * std::abs(variables_.objective(dual_));
     }
 
@@ -131,6 +131,7 @@ private:
     }
 
     const GramNode& gram_;
+    Bound bound_;
     const Dual& dual_;
     Level& level_;
     Variables& variables_;
@@ -161,8 +162,8 @@ Solver::Solver(const GramNode& gram, Index most_samples, const Run& run, Index c
                      "a support vector machine");
     // Packed samples come first, up to half the budget. Twice the matrix serves every level.
     const Index packs = std::min(run_.memory() / 2, 12 * most_samples * gram.traits().pack_size);
-    const auto longest =
-        static_cast<double>(tile_stride(std::min(most_samples, KernelRows::longest_cached(gram))));
+    const auto longest = static_cast<double>(
+        tile_stride(std::min(most_samples, KernelRows::longest_cached(gram, run))));
     const auto bytes = static_cast<Index>(
         std::min(static_cast<double>(run_.memory() - packs), 16 * longest * longest));
     for_cache_ = run_.reserve(static_cast<double>(bytes), "a cache of rows");
@@ -176,10 +177,11 @@ Solution Solver::solve(const Dual& dual, const Limits& limits) {
         return solve_on_features(*features, dual, limits, run_);
     }
     const Index samples = std::ssize(dual.samples);
-    const double sum_error = simd::accumulate_rounding * gram_.bound().magnitude;
-    const double entry_error = gram_.bound().error + sum_error;
+    const Bound bound = entry_bound(gram_, run_);
+    const double sum_error = simd::accumulate_rounding * bound.magnitude;
+    const double entry_error = bound.error + sum_error;
     Solution result;
-    result.used_cache = samples <= KernelRows::longest_cached(gram_);
+    result.used_cache = samples <= KernelRows::longest_cached(gram_, run_);
     result.used_float = std::isfinite(entry_error) && samples >= least_float_samples &&
                         limits.tolerance >= least_float_tolerance;
 
@@ -187,10 +189,10 @@ Solution Solver::solve(const Dual& dual, const Limits& limits) {
         std::abs(std::ranges::max(dual.target, {}, [](double t) { return std::abs(t); }));
     // A little under the tolerance, so that the check in double seldom finds more to do.
     SolverState state{
-        run_,          limits,
-        entry_error,   std::max(0.9 * limits.tolerance, 0x1p-50 * target_scale),
-        target_scale,  limits.max_iterations.value_or(std::max<Index>(50'000'000, 1000 * samples)),
-        largest_block_};
+        run_,           limits,
+        entry_error,    std::max(0.9 * limits.tolerance, 0x1p-50 * target_scale),
+        target_scale,   limits.max_iterations.value_or(std::max<Index>(50'000'000, 1000 * samples)),
+        largest_block_, std::min(least_rows(gram_, run_), largest_block_)};
     const Precision precision = result.used_float ? Precision::f32 : Precision::f64;
     if (!rows_ || rows_->samples() != dual.samples || rows_->precision() != precision) {
         rows_ = std::make_unique<KernelRows>(gram_, dual.samples, precision, cache_.values(), run_);

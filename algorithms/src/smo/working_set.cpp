@@ -18,15 +18,16 @@ void Violations::measure(const Variables& variables, const Extremes& extremes) {
     }
 }
 
-Indices Violations::next_working_set(const Indices& last, Index largest) {
+Indices Violations::next_working_set(const Indices& last, Index least, Index largest) {
     const Variables& variables = *variables_;
     // Room for the free variables, which interact most. With many samples, the update after each
     // round costs enough to pay for a larger block.
     const bool many = variables.size() > 8192;
     const Index free_count =
         std::ranges::count_if(last, [&](Index v) { return variables.is_free(v); });
-    const Index size = std::min(largest, std::clamp<Index>(tile_stride(2 * free_count),
-                                                           many ? 256 : 128, many ? 1024 : 512));
+    const Index wanted =
+        std::clamp<Index>(tile_stride(2 * free_count), many ? 256 : 128, many ? 1024 : 512);
+    const Index size = std::clamp(wanted, least, largest);
     Indices worst;
     worst.reserve(size);
     const Index each = size / (4 * variables.group_count);

@@ -11,8 +11,9 @@ public:
     void measure(const Variables& variables, const Extremes& extremes);
 
     /// At most `largest` variables: the worst violators on either side in each group, and, for up
-    /// to half, members of the last working set, free ones first.
-    Indices next_working_set(const Indices& last, Index largest);
+    /// to half, members of the last working set, free ones first. There is room for at least
+    /// `least`.
+    Indices next_working_set(const Indices& last, Index least, Index largest);
 
     /// The positions of the samples that may still move, if they are few enough to be worth solving
     /// on their own; otherwise none. Unless there are none, the measurements are used up.

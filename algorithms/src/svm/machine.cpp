@@ -106,10 +106,11 @@ Summary FitContext::summarize(const std::vector<Machine>& machines, Index suppor
         summary.method = "augmented Lagrangian with Newton steps";
         return summary;
     }
-    summary.method =
-        fmt::format("two-level SMO on {} tiles ({}), rows {}{}", used_float ? "float" : "double",
-                    simd::target(), used_cache ? "cached" : "recomputed",
-                    used_float ? ", checked in double" : "");
+    const std::string target =
+        is_offloaded(gram(), run_) ? "" : fmt::format(" ({})", simd::target());
+    summary.method = fmt::format(
+        "two-level SMO on {} tiles{}, rows {}{}", used_float ? "float" : "double", target,
+        used_cache ? "cached" : "recomputed", used_float ? ", checked in double" : "");
     if (is_indefinite) {
         summary.warnings.push_back(indefinite_.value_or("the Gram matrix is indefinite") +
                                    "; the solution may be only a local optimum");
@@ -172,7 +173,7 @@ Model FitContext::finish(ModelData model, const std::vector<Machine>& machines,
     model.summary.warnings.insert(model.summary.warnings.begin(), earlier.begin(), earlier.end());
     model.expansions = {
         (gram().features() == nullptr ? impl(given_) : gram()).expand(std::move(functions))};
-    return finish_model(std::move(model), gram());
+    return finish_model(std::move(model), gram(), run_);
 }
 
 } // namespace mercer::detail::svm
