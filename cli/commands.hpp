@@ -23,6 +23,7 @@ Command check_command();
 Command plot_command();
 Command info_command();
 Command kernels_command();
+Command devices_command();
 Command import_command();
 Command export_command();
 

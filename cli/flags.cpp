@@ -34,6 +34,7 @@ const std::vector<Flag>& common_flags() {
     static const std::vector<Flag> flags = {
         {"threads", "N", "the most threads to use (default: all that are allowed)"},
         {"memory", "SIZE", "working memory, such as 500M or 2G (default: half of the machine's)"},
+        {"device", "NAME", "cpu (the default), gpu, cuda[:N] or opencl[:N]; 'devices' lists them"},
         {"seed", "S", "the seed of anything random (default 0)"},
         {"time-limit", "T", "stop after this long, such as 90, 30s, 10m or 2h"},
         {"json", nullptr, "write one JSON object to standard output, and nothing else"},
@@ -197,7 +198,8 @@ Control Flags::control() const {
         .threads = whole("threads"),
         .seed = static_cast<std::uint64_t>(whole("seed").value_or(0)),
         .time_limit =
-            quantity("time-limit", {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}}, "30s, 10m or 2h")};
+            quantity("time-limit", {{"", 1}, {"s", 1}, {"m", 60}, {"h", 3600}}, "30s, 10m or 2h"),
+        .device = text("device").value_or("cpu")};
     detail::require_positive("--threads", control.threads.value_or(1));
     if (const auto memory = quantity("memory", sizes, "500M or 2G")) {
         if (*memory < 0x1p20) { // most likely a unit was left out

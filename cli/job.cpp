@@ -141,8 +141,10 @@ Gram Job::gram(Index view) {
     if (flags.has("learn") && !algorithm.learns_kernel) {
         exact = Gram(learn(exact), input.samples);
     }
-    const double minutes = algorithm.passes * std::pow(exact.size(), 2) * cycles_per_entry(exact) /
-                           (60 * 3e9 * static_cast<double>(Run(control).threads()));
+    const Run run(control);
+    const double minutes = algorithm.passes * std::pow(exact.size(), 2) *
+                           cycles_per_entry(exact, run) /
+                           (60 * 3e9 * static_cast<double>(run.threads()));
     if (minutes > 10 && !is_low_rank(flags)) {
         warn(flags, fmt::format("an exact fit of {} samples may take {:.0f} minutes or more; "
                                 "--rank 1000 approximates it "

@@ -5,6 +5,7 @@
 #include <mercer/detail/simd.hpp>
 
 #include <csignal>
+#include <mercer/detail/device.hpp>
 
 namespace mercer::cli {
 namespace {
@@ -32,7 +33,7 @@ Status dispatch(const Launch& launch) {
     if (!launch.peers) {
         commands.insert(commands.end(),
                         {predict_command(), check_command(), plot_command(), info_command(),
-                         kernels_command(), import_command(), export_command()});
+                         kernels_command(), devices_command(), import_command(), export_command()});
     }
     const auto show = [&](std::FILE* stream, const std::string& text) {
         write(stream, !launch.peers || launch.peers->own() == 0 ? text : "");
@@ -58,7 +59,8 @@ Status dispatch(const Launch& launch) {
         show(stdout, usage_of(launch.name, *command));
         return success;
     }
-    flags.control(); // so that a mistake in the common flags shows before any work
+    // A mistake in the common flags, or a missing device, shows before any work.
+    detail::open_device(flags.control().device);
     if (const char* target = std::getenv("MERCER_SIMD")) {
         detail::simd::use_target(target);
     }
