@@ -8,6 +8,7 @@ from ._base import Summary as Summary
 from ._cluster import *
 from ._core import version as _version
 from ._decomposition import *
+from ._devices import *
 from ._files import *
 from ._gaussian_process import *
 from ._learning import *

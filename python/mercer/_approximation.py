@@ -45,6 +45,7 @@ class Nystroem(FeatureMap):
         n_jobs: int | None = None,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
     ) -> None:
         self._store(locals())
 
@@ -77,6 +78,7 @@ class RandomFourierFeatures(FeatureMap):
         random_state: RandomState = None,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
     ) -> None:
         self._store(locals())
 

@@ -73,6 +73,7 @@ def _warn_user(message: str) -> None:
 class Estimator(BaseEstimator):
     """A subclass names its algorithm and options, and reads its attributes off the model."""
 
+    device: str = "cpu"  # for a pickle, or a subclass's constructor, that does not set it
     _algorithm: ClassVar[str]
     _takes_blocks: ClassVar[bool] = False  # whether a callable gets two matrices, not two rows
 
@@ -104,7 +105,9 @@ class Estimator(BaseEstimator):
     def _control(self) -> _core.Control:
         jobs = getattr(self, "n_jobs", None) or 0
         threads = jobs if self.threads is None and jobs > 0 else self.threads
-        return _inputs.control(threads, self.memory, getattr(self, "random_state", None))
+        return _inputs.control(
+            threads, self.memory, getattr(self, "random_state", None), self.device
+        )
 
     def _resolve(self, kernel: _names.KernelLike, x: _core.Samples) -> Kernel:
         extra = getattr(self, "kernel_params", None) or {}

@@ -34,6 +34,7 @@ class KernelKMeans(ClusterMixin, Estimator):
         random_state: RandomState = None,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
         rank: int | None = None,
     ) -> None:
         self._store(locals())

@@ -7,7 +7,11 @@ _Array = NDArray[Any]
 version: str
 
 class Control:
-    def __init__(self, threads: int | None, memory: int | None, seed: int, /) -> None: ...
+    def __init__(
+        self, threads: int | None, memory: int | None, seed: int, device: str, /
+    ) -> None: ...
+
+def devices() -> list[tuple[str, str, int, int, bool]]: ...
 
 class Samples:
     kind: str

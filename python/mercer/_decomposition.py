@@ -73,6 +73,7 @@ class KernelPCA(Transformer):
         n_jobs: int | None = None,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
         rank: int | None = None,
     ) -> None:
         self._store(locals())
@@ -165,6 +166,7 @@ class KernelCCA(Transformer):
         random_state: RandomState = None,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
         rank: int | None = None,
     ) -> None:
         self._store(locals())
@@ -234,6 +236,7 @@ class KernelICA(Transformer):
         random_state: RandomState = None,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
     ) -> None:
         self._store(locals())
 

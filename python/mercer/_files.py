@@ -30,7 +30,17 @@ def _estimators(base: type[Estimator] = Estimator) -> dict[str, Callable[[], Est
 
 
 # The file's kernel stands for the first of these, and the last belong to the machine.
-_UNSAVED = ("kernel", "kernel2", "gamma", "degree", "coef0", "threads", "memory", "n_jobs")
+_UNSAVED = (
+    "kernel",
+    "kernel2",
+    "gamma",
+    "degree",
+    "coef0",
+    "threads",
+    "memory",
+    "device",
+    "n_jobs",
+)
 
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:

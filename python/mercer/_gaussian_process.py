@@ -36,6 +36,8 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     working precision gets a jitter and a warning, where scikit-learn raises an error.
     """
 
+    device: str = "cpu"  # for a pickle that does not set it
+
     def __init__(
         self,
         kernel: Any = None,
@@ -49,6 +51,7 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         random_state: RandomState = None,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
     ) -> None:
         self.kernel = kernel
         self.alpha = alpha
@@ -60,6 +63,7 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.random_state = random_state
         self.threads = threads
         self.memory = memory
+        self.device = device
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -179,7 +183,7 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             )
 
     def _control(self) -> _core.Control:
-        return _inputs.control(self.threads, self.memory, None)
+        return _inputs.control(self.threads, self.memory, None, self.device)
 
     def _observations(self, white: Array) -> tuple[_core.Samples, Array, Array]:
         y = np.ascontiguousarray(self.y_train_.reshape(len(white), -1), dtype=np.float64)

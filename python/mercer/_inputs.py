@@ -28,7 +28,9 @@ VECTORS: dict[str, Any] = {
 }
 
 
-def control(threads: int | None, memory: Memory, random_state: RandomState) -> _core.Control:
+def control(
+    threads: int | None, memory: Memory, random_state: RandomState, device: str
+) -> _core.Control:
     """joblib tells its workers their share of the cores through OMP_NUM_THREADS."""
     share = os.environ.get("OMP_NUM_THREADS", "")
     if threads is None and share.isdigit() and int(share) > 0:
@@ -40,7 +42,8 @@ def control(threads: int | None, memory: Memory, random_state: RandomState) -> _
         memory = int(float(size[1]) * 1024 ** " kmgt".index(size[2]))
     if random_state is not None and not isinstance(random_state, numbers.Integral):
         random_state = int(check_random_state(random_state).randint(2**31))
-    return _core.Control(threads, None if memory is None else int(memory), int(random_state or 0))
+    size_in_bytes = None if memory is None else int(memory)
+    return _core.Control(threads, size_in_bytes, int(random_state or 0), str(device))
 
 
 def frame_rows(X: Any) -> list[tuple[Any, ...]]:

@@ -72,7 +72,7 @@ class Kernel:
         """The matrix of k(X[i], Y[j]). Y, which defaults to X, resolves a default gamma."""
         a = _inputs.samples(X, self._takes())
         b = a if Y is None else _inputs.samples(Y, self._takes())
-        return self._native(b.kind).matrix(a, b, _inputs.control(None, None, None))
+        return self._native(b.kind).matrix(a, b, _inputs.control(None, None, None, "cpu"))
 
     def get_params(self, deep: bool = True) -> dict[str, float | None]:
         """The numeric parameters. One that is left to the data is None.

@@ -81,6 +81,7 @@ class GaussianProcess(MultiOutputMixin, Regressor):
         random_state: RandomState = None,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
         rank: int | None = None,
     ) -> None:
         self._store(locals())
@@ -111,9 +112,7 @@ class GaussianProcess(MultiOutputMixin, Regressor):
     def sample_y(self, X: Any, n_samples: int = 1, random_state: RandomState = 0) -> Array:
         """Draws from the posterior, by sample, then by target if several, then by draw."""
         control = _inputs.control(
-            self.threads,
-            self.memory,
-            check_random_state(random_state),
+            self.threads, self.memory, check_random_state(random_state), self.device
         )
         draws = self._process.draw(self._samples(X), n_samples, control)
         return draws if self._is_flat else draws.reshape(len(draws), -1, n_samples)
@@ -170,6 +169,7 @@ def learn_kernel(
     random_state: RandomState = None,
     threads: int | None = None,
     memory: Memory = None,
+    device: str = "cpu",
 ) -> Kernel:
     """The kernel, for any estimator, whose parameters make y likeliest under a Gaussian process.
 
@@ -197,7 +197,7 @@ def learn_kernel(
         np.ascontiguousarray(targets.reshape(len(y), -1), dtype=np.float64),
         bool(classes),
         options,
-        _inputs.control(threads, memory, random_state),
+        _inputs.control(threads, memory, random_state, device),
     )
     for message in messages:
         warnings.warn(message, UserWarning, stacklevel=2)

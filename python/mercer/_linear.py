@@ -38,6 +38,7 @@ class KernelRidge(MultiOutputMixin, Regressor):
         tol: float = 1e-6,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
         rank: int | None = None,
     ) -> None:
         self._store(locals())
@@ -129,6 +130,7 @@ class KernelLogisticRegression(Classifier):
         random_state: RandomState = None,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
         rank: int | None = None,
     ) -> None:
         self._store(locals())

@@ -62,12 +62,17 @@ def _samples(X: Any, kernel: KernelLike) -> _core.Samples:
 
 
 def check_mercer(
-    kernel: KernelLike, X: Any, *, threads: int | None = None, memory: Memory = None
+    kernel: KernelLike,
+    X: Any,
+    *,
+    threads: int | None = None,
+    memory: Memory = None,
+    device: str = "cpu",
 ) -> MercerReport:
     """Tests symmetry, the Cauchy-Schwarz inequality and the spectrum of a kernel on X."""
     x = _samples(X, kernel)
     witness, *rest = _core.check_mercer(
-        _names.resolved(kernel, x), x, _inputs.control(threads, memory, None)
+        _names.resolved(kernel, x), x, _inputs.control(threads, memory, None, device)
     )
     return MercerReport(witness and Witness(*witness), *rest)
 
@@ -82,11 +87,12 @@ def hsic(
     random_state: RandomState = None,
     threads: int | None = None,
     memory: Memory = None,
+    device: str = "cpu",
 ) -> PermutationTest:
     """trace(KHLH) / n², and a test of whether the paired X and Y are independent."""
     second = kernel2 or kernel
     x, y = _samples(X, kernel), _samples(Y, second)
-    control = _inputs.control(threads, memory, random_state)
+    control = _inputs.control(threads, memory, random_state, device)
     return PermutationTest(
         *_core.hsic(
             _names.resolved(kernel, x), x, _names.resolved(second, y), y, permutations, control
@@ -103,11 +109,12 @@ def mmd(
     random_state: RandomState = None,
     threads: int | None = None,
     memory: Memory = None,
+    device: str = "cpu",
 ) -> PermutationTest:
     """The unbiased squared MMD, and a test of whether X and Y come from one law."""
     x = _samples(X, kernel)
     pooled = _core.Samples.stack([x, _samples(Y, kernel)])
-    control = _inputs.control(threads, memory, random_state)
+    control = _inputs.control(threads, memory, random_state, device)
     return PermutationTest(
         *_core.mmd(_names.resolved(kernel, pooled), pooled, x.size, permutations, control)
     )

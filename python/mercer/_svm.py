@@ -127,6 +127,7 @@ class SVC(PairClassifier):
         random_state: RandomState = None,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
         rank: int | None = None,
     ) -> None:
         self._store(locals())
@@ -157,6 +158,7 @@ class NuSVC(PairClassifier):
         random_state: RandomState = None,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
         rank: int | None = None,
     ) -> None:
         self._store(locals())
@@ -183,6 +185,7 @@ class SVR(Regressor, Machine):
         max_iter: int = -1,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
         rank: int | None = None,
     ) -> None:
         self._store(locals())
@@ -209,6 +212,7 @@ class NuSVR(Regressor, Machine):
         max_iter: int = -1,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
         rank: int | None = None,
     ) -> None:
         self._store(locals())
@@ -234,6 +238,7 @@ class OneClassSVM(OutlierMixin, Machine):
         max_iter: int = -1,
         threads: int | None = None,
         memory: Memory = None,
+        device: str = "cpu",
         rank: int | None = None,
     ) -> None:
         self._store(locals())

@@ -92,7 +92,7 @@ def tune(
     ):
         best.gamma = "scale"  # which the default grid varies
     axes = [_axis(name, values) for name, values in (grid or {}).items()]
-    control = _inputs.control(best.threads, best.memory, random_state)
+    control = _inputs.control(best.threads, best.memory, random_state, best.device)
     model, metric_name, names, rows, winner, outer_scores, messages = best._problem(
         X, y, sample_weight
     ).tune(axes, folds, repeats, outer_folds, metric, control)

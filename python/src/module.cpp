@@ -1,4 +1,5 @@
 #include "bridge.hpp"
+#include <mercer/detail/device.hpp>
 
 NB_MODULE(_core, module) {
     using namespace mercer;
@@ -22,10 +23,21 @@ NB_MODULE(_core, module) {
         .def(
             "__init__",
             [](Control* self, std::optional<Index> threads, std::optional<Index> memory,
-               std::uint64_t seed) {
-                new (self) Control{.threads = threads, .memory = memory, .seed = seed};
+               std::uint64_t seed, std::string device) {
+                new (self) Control{.threads = threads,
+                                   .memory = memory,
+                                   .seed = seed,
+                                   .device = std::move(device)};
             },
-            nb::arg().none(), nb::arg().none(), nb::arg());
+            nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
+    module.def("devices", [] {
+        std::vector<std::tuple<std::string, std::string, Index, Index, bool>> rows;
+        for (const auto& device : detail::survey_devices().devices) {
+            rows.emplace_back(device.name, device.model, device.memory, device.units,
+                              device.is_gpu);
+        }
+        return rows;
+    });
     bind_samples(module);
     bind_kernels(module);
     bind_models(module);
