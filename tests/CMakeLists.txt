@@ -14,6 +14,9 @@ target_link_libraries(mercer_tests PRIVATE
   Boost::unit_test_framework Boost::iostreams nlohmann_json::nlohmann_json TBB::tbb ${MERCER_LIBSVM})
 target_compile_definitions(mercer_tests PRIVATE
   MERCER_PROGRAMS="$<TARGET_FILE_DIR:mercer_command>" MERCER_SOURCE="${PROJECT_SOURCE_DIR}")
+get_target_property(layers mercer_lib MERCER_DEVICE_LAYERS)
+list(JOIN layers " " layers)
+target_compile_definitions(mercer_tests PRIVATE MERCER_DEVICE_LAYERS="${layers}")
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   target_compile_definitions(mercer_tests PRIVATE MERCER_SANITIZED)
 endif()
@@ -22,6 +25,9 @@ add_dependencies(mercer_tests mercer_command mercer_svm_train mercer_svm_predict
 
 # Each folder/name.cpp holds the suite folder_name.
 list(FILTER sources EXCLUDE REGEX "/tests/support/[^/]*$")
+if(NOT layers MATCHES OpenCL) # scripts/gpu runs them on CUDA
+  list(FILTER sources EXCLUDE REGEX "/tests/device/[^/]*$")
+endif()
 foreach(source ${sources})
   string(REGEX REPLACE ".*/([^/]*)/([^/]*)\\.cpp" "\\1_\\2" suite ${source})
   add_test(NAME ${suite} COMMAND mercer_tests --run_test=${suite} --color_output=no)

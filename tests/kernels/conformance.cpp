@@ -7,23 +7,6 @@ using namespace mercer::test;
 
 namespace {
 
-/// Dense against sparse storage, with a repeated row and a row of zeros.
-void check_twin(const Twin& twin, Index size, Index features, double density,
-                bool has_signs = false) {
-    Random random(size);
-    arma::mat x = random.sparse(size + 5, features, density) / 2;
-    x = has_signs ? x : arma::abs(x);
-    x.row(1) = x.row(0);
-    x.row(size + 1) = x.row(0);
-    x.row(2).zeros();
-    const arma::mat train = x.head_rows(size);
-    const arma::mat test = x.tail_rows(5);
-    const arma::mat dense = by_pairs(train, train, twin.formula);
-    const arma::mat cross = by_pairs(test, train, twin.formula);
-    check_kernel(twin.kernel, Samples::rows(train), dense, sparse_rows(test), cross);
-    check_kernel(twin.kernel, sparse_rows(train), dense, Samples::rows(test), cross);
-}
-
 using Text = std::vector<std::string>; // one symbol each
 
 std::vector<Text> random_texts(Random& random, Index count) {

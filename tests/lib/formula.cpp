@@ -61,7 +61,8 @@ void check_derivative(const Term& term, const Term& variable, std::vector<double
     moved += 1e-6;
     const double above = evaluate(term, q, p);
     moved -= 2e-6;
-    BOOST_TEST(near(exact, (above - evaluate(term, q, p)) / 2e-6, 1e-6), generate_source(term));
+    BOOST_TEST(near(exact, (above - evaluate(term, q, p)) / 2e-6, 1e-6),
+               detail::generate_source({term}, std::array{0.7}).text);
 }
 
 BOOST_AUTO_TEST_CASE(derivatives_match_finite_differences) {
@@ -134,11 +135,11 @@ BOOST_AUTO_TEST_CASE(fused_steps_give_the_terms_value) {
             return ++i, evaluate(term, std::array{q(i, 0), q(i, 1)}, std::array{0.7});
         });
         BOOST_TEST(near(run_formula(formula, q, detail::Precision::f64), expected, 1e-12),
-                   generate_source(term));
+                   detail::generate_source({term}, std::array{0.7}).text);
         BOOST_TEST(arma::abs(expected).max() <= formula.bound().magnitude * (1 + 1e-12));
         BOOST_TEST(arma::abs(run_formula(formula, q, detail::Precision::f32) - expected).max() <=
                        formula.bound().error,
-                   generate_source(term));
+                   detail::generate_source({term}, std::array{0.7}).text);
     }
 }
 
@@ -149,16 +150,19 @@ BOOST_FIXTURE_TEST_CASE(generated_source_gives_the_terms_value, Shell) {
         terms.insert(terms.end(), {applied(*operation), random_term(random),
                                    differentiate(random_term(random), Term::quantity(0))});
     }
-    std::string program = "#include <math.h>\n#include <stdio.h>\ntypedef double real;\nreal q[] = "
-                          "{0.3, 0.9}, p[] = {0.7};\n";
-    std::string calls;
+    const detail::GeneratedSource source = generate_source(terms, std::array{0.7});
     std::vector<double> expected;
     for (const Term& term : terms) {
-        program += fmt::format("real f{}(void) {{\n{}}}\n", expected.size(), generate_source(term));
-        calls += fmt::format("printf(\"%.17g \", f{}());\n", expected.size());
         expected.push_back(evaluate(term, std::array{0.3, 0.9}, std::array{0.7}));
     }
-    write("terms.c", program + "int main(void) {\n" + calls + "}\n");
+    BOOST_TEST(source.text == generate_source(terms, std::array{1.9}).text);
+    write("terms.c",
+          fmt::format("#include <math.h>\n#include <stdio.h>\n#define whole_power pow\n"
+                      "typedef double real;\n"
+                      "real q[] = {{0.3, 0.9}}, p[] = {{{0}}}, values[{1}];\n"
+                      "int main(void) {{\n{2}"
+                      "for (int k = 0; k < {1}; ++k) printf(\"%.17g \", values[k]);\n}}\n",
+                      fmt::join(source.numbers, ", "), terms.size(), source.text));
     BOOST_TEST_REQUIRE(run("cc terms.c -o terms -lm && ./terms") == 0, err);
     std::istringstream printed(out);
     BOOST_TEST(

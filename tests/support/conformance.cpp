@@ -118,14 +118,13 @@ std::vector<Twin> leaves(Index features) {
 }
 
 /// Where a Gram offers float tiles, they must keep to its bound.
-void check_float_tiles(const Gram& gram, const arma::mat& dense) {
+void check_float_tiles(const Gram& gram, const arma::mat& dense, const Control& control) {
     using namespace detail;
     const GramNode& node = impl(gram);
-    if (std::isfinite(node.bound().error)) {
-        const Control control;
-        const arma::mat tiles =
-            node.multiply(arma::eye(arma::size(dense)), Precision::f32, Run(control));
-        BOOST_TEST(arma::abs(tiles - dense).max() <= node.bound().error + 1e-12);
+    const Run run(control);
+    if (const double error = entry_bound(node, run).error; std::isfinite(error)) {
+        const arma::mat tiles = node.multiply(arma::eye(arma::size(dense)), Precision::f32, run);
+        BOOST_TEST(arma::abs(tiles - dense).max() <= error + 1e-12);
     }
 }
 
@@ -150,48 +149,49 @@ Twin random_twin(Random& random, Index features, int depth) {
 }
 
 void check_gram(const Gram& gram, const arma::mat& dense, const Samples& samples,
-                const arma::mat& fitted) {
+                const arma::mat& fitted, const Control& control) {
     constexpr double tolerance = 1e-10;
     const Index n = gram.size();
-    BOOST_TEST(near(gram.matrix(), dense, tolerance));
-    BOOST_TEST(near(gram.matrix(), dense.t(), tolerance));
-    BOOST_TEST(near(gram.diagonal(), dense.diag(), tolerance));
-    check_float_tiles(gram, dense);
+    BOOST_TEST(near(gram.matrix(control), dense, tolerance));
+    BOOST_TEST(near(gram.matrix(control), dense.t(), tolerance));
+    BOOST_TEST(near(gram.diagonal(control), dense.diag(), tolerance));
+    check_float_tiles(gram, dense, control);
 
     Random random(n);
     std::vector<Index> rows(n / 2 + 1);
     std::ranges::generate(rows, [&] { return random.whole(0, n - 1); });
     const std::vector<Index> columns = {n - 1, 0, n / 2};
     const arma::uvec at = arma::conv_to<arma::uvec>::from(rows);
-    BOOST_TEST(near(gram.block(rows, columns), dense(at, arma::conv_to<arma::uvec>::from(columns)),
-                    tolerance));
-    BOOST_TEST(gram.block(rows, {}).is_empty());
-    BOOST_TEST(near(gram.subset(rows).matrix(), dense(at, at), tolerance));
+    BOOST_TEST(near(gram.block(rows, columns, control),
+                    dense(at, arma::conv_to<arma::uvec>::from(columns)), tolerance));
+    BOOST_TEST(gram.block(rows, {}, control).is_empty());
+    BOOST_TEST(near(gram.subset(rows).matrix(control), dense(at, at), tolerance));
 
     const arma::mat& seen = fitted.is_empty() ? dense : fitted;
     for (const Index count : {1, 2, 11}) {
         const arma::mat v = count == 2 ? random.sparse(n, count, 0.3) : random.normal(n, count);
-        BOOST_TEST(
-            near(gram.multiply(v, {.memory = count == 2 ? 1 : 1 << 30}), dense * v, tolerance));
-        BOOST_TEST(
-            near(gram.expand(v, std::vector<double>(count, 3))(samples), seen * v + 3, tolerance));
+        BOOST_TEST(near(gram.multiply(v, with_memory(control, count == 2 ? 1 : 1 << 30)), dense * v,
+                        tolerance));
+        BOOST_TEST(near(gram.expand(v, std::vector<double>(count, 3))(samples, control),
+                        seen * v + 3, tolerance));
     }
     const arma::mat v = random.normal(std::ssize(rows), 1);
-    BOOST_TEST(near(gram.subset(rows).expand(v)(samples), seen.cols(at) * v, tolerance));
-    BOOST_TEST(near(gram.expand(arma::zeros(n))(samples), arma::zeros(n), tolerance));
+    BOOST_TEST(near(gram.subset(rows).expand(v)(samples, control), seen.cols(at) * v, tolerance));
+    BOOST_TEST(near(gram.expand(arma::zeros(n))(samples, control), arma::zeros(n), tolerance));
 }
 
-void check_gradient(const Kernel& kernel, const Samples& samples) {
+void check_gradient(const Kernel& kernel, const Samples& samples, const Control& control) {
     const Gram gram(kernel, samples);
     Random random(samples.size());
     const arma::mat u = random.normal(gram.size(), 3);
     const arma::mat v = random.normal(gram.size(), 3);
     const arma::mat w = u * v.t();
-    const arma::vec gradient = gram.gradient(w);
+    const arma::vec gradient = gram.gradient(w, control);
     const std::vector<Kernel::Parameter> parameters = gram.kernel().parameters();
     BOOST_TEST_REQUIRE(gradient.n_elem == parameters.size());
     const double size = arma::norm(w % gram.matrix(), "fro");
-    BOOST_TEST(near(gram.gradient(u, v, {.memory = 1}) / (1 + size), gradient / (1 + size), 1e-9));
+    BOOST_TEST(near(gram.gradient(u, v, with_memory(control, 1)) / (1 + size),
+                    gradient / (1 + size), 1e-9));
     for (const Index k : detail::spread(std::ssize(parameters), 14)) {
         const std::string& path = parameters[k].path;
         const std::string name = path.substr(path.find('.') + 1);
@@ -211,14 +211,14 @@ void check_gradient(const Kernel& kernel, const Samples& samples) {
 }
 
 void check_kernel(const Kernel& kernel, const Samples& train, const arma::mat& dense,
-                  const Samples& test, const arma::mat& cross) {
+                  const Samples& test, const arma::mat& cross, const Control& control) {
     BOOST_TEST_CONTEXT(kernel) {
         const Gram gram(kernel, train);
-        check_gram(gram, dense, train);
-        check_gradient(kernel, train);
-        BOOST_TEST(near(kernel(test, train), cross, 1e-10));
+        check_gram(gram, dense, train, {}, control);
+        check_gradient(kernel, train, control);
+        BOOST_TEST(near(kernel(test, train, control), cross, 1e-10));
         const arma::mat v = Random(1).sparse(train.size(), 2, 0.3);
-        BOOST_TEST(near(gram.expand(v)(test), cross * v, 1e-10));
+        BOOST_TEST(near(gram.expand(v)(test, control), cross * v, 1e-10));
         if (kernel.is_valid_by_construction()) {
             BOOST_TEST(arma::eig_sym(arma::symmatu(gram.matrix())).min() >=
                        -1e-11 * arma::norm(dense, "fro"));
@@ -227,6 +227,22 @@ void check_kernel(const Kernel& kernel, const Samples& train, const arma::mat& d
         BOOST_TEST(parsed.text() == kernel.text());
         BOOST_TEST(near(parsed(test, train), kernel(test, train), 1e-13));
     }
+}
+
+void check_twin(const Twin& twin, Index size, Index features, double density, bool has_signs,
+                const Control& control) {
+    Random random(size);
+    arma::mat x = random.sparse(size + 5, features, density) / 2;
+    x = has_signs ? x : arma::abs(x);
+    x.row(1) = x.row(0);
+    x.row(size + 1) = x.row(0);
+    x.row(2).zeros();
+    const arma::mat train = x.head_rows(size);
+    const arma::mat test = x.tail_rows(5);
+    const arma::mat dense = by_pairs(train, train, twin.formula);
+    const arma::mat cross = by_pairs(test, train, twin.formula);
+    check_kernel(twin.kernel, Samples::rows(train), dense, sparse_rows(test), cross, control);
+    check_kernel(twin.kernel, sparse_rows(train), dense, Samples::rows(test), cross, control);
 }
 
 } // namespace mercer::test

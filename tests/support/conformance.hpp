@@ -18,13 +18,17 @@ Twin random_twin(Random& random, Index features, int depth);
 /// Checks every call of a Gram against its dense twin. `fitted` is what expansions should give on
 /// `samples`, if that is not the matrix itself.
 void check_gram(const Gram& gram, const arma::mat& dense, const Samples& samples,
-                const arma::mat& fitted = {});
+                const arma::mat& fitted = {}, const Control& control = {});
 
 /// Checks both forms of `Gram::gradient` against central differences of the matrix.
-void check_gradient(const Kernel& kernel, const Samples& samples);
+void check_gradient(const Kernel& kernel, const Samples& samples, const Control& control = {});
 
 /// Checks a kernel against its values on training and test samples, and its Gram by `check_gram`.
 void check_kernel(const Kernel& kernel, const Samples& train, const arma::mat& dense,
-                  const Samples& test, const arma::mat& cross);
+                  const Samples& test, const arma::mat& cross, const Control& control = {});
+
+/// `check_kernel` on dense against sparse storage, with a repeated row and a row of zeros.
+void check_twin(const Twin& twin, Index size, Index features, double density,
+                bool has_signs = false, const Control& control = {});
 
 } // namespace mercer::test

@@ -33,6 +33,11 @@ struct Blobs {
     std::vector<Label> y;
 };
 
+inline Control with_memory(Control control, Index bytes) {
+    control.memory = bytes;
+    return control;
+}
+
 /// Samples of one feature.
 Samples points(const std::vector<double>& values);
 Samples sparse_rows(const arma::mat& x);
