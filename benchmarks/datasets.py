@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.datasets import load_svmlight_files, make_friedman1
 
-FASHION = Path("/usr/share/datasets/fashion-mnist")
+import fashion
+
 Array = NDArray[np.float64]
 
 
@@ -30,15 +30,6 @@ def _find(folder: Path, stem: str) -> Path:
         if (folder / (stem + suffix)).is_file():
             return folder / (stem + suffix)
     raise FileNotFoundError(f"no {stem}, {stem}.gz or {stem}.bz2 in {folder}")
-
-
-def _fashion(part: str, rows: int | None) -> tuple[Array, Array]:
-    def read(kind: str, header: int) -> NDArray[np.uint8]:
-        with gzip.open(FASHION / f"{part}-{kind}-ubyte.gz") as stream:
-            return np.frombuffer(stream.read(), np.uint8, offset=header)
-
-    images = read("images-idx3", 16).reshape(-1, 784)[:rows]
-    return images / 255.0, read("labels-idx1", 8)[:rows].astype(np.float64)
 
 
 def _split(x: Array, y: Array, rows: int) -> Data:
@@ -75,7 +66,7 @@ CONVERTED = {*FASHION_ROWS, "zip", "a9a8k", "splice", "table"}
 def load(folder: Path, name: str) -> Data:
     """Reads the training and test parts of a set."""
     if name in FASHION_ROWS:
-        return Data(*_fashion("train", FASHION_ROWS[name]), *_fashion("t10k", None))
+        return Data(*fashion.read("train", FASHION_ROWS[name]), *fashion.read("t10k", None))
     if name == "a9a8k":
         whole = load(folder, "a9a")
         return Data(whole.x[:8000], whole.y[:8000], whole.x_test, whole.y_test)

@@ -31,6 +31,8 @@ class Setup:
     threads: int
     sets: Sequence[str]
     peer_limit: float
+    device: str
+    shrink: int
     failures: list[str] = field(default_factory=list)
 
     def expect(self, holds: bool, what: str) -> None:

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import argparse
-import os
 import sys
-from pathlib import Path
 
 import cliffs
 import exact
+import gpu
 import independence
 import kernels
 import large
 import learning
 import scaling
 import svm
-from harness import Setup
+from suites import run_suites
 
 SUITES = {
     "svm": svm.compare,
@@ -33,37 +31,11 @@ SUITES = {
     "large-gp": learning.large,
     "learn": learning.needles,
     "threads": scaling.compare,
+    "gpu": gpu.compare,
     "mpi": large.processes,
     "independence": independence.compare,
 }
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds the data sets")
-    parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
-    parser.add_argument("--sets", nargs="+", default=[], help="only these data sets or jobs")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument(
-        "--peer-limit",
-        type=float,
-        default=1800,
-        help="seconds after which scikit-learn's SVC is stopped",
-    )
-    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-
-    scratch = options.build / "scratch"
-    scratch.mkdir(exist_ok=True)
-    setup = Setup(
-        options.data, options.build, scratch, options.threads, options.sets, options.peer_limit
-    )
-    for suite in options.suites:
-        SUITES[suite](setup)
-    for failure in setup.failures:
-        print("wrong answer:", failure, file=sys.stderr)
-    return 1 if setup.failures else 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_suites(SUITES))

@@ -36,7 +36,9 @@ int main(int /*count*/, char** arguments) {
                 run.parallel(probes, heavy_task,
                              [&](Index) { simd::peak_probe(precision, steps); });
             };
-            const auto tiles = [&] { for_each_tile(rows, columns, run, [](const Tile&) {}); };
+            const auto tiles = [&] {
+                for_each_packed_tile(rows, columns, run, [](const Tile&) {});
+            };
             const std::vector<double> seconds = bench::best_times({probe, tiles}, 20);
             results.push_back(fmt::format(
                 R"({{"target": "{}", "bits": {}, "peak": {}, "tiles": {}}})", target,
