@@ -45,6 +45,8 @@ template <Domain Wanted> bool has_domain(const Kernel& kernel) {
 } // namespace
 
 bool takes_strings(const Kernel& kernel) { return has_domain<Domain::strings>(kernel); }
+bool takes_graphs(const Kernel& kernel) { return has_domain<Domain::graphs>(kernel); }
+bool takes_series(const Kernel& kernel) { return has_domain<Domain::series>(kernel); }
 bool takes_precomputed(const Kernel& kernel) { return has_domain<Domain::precomputed>(kernel); }
 bool refuses_negatives(const Kernel& kernel) {
     return has_domain<Domain::non_negative_vectors>(kernel);

@@ -20,10 +20,16 @@
     ROW(additive_chi2) \
     ROW(histogram_intersection) \
     ROW(tanimoto) \
+    ROW(ruzicka) \
     ROW(bilinear) \
     ROW(constant) \
     ROW(spectrum) \
     ROW(weighted_degree) \
+    ROW(subsequence) \
+    ROW(weisfeiler_lehman) \
+    ROW(wl_assignment) \
+    ROW(shortest_path) \
+    ROW(global_alignment) \
     ROW(precomputed) \
     ROW(custom) \
     ROW(exp) \

@@ -11,7 +11,8 @@ Builder non_negative(const Builder& x) {
             run.check();
             rows[i].for_each([&](Index column, double value) {
                 if (value < 0) {
-                    fail("row {}, column {} (numbered from 0) is {}, but the chi2 kernels and "
+                    fail("row {}, column {} (numbered from 0) is {}, but the chi2 kernels, ruzicka "
+                         "and "
                          "histogram_intersection take no negative values",
                          i, column, value);
                 }

@@ -167,7 +167,9 @@ std::vector<Axis> default_grid(const Supervised& learner, bool varies_kernel, co
     const Kernel resolved = Gram(kernel, x).kernel();
     for (const auto& [path, value] :
          varies_kernel ? kernel.parameters() : std::vector<Kernel::Parameter>()) {
-        if (grid.size() < 2 && !value) {
+        if (grid.size() < 2 && !value && path.ends_with(".sigma")) {
+            grid.push_back({path, ladder(power_of_two_near(*resolved.parameter(path)) / 8, 2, 6)});
+        } else if (grid.size() < 2 && !value) {
             grid.push_back({path, ladder(power_of_two_near(*resolved.parameter(path)) / 64, 4, 6)});
         } else if (grid.size() < 2 && path.ends_with(".length_scale")) {
             grid.push_back({path, ladder(*value / 4, 2, 7)});

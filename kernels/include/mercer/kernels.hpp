@@ -5,5 +5,6 @@
 #include <mercer/kernels/fourier.hpp>
 #include <mercer/kernels/rules.hpp>
 #include <mercer/kernels/strings.hpp>
+#include <mercer/kernels/structured.hpp>
 #include <mercer/kernels/text.hpp>
 #include <mercer/kernels/vectors.hpp>

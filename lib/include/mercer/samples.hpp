@@ -7,6 +7,7 @@
 #include <string>
 #include <type_traits>
 #include <typeindex>
+#include <utility>
 #include <vector>
 
 namespace mercer {
@@ -15,11 +16,22 @@ namespace detail {
 struct SampleSet;
 }
 
+/// An undirected graph, whose nodes are numbered from 0. Labels are compared only for equality, and
+/// those that are left out are all 0.
+struct LabelledGraph {
+    Index nodes = 0;
+    /// An edge may be listed once or in both directions.
+    std::vector<std::pair<Index, Index>> edges = {};
+    std::vector<Index> node_labels = {}; ///< One for each node, or none.
+    std::vector<Index> edge_labels = {}; ///< One for each entry of `edges`, or none.
+};
+
 /// An immutable collection of samples, cheap to copy and safe to share between threads.
 /// Factories copy or move their argument, except `borrow`. They throw DataError on NaN or infinity.
+/// Those that keep 64 or more dense features, all 0 or 1, keep them as bits.
 class Samples final {
 public:
-    enum class Kind { dense, sparse, strings, precomputed, objects, parts };
+    enum class Kind { dense, sparse, strings, precomputed, objects, parts, graphs, series };
 
     /// One sample per row of `x`.
     static Samples rows(const arma::Mat<double>& x);
@@ -44,6 +56,13 @@ public:
                           std::vector<double> values, Index features);
     /// UTF-8 strings. String kernels compare them by code point.
     static Samples strings(std::vector<std::string> texts);
+    /// Graphs of up to ten million nodes each.
+    static Samples graphs(const std::vector<LabelledGraph>& items);
+
+    /// Series of 1 to a million steps each, with time down the rows and a column for each channel.
+    /// Rows of NaN at the end are padding.
+    static Samples series(const std::vector<arma::Mat<double>>& items);
+
     /// Kernel values for the `precomputed()` kernel: one row per sample and one column per training
     /// sample, so square for training. `diagonal` holds k(x, x) for test rows; only calls that say
     /// so need it.

@@ -82,7 +82,22 @@ arma::mat block(const GramNode& gram, IndexSpan rows, IndexSpan columns, const R
 
 arma::mat matrix(const GramNode& gram, const Run& run) {
     const Indices all = sequence(gram.size());
-    return block(gram, all, all, run);
+    // Copying an entry across the diagonal takes a few cycles.
+    if (!gram.is_valid() || entry_cycles(gram, run) < 8) {
+        return block(gram, all, all, run);
+    }
+    const Index n = gram.size();
+    arma::mat result = blank_matrix(n, n);
+    fill_upper(gram, result, run);
+    constexpr Index band = 32;
+    run.parallel(divide_up(n, band), static_cast<double>(band * n), [&](Index piece) {
+        for (Index i = piece * band; i < n; ++i) {
+            for (Index j = piece * band; j < std::min(i, (piece + 1) * band); ++j) {
+                result.at(i, j) = result.at(j, i);
+            }
+        }
+    });
+    return result;
 }
 
 } // namespace detail

@@ -44,6 +44,7 @@ std::string_view complaint(Rule rule, const Argument& argument) {
         }
         [[fallthrough]];
     case Rule::sigma:
+    case Rule::measured:
         return unless(argument.index() == 0 || is_number(argument, is_positive),
                       "a finite number above 0");
     case Rule::positive:

@@ -42,7 +42,8 @@ private:
         for (std::size_t i = 0; i < node.arguments.size(); ++i) {
             const auto& [name, rule, preset, unit] = node.type->parameters[i];
             const auto* number = std::get_if<double>(&node.arguments[i]);
-            if (number != nullptr || rule == Rule::gamma || rule == Rule::sigma) {
+            if (number != nullptr || rule == Rule::gamma || rule == Rule::sigma ||
+                rule == Rule::measured) {
                 const auto value = number != nullptr ? std::optional(*number) : std::nullopt;
                 places.push_back(
                     {{fmt::format("{}.{}", prefix, name), value}, name, rule, route_, i});

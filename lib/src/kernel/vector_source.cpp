@@ -96,6 +96,12 @@ std::shared_ptr<const Source> make_source(const Samples& reference, bool is_spar
 std::vector<std::shared_ptr<const Source>> make_vector_sources(const Samples& reference,
                                                                Wanted wanted, const Run& run) {
     const Vectors x(reference);
+    if (auto bits = make_bit_source(reference, wanted)) {
+        const Samples few = reference.subset(spread(x.size(), 1));
+        return {
+            with_fallback(std::move(bits), make_dense_source(Vectors(few), wanted,
+                                                             std::vector<double>(x.width()), run))};
+    }
     const Indices survey = spread(x.size(), survey_size);
     // A stored entry costs the sparse layout up to twice what it costs the dense one, which can
     // also centre the data; below a quarter full, sparse wins clearly. A dense pack of very wide

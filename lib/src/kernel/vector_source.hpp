@@ -82,6 +82,9 @@ std::shared_ptr<const Source> make_indicator_source(const Vectors& reference, Wa
 std::shared_ptr<const Source> make_lattice_source(const Vectors& reference, Wanted wanted,
                                                   const std::vector<double>& origin,
                                                   const Run& run);
+/// The reference is stored as bits. This one serves every pairing.
+std::shared_ptr<const Source> make_bit_source(const Samples& reference, Wanted wanted);
+
 /// `quick` for the tiles whose samples it can pack, and `general` for the others.
 std::shared_ptr<const Source> with_fallback(std::shared_ptr<const Source> quick,
                                             std::shared_ptr<const Source> general);

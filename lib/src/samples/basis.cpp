@@ -12,6 +12,13 @@ struct Compactor {
     Indices places;
 
     Storage operator()(const DenseRows& rows) const {
+        if (rows.is_bits()) {
+            std::vector<std::uint64_t> words;
+            for (const Index each = words_for(rows.width); const Index place : places) {
+                std::ranges::copy(rows.bits.subspan(place * each, each), std::back_inserter(words));
+            }
+            return *impl(bit_samples(std::move(words), rows.width)).storage;
+        }
         std::vector<double> values(places.size() * rows.width);
         for (Index k = 0; k < std::ssize(places); ++k) {
             rows.read(places[k], values.data() + k * rows.width);
@@ -49,6 +56,14 @@ struct Compactor {
     Storage operator()(const ObjectRows& rows) const {
         return ObjectRows{rows.type, gather(rows.items, places)};
     }
+    Storage operator()(const GraphRows& rows) const {
+        return GraphRows{gather(rows.items, places)};
+    }
+
+    Storage operator()(const SeriesRows& rows) const {
+        return SeriesRows{rows.channels, gather(rows.items, places)};
+    }
+
     Storage operator()(const PartRows& /*rows*/) const {
         PartRows kept;
         for (const Samples& part : parts_of(samples)) {
@@ -109,7 +124,9 @@ bool is_vectors(const Samples& samples) {
 Samples compact(const Samples& samples) {
     const SampleSet& set = impl(samples);
     const Compactor compactor{samples, set.order.empty() ? sequence(set.size) : set.order};
-    return make_samples(std::visit(compactor, *set.storage), set.size);
+    const Samples kept = make_samples(std::visit(compactor, *set.storage), set.size);
+    const auto* const dense = storage_if<DenseRows>(kept);
+    return dense != nullptr && dense->is_plain() ? packed_if_binary(kept) : kept;
 }
 
 Samples conform(const Samples& queries, const Samples& basis) {
@@ -120,6 +137,14 @@ Samples conform(const Samples& queries, const Samples& basis) {
     if (queries.kind() == Samples::Kind::dense && queries.features() != basis.features()) {
         fail("the samples have {} features, but the training samples had {}", queries.features(),
              basis.features());
+    }
+    if (const auto* series = storage_if<SeriesRows>(queries);
+        series != nullptr && !series->items.empty()) {
+        if (const Index wanted = storage_if<SeriesRows>(basis)->channels;
+            series->channels != wanted) {
+            fail("the series have {} channels, but the training series had {}", series->channels,
+                 wanted);
+        }
     }
     if (queries.kind() == Samples::Kind::parts) {
         std::vector<Samples> parts = parts_of(queries);

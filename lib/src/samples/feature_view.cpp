@@ -167,14 +167,16 @@ Samples apply_view(const Samples& samples, const std::shared_ptr<const FeatureVi
 }
 
 void DenseRows::read(Index place, double* out) const {
-    const auto convert = [&](const auto* row) {
+    const auto convert = [&](const auto& entry) {
         if (!view) {
-            std::copy_n(row, width, out);
+            for (Index j = 0; j < width; ++j) {
+                out[j] = entry(j);
+            }
             return;
         }
         const Index* const columns = view->columns.data();
         for (Index j = 0; j < width; ++j) {
-            out[j] = columns[j] >= 0 ? row[columns[j]] : 0;
+            out[j] = columns[j] >= 0 ? entry(columns[j]) : 0;
         }
         const double* const centres = view->centres.data();
         const double* const scales = view->scales.data();
@@ -184,8 +186,16 @@ void DenseRows::read(Index place, double* out) const {
         require_no_overflow(
             std::all_of(out, out + width, [](double value) { return std::isfinite(value); }));
     };
-    const Index first = place * (view ? stored_width : width);
-    floats.empty() ? convert(values.data() + first) : convert(floats.data() + first);
+    const Index stored = view ? stored_width : width;
+    if (!bits.empty()) {
+        convert([row = bits.data() + place * words_for(stored)](Index j) {
+            return static_cast<int>(row[j >> 6] >> (j & 63) & 1);
+        });
+    } else if (!floats.empty()) {
+        convert([row = floats.data() + place * stored](Index j) { return row[j]; });
+    } else {
+        convert([row = values.data() + place * stored](Index j) { return row[j]; });
+    }
 }
 
 } // namespace mercer::detail

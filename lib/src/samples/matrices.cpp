@@ -25,13 +25,17 @@ Samples Samples::rows(const arma::mat& x) { return columns(arma::mat(x.t())); }
 
 Samples Samples::rows(const arma::sp_mat& x) { return columns(arma::sp_mat(x.t())); }
 
-Samples Samples::columns(arma::mat x) {
+static Samples unpacked_columns(arma::mat x) {
     // A matrix over someone else's memory still points there after a move.
     const auto owner = x.mem_state == 0 ? std::make_shared<const arma::mat>(std::move(x))
                                         : std::make_shared<const arma::mat>(x);
     return detail::checked_samples(
         {static_cast<Index>(owner->n_rows), {owner->memptr(), owner->n_elem}, owner},
         static_cast<Index>(owner->n_cols));
+}
+
+Samples Samples::columns(arma::mat x) {
+    return detail::packed_if_binary(unpacked_columns(std::move(x)));
 }
 
 Samples Samples::columns(const arma::sp_mat& x) {
@@ -42,7 +46,7 @@ Samples Samples::columns(const arma::sp_mat& x) {
 }
 
 Samples Samples::precomputed(const arma::mat& values, std::vector<double> diagonal) {
-    const Samples checked = rows(values);
+    const Samples checked = unpacked_columns(values.t());
     if (!diagonal.empty()) {
         detail::require_one_per_sample("diagonal values", std::ssize(diagonal), checked.size());
         borrow(diagonal, 1);

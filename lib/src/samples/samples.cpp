@@ -92,8 +92,9 @@ Samples checked_samples(SparseRows rows) {
 }
 
 std::string_view describe(Samples::Kind kind) {
-    constexpr std::array names = {"dense vectors",      "sparse vectors",          "strings",
-                                  "precomputed values", "values of a user's type", "joined parts"};
+    constexpr std::array names = {
+        "dense vectors",           "sparse vectors", "strings", "precomputed values",
+        "values of a user's type", "joined parts",   "graphs",  "series"};
     return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -115,7 +116,8 @@ std::vector<Samples> parts_of(const Samples& samples) {
 
 Samples Samples::dense(std::vector<double> values, Index features) {
     const Index size = detail::count_rows(std::ssize(values), features);
-    return detail::checked_samples(detail::owning_rows(std::move(values), features), size);
+    return detail::packed_if_binary(
+        detail::checked_samples(detail::owning_rows(std::move(values), features), size));
 }
 
 Samples Samples::borrow(std::span<const double> values, Index features) {
@@ -126,7 +128,7 @@ Samples Samples::borrow(std::span<const double> values, Index features) {
 Samples Samples::dense_floats(std::vector<float> values, Index features) {
     const Index size = detail::count_rows(std::ssize(values), features);
     const auto owner = std::make_shared<const std::vector<float>>(std::move(values));
-    return detail::checked_samples({features, {}, owner, *owner}, size);
+    return detail::packed_if_binary(detail::checked_samples({features, {}, owner, *owner}, size));
 }
 
 Samples Samples::borrow_floats(std::span<const float> values, Index features) {

@@ -14,7 +14,7 @@ Samples stack_dense(const std::vector<Samples>& pieces, Index size) {
             }
         }
     };
-    return make_samples(filled_rows(size, pieces[0].features(), copy), size);
+    return packed_if_binary(make_samples(filled_rows(size, pieces[0].features(), copy), size));
 }
 
 Samples stack_sparse(const std::vector<Samples>& pieces) {
@@ -88,6 +88,10 @@ Samples Samples::stack(const std::vector<Samples>& pieces) {
         return stack_items(pieces, &StringRows::texts);
     case Kind::objects:
         return stack_items(pieces, &ObjectRows::items);
+    case Kind::graphs:
+        return stack_items(pieces, &GraphRows::items);
+    case Kind::series:
+        return stack_items(pieces, &SeriesRows::items);
     case Kind::parts:
         break;
     default:

@@ -2,8 +2,8 @@
 
 #include <mercer/kernel.hpp>
 
-/// Kernels on `Samples::strings`, over any alphabet: a symbol is a Unicode code point. Neither is
-/// normalised; `normalize` does that. Each factory throws OptionError for a parameter under 1.
+/// Kernels on `Samples::strings`, over any alphabet: a symbol is a Unicode code point. None is
+/// normalised; `normalize` does that. Each factory throws OptionError for a parameter out of range.
 namespace mercer {
 
 struct SpectrumOptions {
@@ -20,5 +20,15 @@ struct WeightedDegreeOptions {
 /// Σₖ βₖ·(the positions at which x and z have the same k symbols), for k from 1 to d = `degree`,
 /// with βₖ = 2(d − k + 1)/(d(d + 1)). Strings of different lengths are lined up at their starts.
 Kernel weighted_degree(const WeightedDegreeOptions& options = {});
+
+struct SubsequenceKernelOptions {
+    detail::ByName by_name = {};
+    Index length = 3;   ///< From 1 to 100.
+    double decay = 0.5; ///< Above 0, and at most 1.
+};
+
+/// The sum, over each way that x and z both hold a subsequence of that length, of
+/// decay^(its span in x + its span in z). A string may have 100,000 symbols.
+Kernel subsequence(const SubsequenceKernelOptions& options = {});
 
 } // namespace mercer

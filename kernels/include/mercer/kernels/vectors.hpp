@@ -84,6 +84,9 @@ Kernel histogram_intersection();
 /// x·z / (‖x‖² + ‖z‖² − x·z), or 1 if both are zero. On zeros and ones it is the Jaccard index.
 Kernel tanimoto();
 
+/// Σ min(xⱼ, zⱼ)/Σ max(xⱼ, zⱼ), for counts; chemists call it MinMax. No entry may be negative.
+Kernel ruzicka();
+
 /// xᵀBz, where `matrix` is B: features × features, and verified to be positive semidefinite.
 Kernel bilinear(const arma::Mat<double>& matrix);
 

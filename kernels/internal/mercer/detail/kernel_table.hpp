@@ -12,6 +12,8 @@ std::span<const KernelType* const> kernel_table();
 
 /// Whether any part of the expression has that domain.
 bool takes_strings(const Kernel& kernel);
+bool takes_graphs(const Kernel& kernel);
+bool takes_series(const Kernel& kernel);
 bool takes_precomputed(const Kernel& kernel);
 bool refuses_negatives(const Kernel& kernel);
 /// Whether a model of this kernel holds Fourier frequencies instead of samples.

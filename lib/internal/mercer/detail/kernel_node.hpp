@@ -25,6 +25,8 @@ enum class Rule {
     counting,  ///< From 1.
     gamma,     ///< Positive; or "scale", or else not given, for `default_gamma` of the samples.
     sigma,     ///< Another way to give `gamma`, as 1/(2σ²); never stored.
+    measured,  ///< Positive; or not given, for a value that the kernel's `build` finds from the
+               ///< samples.
     name,      ///< A string.
     positions, ///< A list of whole numbers.
     scales,    ///< A positive number for each feature, or not given. Each is a parameter.
@@ -53,7 +55,16 @@ struct ParameterSpec {
 };
 
 /// What a kernel's samples must be.
-enum class Domain { vectors, non_negative_vectors, strings, precomputed, anything, parts };
+enum class Domain {
+    vectors,
+    non_negative_vectors,
+    strings,
+    graphs,
+    series,
+    precomputed,
+    anything,
+    parts
+};
 
 /// What a kernel is, for the methods that have a closed form on some.
 enum class Form {

@@ -19,9 +19,13 @@ struct DenseRows {
     /// If it is given, the samples are the images of stored rows of `stored_width`.
     std::shared_ptr<const FeatureView> view = {};
     Index stored_width = 0;
+    /// If there are any, they stand in for `values`. Each row starts a word, at its lowest bit.
+    std::span<const std::uint64_t> bits = {};
 
     /// Whether `values` holds the samples as they are.
-    bool is_plain() const { return floats.empty() && !view; }
+    bool is_plain() const { return floats.empty() && bits.empty() && !view; }
+    /// The same for `bits`.
+    bool is_bits() const { return !bits.empty() && !view; }
     void read(Index place, double* out) const;
 };
 
@@ -57,9 +61,28 @@ struct PartRows {
     std::vector<Samples> parts;
 };
 
+/// A graph with each edge listed from both its ends, and each node's neighbours in rising order.
+struct AdjacencyLists {
+    Indices starts; ///< Of each node's neighbours, and the end of the last.
+    std::vector<std::int32_t> neighbours;
+    Indices edge_labels; ///< One for each entry of `neighbours`.
+    Indices node_labels;
+
+    Index nodes() const { return std::ssize(node_labels); }
+};
+
+struct GraphRows {
+    std::vector<AdjacencyLists> items;
+};
+
+struct SeriesRows {
+    Index channels = 0;
+    std::vector<std::vector<double>> items; ///< One step after another.
+};
+
 /// In the order of Samples::Kind.
-using Storage =
-    std::variant<DenseRows, SparseRows, StringRows, PrecomputedRows, ObjectRows, PartRows>;
+using Storage = std::variant<DenseRows, SparseRows, StringRows, PrecomputedRows, ObjectRows,
+                             PartRows, GraphRows, SeriesRows>;
 
 struct SampleSet {
     std::shared_ptr<const Storage> storage;
@@ -79,6 +102,12 @@ Samples make_samples(Storage storage, Index size);
 Samples checked_samples(SparseRows rows);
 Samples checked_samples(DenseRows rows, Index size);
 DenseRows owning_rows(std::vector<double> values, Index width);
+
+constexpr Index words_for(Index bits) { return divide_up(bits, 64); }
+/// `words` holds rows of `width` bits, as `DenseRows::bits` does.
+Samples bit_samples(std::vector<std::uint64_t> words, Index width);
+/// The same rows as bits, if they are dense, at least a word long, and all 0 or 1.
+Samples packed_if_binary(const Samples& samples);
 /// Rows of zeros that `fill` then writes. Those that would take over an eighth of the default
 /// memory budget live in an unnamed temporary file, so that they need not fit in memory.
 DenseRows filled_rows(Index size, Index width, const std::function<void(double*)>& fill);
