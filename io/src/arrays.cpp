@@ -143,7 +143,7 @@ std::optional<DenseRows> mapped_rows(const std::string& name, const Layout& layo
 
 } // namespace
 
-Samples read_array(InputFile& file) {
+Samples read_array(InputFile& file, Index* channels) {
     const Layout layout = file.peek(6) == "\x93NUMPY" ? npy_layout(file) : idx_layout(file);
     const auto convert = decoder(file, layout.type);
     const Index item = layout.type[1] - '0';
@@ -160,6 +160,9 @@ Samples read_array(InputFile& file) {
     }
     if (layout.is_by_columns && layout.shape.size() > 2) {
         fail("{}: has more than two axes in Fortran order: save it in C order", file.name());
+    }
+    if (channels != nullptr) {
+        *channels = layout.shape.size() > 2 ? layout.shape.back() : 1;
     }
     const Index size = layout.shape[0];
     const Index width = static_cast<Index>(entries) / size;
@@ -185,7 +188,7 @@ Samples read_array(InputFile& file) {
         rows = filled_rows(size, width, fill);
     }
     try {
-        return checked_samples(std::move(*rows), size);
+        return packed_if_binary(checked_samples(std::move(*rows), size));
     } catch (const DataError& error) {
         fail("{}: {}", file.name(), error.what());
     }

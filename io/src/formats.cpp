@@ -16,8 +16,38 @@ bool is_feature(std::string_view token) {
 
 } // namespace
 
+std::string_view describe(Format format) {
+    constexpr std::array names = {"in LIBSVM's format",
+                                  "a table",
+                                  "an array",
+                                  "a TUDataset",
+                                  "in the UCR archive's format",
+                                  "a .ts file of series",
+                                  "an FPS file of fingerprints",
+                                  "a FASTA file"};
+    return names.at(static_cast<std::size_t>(format));
+}
+
 Format format_of(InputFile& file) {
+    if (const auto format = structured_format_of(file)) {
+        return *format;
+    }
     refuse_other_formats(file);
+    // These names also bring a damaged file to the reader that can say what is wrong with it.
+    std::filesystem::path name = boost::to_lower_copy(file.name());
+    name = name.extension() == ".gz" || name.extension() == ".bz2" ? name.stem() : name;
+    const std::string_view start = file.peek(1 << 16);
+    if (name.extension() == ".fps") {
+        return Format::fps;
+    }
+    if (name.extension() == ".ts" && boost::icontains(start, "@data")) {
+        return Format::ts;
+    }
+    if (std::ranges::count(std::array{".fasta", ".fa", ".fna", ".faa"}, name.extension().string()) >
+            0 &&
+        start.find('>') != std::string_view::npos) {
+        return Format::fasta;
+    }
     std::string_view text = file.peek(1 << 16);
     const bool is_idx =
         text.size() > 4 && text[0] == 0 && text[1] == 0 && text[2] >= 8 && text[2] <= 14;

@@ -13,6 +13,7 @@
 #include <nlohmann/json.hpp>
 
 #include <deque>
+#include <mercer/detail/structured.hpp>
 
 namespace mercer {
 
@@ -148,6 +149,63 @@ private:
         return texts;
     }
 
+    template <typename T> Json write_lists(const std::vector<std::vector<T>>& lists) {
+        Indices lengths;
+        std::vector<T> values;
+        for (const std::vector<T>& list : lists) {
+            lengths.push_back(std::ssize(list));
+            values.insert(values.end(), list.begin(), list.end());
+        }
+        return {{"lengths", write_copy(lengths)}, {"values", write_copy(values)}};
+    }
+
+    template <typename T> std::vector<std::vector<T>> read_lists(const Json& json) {
+        const std::vector<T> values = read_array<T>(json.at("values"));
+        std::vector<std::vector<T>> lists;
+        auto next = values.begin();
+        for (const Index length : read_array<Index>(json.at("lengths"))) {
+            require_consistent(length >= 0 && length <= values.end() - next, "lists");
+            lists.emplace_back(next, next + length);
+            next += length;
+        }
+        return lists;
+    }
+
+    /// An edge is its two nodes and its label.
+    Json write_graphs(const GraphRows& rows) {
+        std::vector<Indices> labels;
+        std::vector<Indices> edges;
+        for (const AdjacencyLists& lists : rows.items) {
+            const LabelledGraph graph = to_edges(lists);
+            labels.push_back(graph.node_labels);
+            Indices& own = edges.emplace_back();
+            for (std::size_t e = 0; e < graph.edges.size(); ++e) {
+                own.insert(own.end(),
+                           {graph.edges[e].first, graph.edges[e].second, graph.edge_labels[e]});
+            }
+        }
+        return {{"kind", "graphs"},
+                {"node_labels", write_lists(labels)},
+                {"edges", write_lists(edges)}};
+    }
+
+    Samples read_graphs(const Json& json) {
+        const std::vector<Indices> labels = read_lists<Index>(json.at("node_labels"));
+        const std::vector<Indices> edges = read_lists<Index>(json.at("edges"));
+        require_consistent(labels.size() == edges.size(), "graphs");
+        std::vector<LabelledGraph> graphs;
+        for (std::size_t i = 0; i < labels.size(); ++i) {
+            require_consistent(edges[i].size() % 3 == 0, "graphs");
+            LabelledGraph graph{.nodes = std::ssize(labels[i]), .node_labels = labels[i]};
+            for (std::size_t k = 0; k < edges[i].size(); k += 3) {
+                graph.edges.emplace_back(edges[i][k], edges[i][k + 1]);
+                graph.edge_labels.push_back(edges[i][k + 2]);
+            }
+            graphs.push_back(std::move(graph));
+        }
+        return Samples::graphs(graphs);
+    }
+
     static Json write_summary(const Summary& s) {
         return {
             {"stop_reason", to_string(s.stop_reason)},
@@ -206,6 +264,18 @@ private:
 
     /// A basis is compact, so its storage is in the samples' order.
     Json write_samples(const Samples& samples) {
+        if (const auto* rows = storage_if<DenseRows>(samples); rows != nullptr && rows->is_bits()) {
+            return {
+                {"kind", "bits"}, {"features", rows->width}, {"words", write_array(rows->bits)}};
+        }
+        if (const auto* rows = storage_if<GraphRows>(samples)) {
+            return write_graphs(*rows);
+        }
+        if (const auto* rows = storage_if<SeriesRows>(samples)) {
+            Json json = write_lists(rows->items);
+            json.update({{"kind", "series"}, {"channels", rows->channels}});
+            return json;
+        }
         if (const auto* rows = storage_if<DenseRows>(samples)) {
             return {{"kind", "dense"},
                     {"features", rows->width},
@@ -251,6 +321,24 @@ private:
         if (kind == "dense") {
             return Samples::dense(read_array<double>(json.at("values")),
                                   whole(json.at("features")));
+        }
+        if (kind == "bits") {
+            return bit_samples(read_array<std::uint64_t>(json.at("words")),
+                               whole(json.at("features")));
+        }
+        if (kind == "graphs") {
+            return read_graphs(json);
+        }
+        if (kind == "series") {
+            SeriesRows rows{whole(json.at("channels")), {}};
+            for (std::vector<double>& values : read_lists<double>(json)) {
+                require_consistent(rows.channels > 0 && std::ssize(values) % rows.channels == 0 &&
+                                       !values.empty(),
+                                   "series");
+                add_series(rows, std::move(values), 0);
+            }
+            const Index size = std::ssize(rows.items);
+            return make_samples(std::move(rows), size);
         }
         if (kind == "sparse") {
             const Json& first = json.at("first_index");

@@ -21,7 +21,7 @@ struct OtherFormat {
     std::size_t offset = 0;
 };
 
-constexpr std::array<OtherFormat, 25> by_magic = {{
+constexpr std::array<OtherFormat, 24> by_magic = {{
     {"compressed with xz", unpack,
      "\xFD"
      "7zXZ"},
@@ -47,7 +47,7 @@ constexpr std::array<OtherFormat, 25> by_magic = {{
     {"a PNG image", as_array, "\x89PNG"},
     {"a JPEG image", as_array, "\xFF\xD8\xFF"},
     {"a Matrix Market file", "save it in LIBSVM's format", "%%MatrixMarket"},
-    {"an FPS fingerprint file", "save it in LIBSVM's format", "#FPS1"},
+
     {"a Mercer model", "give the model first, and then the data", "\x89MERCER"},
 }};
 
@@ -57,22 +57,26 @@ bool is_sequence(std::string_view line) {
            boost::all(line, boost::is_alpha(std::locale::classic()) || boost::is_any_of("-*. "));
 }
 
-std::optional<OtherFormat> text_format(std::string_view text) {
+/// The first lines that are not empty, and do not start with one of `comments`.
+std::array<std::string_view, 3> first_lines(std::string_view text, std::string_view comments = {}) {
     text.remove_prefix(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
     std::array<std::string_view, 3> lines;
-    for (std::string_view& line : lines) {
+    for (std::size_t found = 0; found < lines.size() && !text.empty();) {
         text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-        line = text.substr(0, text.find_first_of("\r\n"));
+        const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
         text.remove_prefix(line.size());
+        if (line.substr(0, 1).find_first_of(comments) == std::string_view::npos) {
+            lines[found++] = line;
+        }
     }
-    constexpr std::string_view as_rows =
-        "save it as a table, with a label and a sequence in each row";
-    if (lines[0].starts_with('>') && is_sequence(lines[1]) &&
-        (lines[2].empty() || lines[2].starts_with('>') || is_sequence(lines[2]))) {
-        return OtherFormat{"a FASTA file", as_rows};
-    }
+    return lines;
+}
+
+std::optional<OtherFormat> text_format(std::string_view text) {
+    const auto lines = first_lines(text);
+
     if (lines[0].starts_with('@') && is_sequence(lines[1]) && lines[2].starts_with('+')) {
-        return OtherFormat{"a FASTQ file", as_rows};
+        return OtherFormat{"a FASTQ file", "convert it to FASTA"};
     }
     if (boost::istarts_with(lines[0], "<?xml") || boost::istarts_with(lines[0], "<!doctype") ||
         boost::istarts_with(lines[0], "<html")) {
@@ -110,7 +114,30 @@ std::optional<OtherFormat> other_format(std::string_view start) {
 
 } // namespace
 
+std::optional<Format> structured_format_of(InputFile& file) {
+    const std::string_view start = file.peek(1 << 16);
+    const std::string_view first = first_lines(start)[0];
+    if (boost::istarts_with(first, "#FPS1") || boost::istarts_with(first, "#num_bits=")) {
+        return Format::fps;
+    }
+    const auto lines = first_lines(start, "#%;");
+    if (lines[0].starts_with('>') && is_sequence(lines[1]) &&
+        (lines[2].empty() || lines[2].starts_with('>') || is_sequence(lines[2]))) {
+        return Format::fasta;
+    }
+    for (const char* key : {"@problemName", "@timeStamps", "@missing", "@univariate", "@dimensions",
+                            "@equalLength", "@classLabel", "@targetLabel"}) {
+        if (boost::istarts_with(lines[0], key) && lines[1].starts_with('@')) {
+            return Format::ts;
+        }
+    }
+    return {};
+}
+
 void refuse_other_formats(InputFile& file) {
+    if (const auto format = structured_format_of(file)) {
+        fail("{}: is {}, but another format is expected here", file.name(), describe(*format));
+    }
     if (const auto format = other_format(file.peek(1 << 16))) {
         fail("{}: is {}, which Mercer does not read as data: {}", file.name(), format->name,
              format->advice);

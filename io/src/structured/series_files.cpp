@@ -1,0 +1,186 @@
+// The UCR archive's rows, and sktime's .ts format.
+
+#include "structured/fields.hpp"
+
+#include <mercer/detail/number_text.hpp>
+#include <mercer/detail/require.hpp>
+#include <mercer/detail/structured.hpp>
+#include <mercer/detail/table_data.hpp>
+
+#include <map>
+
+namespace mercer {
+namespace detail {
+namespace {
+
+/// NaN for the missing. A comma that is no separator is a decimal mark.
+std::vector<double> steps_in(std::span<const std::string_view> fields) {
+    std::vector<double> values;
+    values.reserve(fields.size());
+    for (const std::string_view field : fields) {
+        std::optional<double> number = to_number<double>(field);
+        if (!number && !is_missing(field)) {
+            number = cell_number(field, field.find('.') == std::string_view::npos ? ',' : '.');
+            if (!number) {
+                fail("step {} (numbered from 1) is {}, but must be a finite number",
+                     values.size() + 1, in_quotes(field));
+            }
+        }
+        values.push_back(number.value_or(NAN));
+    }
+    return values;
+}
+
+/// Whether the fields count up from 0 or 1, as the names that a table's columns get by default.
+bool is_count(std::span<const std::string_view> fields) {
+    const Index first = !fields.empty() && fields[0] == "0" ? 0 : 1;
+    return std::ranges::equal(fields, sequence(std::ssize(fields), first), {}, to_number<Index>);
+}
+
+class TsReader {
+public:
+    void read(std::string_view line) {
+        line = bare(line);
+        if (line.empty() || line.starts_with('#') || line.starts_with('%')) {
+            return;
+        }
+        if (line.starts_with('@')) {
+            const std::string key = ascii_lower(take_token(line));
+            keys_[key] = ascii_lower(bare(line));
+            if (is_true("@timestamps")) {
+                fail(
+                    "the series have time stamps, but must be values at even steps: resample them");
+            }
+        } else if (keys_.contains("@data")) {
+            read_series(fields_of(line, ':'));
+        } else {
+            fail("{} comes before @data, but is neither a comment nor a line with @",
+                 in_quotes(line));
+        }
+    }
+
+    StructuredDataset finish(const std::string& file) {
+        const Index size = std::ssize(rows_.items);
+        return completed({make_samples(std::move(rows_), size), std::move(labels_)}, file);
+    }
+
+private:
+    std::string_view value_of(const std::string& key) const {
+        const auto found = keys_.find(key);
+        return found != keys_.end() ? found->second : std::string_view();
+    }
+
+    bool is_true(const std::string& key) const { return value_of(key).starts_with("true"); }
+
+    void read_label(std::string_view label) {
+        const std::vector<std::string_view> classes = fields_of(value_of("@classlabel"), ' ');
+        const auto is_it = [&](std::string_view own) {
+            return own == ascii_lower(label) ||
+                   (to_number<double>(own) && to_number<double>(own) == to_number<double>(label));
+        };
+        if (classes.size() > 1 && std::none_of(classes.begin() + 1, classes.end(), is_it)) {
+            fail("the label is {}, which @classLabel does not list", in_quotes(label));
+        }
+        labels_.emplace_back(label);
+    }
+
+    void read_series(std::vector<std::string_view> channels) {
+        if (is_true("@classlabel") || is_true("@targetlabel")) {
+            if (channels.size() < 2 || channels.back().empty()) {
+                fail("has no label after a colon, but the header says that each series has one");
+            }
+            read_label(channels.back());
+            channels.pop_back();
+        } else if (channels.size() > 1 && channels.back().empty()) {
+            channels.pop_back();
+        }
+        const Index count = std::ssize(channels);
+        if (rows_.items.empty()) {
+            rows_.channels = to_number<Index>(value_of("@dimensions"))
+                                 .value_or(is_true("@univariate") ? 1 : count);
+        }
+        if (count != rows_.channels) {
+            fail("has {} channels, but the header or the first series gives {}", count,
+                 rows_.channels);
+        }
+        std::vector<double> values;
+        for (Index c = 0; c < count; ++c) {
+            const std::vector<double> own = steps_in(fields_of(channels[c], ','));
+            if (c > 0 && own.size() * count != values.size()) {
+                fail("channel {} has {} steps, but the first has {}", c + 1, own.size(),
+                     values.size() / count);
+            }
+            if (std::ssize(own) * count > max_line_bytes) {
+                fail("its channels differ in length, but must not");
+            }
+            values.resize(own.size() * count);
+            for (std::size_t t = 0; t < own.size(); ++t) {
+                values[t * count + c] = own[t];
+            }
+        }
+        const auto declared = to_number<Index>(value_of("@serieslength"));
+        if (const Index steps = std::ssize(values) / count;
+            is_true("@equallength") && declared > 0 && declared != steps) {
+            fail("has {} steps, but @seriesLength is {}", steps, *declared);
+        }
+        add_series(rows_, std::move(values), 1);
+    }
+
+    std::map<std::string, std::string> keys_; ///< In lower case.
+    SeriesRows rows_;
+    std::vector<std::string> labels_;
+};
+
+} // namespace
+
+StructuredDataset read_ucr(InputFile& file, const TableOptions& options) {
+    SeriesRows rows{1, {}};
+    std::vector<std::string> labels;
+    bool awaits_header = options.header.value_or(false);
+    for_each_line(file, [&](std::string_view line) {
+        const auto fields = fields_of(line, options.separator.value_or(separator_in(line)));
+        if (std::ranges::all_of(fields, &std::string_view::empty) || fields[0].starts_with('#')) {
+            return;
+        }
+        const std::span values = std::span(fields).subspan(1);
+        if (rows.items.empty()) { // a title or a header has words where numbers should be
+            const bool has_words = 2 * std::ranges::count_if(values, is_any_number) <=
+                                   std::ranges::count_if(values, std::not_fn(is_missing));
+            if (has_words ? options.header != false : awaits_header) {
+                awaits_header = false;
+                return;
+            }
+            if (!options.header && values.size() >= 10 && is_count(values)) {
+                fail("counts up as a header of numbered columns does: give --header yes or no");
+            }
+        }
+        if (is_missing(fields[0])) {
+            fail("has no label before its values");
+        }
+        labels.emplace_back(fields[0]);
+        add_series(rows, steps_in(values), 1);
+    });
+    const Index size = std::ssize(labels);
+    return completed({make_samples(std::move(rows), size), std::move(labels)}, file.name());
+}
+
+StructuredDataset read_ts(InputFile& file) {
+    TsReader reader;
+    for_each_line(file, [&](std::string_view line) { reader.read(line); });
+    return reader.finish(file.name());
+}
+
+} // namespace detail
+
+StructuredDataset StructuredDataset::from_ucr(const std::filesystem::path& path) {
+    detail::InputFile file(path);
+    refuse_other_formats(file);
+    return read_ucr(file);
+}
+
+StructuredDataset StructuredDataset::from_ts(const std::filesystem::path& path) {
+    detail::InputFile file(path);
+    return read_ts(file);
+}
+
+} // namespace mercer
