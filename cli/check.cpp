@@ -34,8 +34,9 @@ Status check(const Flags& flags) {
     }
     const Input data = read_training(flags, flags.required("DATA"), kernel, TargetKind::none);
     data.show(flags);
-    const Gram gram(arranged_kernel(flags, kernel, data.samples, data.encoder), data.samples,
-                    flags.control());
+    const Gram gram(
+        arranged_kernel(flags, data.usual_kernel.value_or(kernel), data.samples, data.encoder),
+        data.samples, flags.control());
     const MercerReport found = check_mercer(gram, Watch(flags).control());
 
     if (flags.has("plot") && found.eigenvalues.empty()) {

@@ -1,4 +1,5 @@
 #include "inputs.hpp"
+#include "data_source.hpp"
 #include "roles.hpp"
 
 #include <mercer/detail/data_files.hpp>
@@ -7,53 +8,18 @@
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/storage.hpp>
+#include <mercer/detail/structured.hpp>
 
 namespace mercer::cli {
 using namespace detail;
 
 namespace {
 
-TableOptions table_options(const Flags& flags) {
-    return {.encoding = flags.text("encoding").value_or("UTF-8"),
-            .separator = flags.choice<char>("separator", {{",", ','},
-                                                          {"comma", ','},
-                                                          {";", ';'},
-                                                          {"semicolon", ';'},
-                                                          {"tab", '\t'},
-                                                          {"space", ' '},
-                                                          {"|", '|'}}),
-            .decimal = flags.choice<char>("decimal",
-                                          {{".", '.'}, {"point", '.'}, {",", ','}, {"comma", ','}}),
-            .header = flags.choice<bool>("header", {{"yes", true}, {"no", false}})};
-}
-
-Format chosen_format(const Flags& flags, InputFile& file) {
-    const auto given = flags.choice<Format>(
-        "format", {{"libsvm", Format::libsvm}, {"table", Format::table}, {"array", Format::array}});
-    if (given) {
-        return *given;
-    }
-    const Format found = format_of(file);
-    return found == Format::libsvm && flags.has("encoding") ? Format::table : found;
-}
-
-Input read_vectors(const Flags& flags, InputFile& file, Format format, bool is_main) {
-    for (const char* name :
-         {"target", "ignore", "categories", "text", "keep", "separator", "decimal", "header"}) {
-        if (flags.has(name) && is_main) {
-            fail<OptionError>("--{} is for tables, but {} is {}", name, file.name(),
-                              format == Format::array ? "an array" : "in LIBSVM's format");
-        }
-    }
-    if (format == Format::array) {
-        return {read_array(file)};
-    }
-    Indices empty_lines;
-    const Dataset data = read_libsvm(file, &empty_lines, flags.control());
-    return {.samples = data.samples,
-            .targets =
-                data.targets.empty() ? TargetColumns() : TargetColumns{arma::vec(data.targets)},
-            .empty_lines = empty_lines};
+/// Series of one length serve a kernel on vectors too.
+Samples as_taken_by(const Kernel& kernel, const Samples& samples) {
+    return samples.kind() == Samples::Kind::series && !takes_series(kernel)
+               ? series_as_vectors(samples)
+               : samples;
 }
 
 /// Class labels are text as soon as one of them is, or is a code such as 007, or has more digits
@@ -83,11 +49,10 @@ TargetColumns targets_in(const TableData& table, const Indices& columns, TargetK
     return given;
 }
 
-Input read_training_table(const Flags& flags, InputFile& file, const Kernel& kernel,
+Input read_training_table(const Flags& flags, const DataSource& file, const Kernel& kernel,
                           TargetKind targets, bool is_main) {
     const std::vector<std::string> expected = {flags.text("target").value_or("")};
-    Table table = read_table(file, table_options(flags),
-                             std::span(expected).first(flags.has("target") ? 1 : 0));
+    Table table = file.read_table(std::span(expected).first(flags.has("target") ? 1 : 0));
     const std::vector<Role> roles = choose_roles(
         flags, impl(table), kernel, targets != TargetKind::none && !flags.has("targets"), is_main);
     Input input{Samples::strings({}),
@@ -148,7 +113,8 @@ std::vector<Flag> input_flags(bool for_training) {
          for_training ? "a table's target, by name or by number from 1 (default: the last column)"
                       : "a table's column of true values, if not the one that training had"},
         {"targets", "FILE", "the targets, from a second file: .npy, IDX or text"},
-        {"format", "NAME", "libsvm, table or array (default: from the file's content)"},
+        {"format", "NAME",
+         "libsvm, table, array, tudataset, ucr, ts, fps or fasta (default: from the content)"},
         {"encoding", "NAME", "of a table, such as windows-1252 (default UTF-8)"},
         {"separator", "NAME", "comma, semicolon, tab, space or | (default: from the content)"},
         {"decimal", "MARK", "point or comma (default: from the content)"},
@@ -168,8 +134,15 @@ std::vector<Flag> input_flags(bool for_training) {
 
 TargetColumns read_targets(const std::string& path) {
     InputFile file(path);
-    if (format_of(file) == Format::array) {
+    const Format format = format_of(file);
+    if (format == Format::array) {
         return {read_array(file).to_matrix()};
+    }
+    std::string_view start = file.peek(256);
+    start = start.substr(0, start.find_first_of("\r\n"));
+    if (format == Format::libsvm && to_number<double>(take_token(start)) &&
+        take_token(start).find(':') != std::string_view::npos) {
+        return {arma::vec(read_libsvm(file).targets)};
     }
     const Table table = read_table(file, {}, {});
     return targets_in(impl(table), sequence(impl(table).width()), TargetKind::none);
@@ -177,11 +150,13 @@ TargetColumns read_targets(const std::string& path) {
 
 Input read_training(const Flags& flags, const std::string& path, const Kernel& kernel,
                     TargetKind targets, bool is_main) {
-    InputFile file(path);
-    const Format format = chosen_format(flags, file);
-    Input input = format == Format::table
-                      ? read_training_table(flags, file, kernel, targets, is_main)
-                      : read_vectors(flags, file, format, is_main);
+    const DataSource file(flags, path, kernel);
+    Input input = file.is_table() ? read_training_table(flags, file, kernel, targets, is_main)
+                                  : file.read_samples(is_main);
+    if (flags.has("kernel") || (!is_main && flags.has("kernel2"))) {
+        input.samples = as_taken_by(kernel, input.samples);
+        input.usual_kernel.reset();
+    }
     if (takes_precomputed(kernel)) {
         input.samples = precomputed_from(input, file.name(), {});
         input.encoder.reset();
@@ -193,23 +168,22 @@ Input read_training(const Flags& flags, const std::string& path, const Kernel& k
 }
 
 Input read_for_model(const Flags& flags, const std::string& path, const Model& model, Index view) {
-    InputFile file(path);
-    const Format format = chosen_format(flags, file);
     const Expansion& functions = views_of(model)[view];
+    const DataSource file(flags, path, functions.kernel());
     std::optional<Encoder> encoder = Encoder::of(model, view);
     const bool is_supervised = encoder && !encoder->names({Role::target}).empty();
     const TargetKind kind = is_supervised && algorithm_of(model).targets == TargetKind::quantities
                                 ? TargetKind::quantities
                                 : TargetKind::classes;
     Input input{Samples::strings({})};
-    if (format != Format::table) {
+    if (!file.is_table()) {
         if (encoder && !encoder->names({Role::category, Role::text}).empty()) {
             fail("{}: is not a table, but the model reads columns of text", file.name());
         }
-        input = read_vectors(flags, file, format, view == 0);
+        input = file.read_samples(view == 0);
+        input.samples = as_taken_by(functions.kernel(), input.samples);
     } else {
-        input.table = read_table(
-            file, table_options(flags),
+        input.table = file.read_table(
             encoder ? encoder->names({Role::number, Role::category, Role::text, Role::target})
                     : std::vector<std::string>());
         const TableData& table = impl(*input.table);

@@ -36,6 +36,8 @@ struct Input {
     std::optional<std::pair<detail::Indices, Index>> kept = {};
     std::vector<std::string> warnings = {};
     detail::Indices empty_lines = {}; ///< Those between samples.
+    /// For a format whose samples have a kernel of their own, which serves if none is named.
+    std::optional<Kernel> usual_kernel = {};
 
     /// Writes the role of each of a training table's columns, and the warnings, to standard error.
     void show(const Flags& flags) const;

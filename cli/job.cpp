@@ -67,7 +67,10 @@ Job::Job(const Flags& given, bool is_divided)
         std::ranges::copy(view.warnings, std::back_inserter(warnings));
     }
     check_rows();
-    if (is_learning(flags, algorithm) && !flags.has("kernel")) {
+    for (std::size_t view = 0; view < views.size(); ++view) {
+        kernels[view] = views[view].usual_kernel.value_or(kernels[view]);
+    }
+    if (is_learning(flags, algorithm) && !flags.has("kernel") && !data.usual_kernel) {
         kernels[0] = default_learned_kernel(data.samples);
     }
 }
