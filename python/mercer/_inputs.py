@@ -13,7 +13,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.utils import check_array, check_random_state
 
-from . import _core
+from . import _core, _structured
 
 Array = NDArray[Any]
 Memory = int | str | None
@@ -65,7 +65,9 @@ def is_numeric(X: Any) -> bool:
 
 
 def samples(X: Any, takes: str, validate: Callable[..., Any] = check_array) -> _core.Samples:
-    """X for a kernel that takes "vectors", "strings", "precomputed" or "anything"."""
+    """`takes` is "vectors", "strings", "graphs", "series", "precomputed" or "anything"."""
+    if takes in ("graphs", "series"):
+        return _structured.graphs(X) if takes == "graphs" else _structured.series(X)
     if takes == "strings" or (takes == "anything" and not is_numeric(X)):
         if isinstance(X, str):
             raise ValueError("X is one string, but must be a list of them")
@@ -77,8 +79,10 @@ def samples(X: Any, takes: str, validate: Callable[..., Any] = check_array) -> _
         if takes == "strings":
             raise ValueError("the kernel is on strings, so X must be a list or one column of them")
         return _core.Samples.objects(items)
-    X = validate(X, **VECTORS)
+    X = validate(X, **VECTORS | {"dtype": (*VECTORS["dtype"], np.bool_, np.uint8)})
     if takes != "precomputed" and not scipy.sparse.issparse(X):
+        if X.dtype.kind != "f":
+            return _structured.small_integers(X)
         return _core.Samples.floats(X) if X.dtype == np.float32 else _core.Samples.dense(X)
     X = X.astype(np.float64, copy=False)
     if takes == "precomputed":
@@ -92,6 +96,8 @@ def samples(X: Any, takes: str, validate: Callable[..., Any] = check_array) -> _
 
 def contents(kept: _core.Samples) -> Any:
     """A model's samples, as an array, a CSR matrix or a list."""
+    if kept.kind == "graphs":
+        return _structured.graph_contents(kept)
     values = kept.contents()
     if isinstance(values, tuple):
         return scipy.sparse.csr_matrix(values, shape=(kept.size, kept.features))

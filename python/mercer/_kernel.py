@@ -143,7 +143,7 @@ class Kernel:
             return "precomputed"
         if self._functions:
             return "anything"
-        return "strings" if self._native("objects").takes_strings else "vectors"
+        return self._native("objects").takes
 
 
 def merged(first: Mapping[str, Function], second: Mapping[str, Function]) -> dict[str, Function]:

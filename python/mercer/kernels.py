@@ -44,6 +44,12 @@ __all__ = [
     "standardize",
     "tanimoto",
     "weighted_degree",
+    "global_alignment",
+    "ruzicka",
+    "shortest_path",
+    "subsequence",
+    "weisfeiler_lehman",
+    "wl_assignment",
 ]
 
 
@@ -128,6 +134,11 @@ def tanimoto() -> Kernel:
     return _call("tanimoto")
 
 
+def ruzicka() -> Kernel:
+    """Σ min(xⱼ, zⱼ) / Σ max(xⱼ, zⱼ), on counts. Chemists call it MinMax."""
+    return _call("ruzicka")
+
+
 def bilinear(matrix: ArrayLike) -> Kernel:
     """xᵀ B z, for a positive semidefinite matrix B."""
     return _call("bilinear", matrix=matrix)
@@ -146,6 +157,34 @@ def spectrum(length: int = 3) -> Kernel:
 def weighted_degree(degree: int = 8) -> Kernel:
     """On strings: matching substrings, up to that length, at the same positions."""
     return _call("weighted_degree", degree=degree)
+
+
+def subsequence(length: int = 3, decay: float = 0.5) -> Kernel:
+    """On strings: common subsequences of that length, each weighted by decay to its two spans."""
+    return _call("subsequence", length=length, decay=decay)
+
+
+def weisfeiler_lehman(iterations: int = 3, edge_labels: bool = False) -> Kernel:
+    """On graphs: the pairs of nodes of one colour, over rounds 0 to ``iterations``."""
+    return _call("weisfeiler_lehman", iterations=iterations, edge_labels=edge_labels)
+
+
+def wl_assignment(iterations: int = 3, edge_labels: bool = False) -> Kernel:
+    """On graphs: the sum over those colours of the lesser of the two counts."""
+    return _call("wl_assignment", iterations=iterations, edge_labels=edge_labels)
+
+
+def shortest_path() -> Kernel:
+    """On graphs: the pairs of shortest paths with the same length and end labels."""
+    return _call("shortest_path")
+
+
+def global_alignment(sigma: float | None = None, band: int = 0) -> Kernel:
+    """On series: the normalised sum over all alignments. A ``band`` above 0 limits their warping.
+
+    A ``sigma`` of None is the median distance between time points × √(the median length).
+    """
+    return _call("global_alignment", sigma=sigma, band=band)
 
 
 def precomputed() -> Kernel:

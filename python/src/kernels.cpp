@@ -68,7 +68,13 @@ void bind_kernels(nb::module_& module) {
         .def_static("callable", callable_kernel)
         .def_prop_ro("text", &Kernel::text)
         .def_prop_ro("is_valid_by_construction", &Kernel::is_valid_by_construction)
-        .def_prop_ro("takes_strings", detail::takes_strings)
+        .def_prop_ro("takes",
+                     [](const Kernel& self) {
+                         return detail::takes_strings(self)  ? "strings"
+                                : detail::takes_graphs(self) ? "graphs"
+                                : detail::takes_series(self) ? "series"
+                                                             : "vectors";
+                     })
         .def("parameters",
              [](const Kernel& self) {
                  nb::dict all;

@@ -1,5 +1,6 @@
 #include "bridge.hpp"
 
+#include <mercer/detail/structured.hpp>
 #include <mercer/detail/vectors.hpp>
 
 namespace mercer::python {
@@ -24,6 +25,33 @@ Samples float_samples(const FloatRows& rows) {
         static_cast<Index>(rows.shape(0)));
 }
 
+/// `words` has a row of 64-bit words for each sample.
+Samples
+bit_rows(const nb::ndarray<const std::uint64_t, nb::ndim<2>, nb::c_contig, nb::device::cpu>& words,
+         Index features) {
+    return detail::bit_samples({words.data(), words.data() + words.size()}, features);
+}
+
+/// Each is its nodes' labels, and then its edges' starts, ends and labels.
+using GraphLists = std::tuple<detail::Indices, detail::Indices, detail::Indices, detail::Indices>;
+
+Samples graph_samples(const std::vector<GraphLists>& items) {
+    std::vector<LabelledGraph> graphs;
+    for (const auto& [labels, starts, ends, edge_labels] : items) {
+        LabelledGraph& graph =
+            graphs.emplace_back(LabelledGraph{std::ssize(labels), {}, labels, edge_labels});
+        std::ranges::transform(starts, ends, std::back_inserter(graph.edges),
+                               [](Index a, Index b) { return std::pair(a, b); });
+    }
+    return Samples::graphs(graphs);
+}
+
+Samples series_samples(const std::vector<Rows>& items) {
+    std::vector<arma::mat> series;
+    std::ranges::transform(items, std::back_inserter(series), matrix_of);
+    return Samples::series(series);
+}
+
 Samples precomputed_samples(const Rows& rows) {
     const Samples checked = dense_samples(rows);
     const Index with_ids = checked.size() == checked.features() ? checked.size() : 0;
@@ -41,6 +69,22 @@ nb::object contents_of(const Samples& samples) {
     }
     if (const auto* rows = detail::storage_if<detail::StringRows>(samples)) {
         return nb::cast(rows->texts);
+    }
+    if (const auto* rows = detail::storage_if<detail::GraphRows>(samples)) {
+        nb::list items;
+        for (const detail::AdjacencyLists& graph : rows->items) {
+            items.append(nb::make_tuple(to_numpy(graph.edge_labels), to_numpy(graph.neighbours),
+                                        to_numpy(graph.starts), to_numpy(graph.node_labels)));
+        }
+        return items;
+    }
+    if (const auto* rows = detail::storage_if<detail::SeriesRows>(samples)) {
+        nb::list items;
+        for (const std::vector<double>& values : rows->items) {
+            items.append(to_numpy(
+                arma::mat(values.data(), rows->channels, values.size() / rows->channels).t()));
+        }
+        return items;
     }
     if (const auto* rows = detail::storage_if<detail::ObjectRows>(samples)) {
         nb::list items;
@@ -66,6 +110,9 @@ void bind_samples(nb::module_& module) {
                                                features);
                     })
         .def_static("strings", Samples::strings)
+        .def_static("bits", bit_rows)
+        .def_static("graphs", graph_samples)
+        .def_static("series", series_samples)
         .def_static("objects",
                     [](const nb::list& items) {
                         return Samples::of(std::vector<Object>(items.begin(), items.end()));
@@ -74,7 +121,8 @@ void bind_samples(nb::module_& module) {
         .def_prop_ro("kind",
                      [](const Samples& self) {
                          constexpr std::array names = {"vectors",     "vectors", "strings",
-                                                       "precomputed", "objects", "parts"};
+                                                       "precomputed", "objects", "parts",
+                                                       "graphs",      "series"};
                          return names.at(static_cast<std::size_t>(self.kind()));
                      })
         .def_prop_ro("size", &Samples::size)
