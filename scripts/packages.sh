@@ -36,7 +36,8 @@ python_environment() {
 configure_everything() {
     install_missing "${build_packages[@]}" git libboost-test-dev libsvm-dev libsvm-tools \
         libopenmpi-dev libopenblas0-openmp python3-dev pocl-opencl-icd "${device_packages[@]}"
-    python_environment build/python "nanobind>=2.5" scikit-learn pandas polars matplotlib pytest
+    python_environment build/python "nanobind>=2.5" scikit-learn pandas polars matplotlib \
+        networkx pytest
     cmake -S . -B "$1" -G Ninja -DMERCER_BUILD_BENCHMARKS=ON -DMERCER_BUILD_MPI=ON \
         -DMERCER_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/python/bin/python" "${@:2}"
 }

@@ -284,7 +284,7 @@ BOOST_AUTO_TEST_CASE(arff_is_read_as_it_declares) {
 BOOST_AUTO_TEST_CASE(formats_that_are_not_read_are_named) {
     using namespace std::string_literals;
     for (const auto& [bytes, name] :
-         std::map<std::string, std::string>{{">one\nACGT\nACG\n>two\nTTGA\n", "FASTA"},
+         std::map<std::string, std::string>{{"@one\nACGT\n+\nIIII\n", "FASTQ"},
                                             {"1,3 1:0.5 4:1\n2 1:1\n", "multi-label"},
                                             {"1,3 1:0.5\n2,4 1:1\n", "multi-label"},
                                             {"PK\x03\x04\x14\0\0\0x.npy"s, ".npz"},

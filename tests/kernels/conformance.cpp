@@ -58,7 +58,8 @@ BOOST_AUTO_TEST_SUITE(kernels_conformance)
 
 BOOST_AUTO_TEST_CASE(every_kernel_in_the_table_is_tested) {
     std::string tested =
-        "spectrum( weighted_degree( precomputed( part( on( fourier("; // by their own cases
+        "spectrum( weighted_degree( subsequence( weisfeiler_lehman( wl_assignment( "
+        "shortest_path( global_alignment( precomputed( part( on( fourier("; // by their own cases
     for (const Index features : {3, 4}) {
         for (const Twin& twin : vector_twins(features)) {
             tested += twin.kernel.text();
@@ -76,7 +77,7 @@ BOOST_AUTO_TEST_CASE(kernels_on_vectors) {
                 check_twin(twin, 70, features, density);
                 const std::string text = twin.kernel.text();
                 if (!contains(text, "chi2") && !contains(text, "histogram") &&
-                    !contains(text, "roots")) {
+                    !contains(text, "ruzicka") && !contains(text, "roots")) {
                     check_twin(twin, 20, features, density, true);
                 }
             }

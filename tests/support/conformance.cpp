@@ -105,6 +105,11 @@ std::vector<Twin> leaves(Index features) {
              const double both = arma::dot(a, a) + arma::dot(b, b);
              return both == 0 ? 1 : arma::dot(a, b) / (both - arma::dot(a, b));
          }},
+        {ruzicka(),
+         [](Row a, Row b) {
+             const double most = arma::accu(arma::max(a, b));
+             return most == 0 ? 1 : arma::accu(arma::min(a, b)) / most;
+         }},
         {bilinear(root.t() * root),
          [=](Row a, Row b) { return arma::dot(root * a.t(), root * b.t()); }},
         {constant(2.5), [](Row, Row) { return 2.5; }},
@@ -195,8 +200,9 @@ void check_gradient(const Kernel& kernel, const Samples& samples, const Control&
     for (const Index k : detail::spread(std::ssize(parameters), 14)) {
         const std::string& path = parameters[k].path;
         const std::string name = path.substr(path.find('.') + 1);
-        if (std::ranges::count(std::array{"nu", "degree", "exponent", "index", "length"}, name) >
-            0) {
+        constexpr std::array unlearned = {"nu",    "degree",     "exponent",    "index", "length",
+                                          "decay", "iterations", "edge_labels", "band"};
+        if (std::ranges::count(unlearned, name) > 0) {
             BOOST_TEST(gradient[k] == 0, path);
             continue;
         }

@@ -1,0 +1,104 @@
+"""Graphs, series and fingerprints in each form that Python gives them."""
+
+import pickle
+import tracemalloc
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.model_selection import cross_val_score
+from sklearn.svm import SVC
+
+import mercer
+from mercer import kernels
+
+RANDOM = np.random.default_rng(0)
+Y = np.arange(40) % 2
+GRAPHS = [nx.gnp_random_graph(8 + i % 3, 0.2 + 0.4 * y, seed=i) for i, y in enumerate(Y)]
+SERIES = [RANDOM.normal(2 * y, size=(5 + i % 4, 2)) for i, y in enumerate(Y)]
+BITS = RANDOM.random((40, 70)) < 0.1 + 0.5 * Y[:, None]
+WORDS = ["".join(RANDOM.choice(list("abc" if y else "cde"), 8)) for y in Y]
+
+
+def labelled(graph, labels):
+    nx.set_node_attributes(graph, dict(zip(graph, labels, strict=True)), "label")
+    return graph
+
+
+def test_every_form_of_a_graph_gives_the_same_values():
+    graphs = [
+        labelled(nx.path_graph("xyz"), "aba"),
+        labelled(nx.cycle_graph(3), "aab"),
+        labelled(nx.path_graph(3), "abc"),
+    ]
+    pairs = [(nx.to_numpy_array(g), [g.nodes[n]["label"] for n in g]) for g in graphs]
+    sparse = [[scipy.sparse.csr_matrix(a), dict(enumerate(labels))] for a, labels in pairs]
+    lists = [(a.astype(int).tolist(), labels) for a, labels in pairs]
+    for X in (graphs, pairs, sparse, lists):
+        values = kernels.weisfeiler_lehman(1)(X, graphs)
+        assert_array_equal(values, [[10, 6, 5], [6, 10, 3], [5, 3, 6]])
+    assert kernels.shortest_path()([np.ones((2, 2)) - np.eye(2)], [nx.path_graph(3)]) == 8
+
+
+def test_every_form_of_a_series_gives_the_same_values():
+    padded = np.array([[0, 1, 2], [0, 2, np.nan]])
+    for X in ([[0, 1, 2], [0, 2]], padded, padded[:, :, None]):
+        assert_allclose(kernels.global_alignment(1)(X)[0], [1, 0.5311120], atol=1e-7)
+
+
+def test_bool_and_uint8_are_not_copied_to_double():
+    shared = BITS.astype(float) @ BITS.T
+    expected = shared / (BITS.sum(1)[:, None] + BITS.sum(1) - shared)
+    for X in (BITS, BITS.astype(np.uint8), np.asfortranarray(BITS), BITS.astype(float)):
+        assert_allclose(kernels.tanimoto()(X), expected)
+    counts = np.array([[3, 1, 0], [1, 2, 2]], dtype=np.uint8)
+    assert_allclose(kernels.ruzicka()(counts)[0, 1], 2 / 7)
+    large = np.tile(BITS, (100, 30))
+    tracemalloc.start()
+    kernels.tanimoto()(large, large[:2])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < large.nbytes / 2
+
+
+@pytest.mark.parametrize(
+    ("kernel", "X"),
+    [
+        (kernels.normalize(kernels.wl_assignment()) + 0.01 * kernels.shortest_path(), GRAPHS),
+        (kernels.global_alignment(sigma=3, band=6), SERIES),
+        (kernels.tanimoto(), BITS),
+        (kernels.normalize(kernels.subsequence(2)), WORDS),
+    ],
+)
+def test_estimators_take_them(kernel, X, tmp_path):
+    model = mercer.SVC(kernel=kernel, tol=1e-6).fit(X, Y)
+    values = model.decision_function(X)
+    peer = SVC(kernel="precomputed", tol=1e-6).fit(kernel(X), Y)
+    assert_allclose(values, peer.decision_function(kernel(X)), atol=1e-3)
+    assert_allclose(kernel(model.support_vectors_, X), kernel(X)[model.support_], atol=1e-12)
+    mercer.save(model, tmp_path / "model")
+    for copy in (mercer.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        assert_array_equal(copy.decision_function(X), values)
+    assert cross_val_score(mercer.SVC(kernel=kernel, rank=20), X, Y, cv=3).mean() > 0.8
+    assert mercer.tune(mercer.SVC(kernel=kernel), X, Y, folds=3).best_score > 0.8
+    assert mercer.GaussianProcess(kernel=kernel).fit(X, Y).predict(X, return_std=True)[1].min() >= 0
+    assert mercer.check_mercer(kernel, X).witness is None
+
+
+@pytest.mark.parametrize(
+    ("kernel", "X", "cause"),
+    [
+        ("shortest_path()", [nx.path_graph(2), nx.DiGraph()], "graph 1 .* directed"),
+        ("shortest_path()", [np.triu(np.ones((3, 3)))], "symmetric"),
+        ("shortest_path()", [(np.eye(3), "ab")], "2 labels for 3 nodes"),
+        ("shortest_path()", np.ones((3, 3)), "square adjacency matrix"),
+        ("shortest_path()", nx.path_graph(2), "one graph"),
+        ("global_alignment()", [[0, np.nan, 2]], "step 1 .* is NaN"),
+        ("global_alignment()", [1.0, 2.0], "has shape"),
+    ],
+)
+def test_bad_samples_are_named(kernel, X, cause):
+    with pytest.raises(ValueError, match=cause):
+        kernels.Kernel(kernel)(X)
