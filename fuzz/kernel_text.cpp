@@ -12,7 +12,9 @@ void exercise(std::string_view bytes) {
     }
     const Samples numbers = Samples::dense({0, 1, 2, 0.5, 1, 3}, 2);
     const Samples words = Samples::strings({"", "ab", "abcé"});
-    for (const Samples& x : {numbers, words, Samples::join({numbers, words})}) {
+    const Samples graphs = Samples::graphs({{}, {2, {{0, 1}}}, {3, {{0, 1}, {1, 1}}, {0, 1, 2}}});
+    const Samples series = Samples::series({arma::vec{1}, arma::vec{0, 2, 3}});
+    for (const Samples& x : {numbers, words, graphs, series, Samples::join({numbers, words})}) {
         try {
             Gram(kernel, x).matrix({.threads = 1});
         } catch (const DataError&) {
