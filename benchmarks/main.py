@@ -12,6 +12,7 @@ import kernels
 import large
 import learning
 import scaling
+import structured
 import svm
 from suites import run_suites
 
@@ -22,6 +23,7 @@ SUITES = {
     "tiles": svm.tiles,
     "cliffs": cliffs.compare,
     "kernels": kernels.compare,
+    "structured": structured.compare,
     "exact": exact.compare,
     "large-ridge": exact.large_ridge,
     "low-rank": large.compare,
