@@ -5,6 +5,7 @@
 #include <mercer/algorithms.hpp>
 #include <mercer/error.hpp>
 #include <mercer/gram.hpp>
+#include <mercer/gram_row_reader.hpp>
 #include <mercer/io.hpp>
 #include <mercer/kernels.hpp>
 #include <mercer/low_rank.hpp>
