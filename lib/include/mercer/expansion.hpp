@@ -32,6 +32,10 @@ public:
     /// Sparse samples may be narrower or wider than the basis; dense ones must match it.
     arma::Mat<double> operator()(const Samples& x, const Control& control = {}) const;
 
+    /// w, with a row for each feature and a column for each function, where f(x) = w·x + f(0) in
+    /// the features' own units. Throws DataError unless the kernel is `linear()`, perhaps scaled.
+    arma::Mat<double> linear_weights(const Control& control = {}) const;
+
 private:
     friend detail::Access;
     explicit Expansion(std::shared_ptr<const detail::ExpansionData> impl)
