@@ -116,6 +116,10 @@ std::shared_ptr<void> map_file(int descriptor, Index bytes, bool writable);
 
 /// A copy that holds, and keeps alive, only what a model needs of these samples.
 Samples compact(const Samples& samples);
+/// For each sample, the first that has the same 64-bit hash, and so is all but surely equal to it.
+/// Values of a user's type cannot be compared, and all differ.
+Indices first_copies(const Samples& samples);
+
 /// The parts of joined samples; for any other kind, the samples themselves.
 std::vector<Samples> parts_of(const Samples& samples);
 /// `queries` in the terms of `basis`. Throws DataError if the two cannot be compared.
