@@ -26,15 +26,21 @@ double rounding_error(Index n, double norm, double noise) {
 /// spectrum turns residuals into good corrections: (θ − K̂)⁻¹r.
 class LowRankPreconditioner {
 public:
-    LowRankPreconditioner(const GramNode& gram, Index rank, const Run& run)
-        : cholesky_(gram, rank, 0, run), run_(run),
-          inner_(eigendecompose(cross_product(cholesky_.factor(), run), run)) {}
+    /// It is of diag(scales)·K·diag(scales), if there are any.
+    LowRankPreconditioner(const GramNode& gram, Index rank, const arma::vec& scales, const Run& run)
+        : cholesky_(gram, rank, 0, run, arma::square(scales)), run_(run),
+          factor_(cholesky_.factor()) {
+        if (!scales.is_empty()) {
+            factor_.each_col() %= scales;
+        }
+        inner_ = eigendecompose(cross_product(factor_, run), run);
+    }
 
     Index rank() const { return cholesky_.rank(); }
 
     arma::mat leading(Index count) const {
         return arma::normalise(
-            times(cholesky_.factor(), inner_.vectors.head_cols(std::min(count, rank())), run_));
+            times(factor_, inner_.vectors.head_cols(std::min(count, rank())), run_));
     }
 
     void correct(arma::mat& residuals, const arma::vec& values, Index skipped) const {
@@ -43,27 +49,29 @@ public:
         }
         const arma::mat rest = inner_.vectors.tail_cols(rank() - skipped);
         const arma::vec spectrum = inner_.values.tail(rank() - skipped);
-        arma::mat parts = rest.t() * transposed_times(cholesky_.factor(), residuals, run_);
+        arma::mat parts = rest.t() * transposed_times(factor_, residuals, run_);
         for (arma::uword j = 0; j < parts.n_cols; ++j) {
             if (values[j] > 0) {
                 parts.col(j) /=
                     arma::clamp(values[j] - spectrum, 0.02 * values[j], arma::datum::inf);
             }
         }
-        add_product(residuals, 1, cholesky_.factor(), rest * parts, run_);
+        add_product(residuals, 1, factor_, rest * parts, run_);
     }
 
 private:
     PivotedCholesky cholesky_;
     const Run& run_;
+    arma::mat factor_; ///< In the memory of `cholesky_`.
     Eigenpairs inner_;
 };
 
 /// An orthonormal basis V, with sign·K·V and the projection of sign·K onto it.
 class Subspace {
 public:
-    Subspace(const GramNode& gram, double sign, Precision precision, Index capacity, const Run& run)
-        : gram_(gram), sign_(sign), precision_(precision), run_(run),
+    Subspace(const GramNode& gram, const EigenRequest& request, double sign, Precision precision,
+             Index capacity, const Run& run)
+        : gram_(gram), request_(request), sign_(sign), precision_(precision), run_(run),
           basis_(blank_matrix(gram.size(), capacity)),
           images_(blank_matrix(gram.size(), capacity)) {}
 
@@ -90,7 +98,7 @@ public:
         }
         const Index old = size();
         const Index last = old + columns_of(directions) - 1;
-        const arma::mat products = sign_ * gram_.multiply(directions, precision_, run_);
+        const arma::mat products = sign_ * product(directions);
         basis_.cols(old, last) = directions;
         images_.cols(old, last) = products;
         arma::mat grown = arma::resize(projection_, last + 1, last + 1);
@@ -113,7 +121,17 @@ public:
     }
 
 private:
+    arma::mat product(const arma::mat& v) const {
+        if (request_.scales.is_empty()) {
+            return gram_.multiply(v, precision_, run_);
+        }
+        arma::mat result = gram_.multiply(v.each_col() % request_.scales, precision_, run_);
+        result.each_col() %= request_.scales;
+        return result + v.each_col() % request_.shifts;
+    }
+
     const GramNode& gram_;
+    const EigenRequest& request_;
     double sign_;
     Precision precision_;
     const Run& run_;
@@ -149,8 +167,11 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request, 
     std::optional<LowRankPreconditioner> preconditioner;
     if (sign > 0) {
         const Index room = std::max(run.memory() - for_products, run.memory() / 2);
-        preconditioner.emplace(impl(gram), affordable_rank(impl(gram), 0.5, room * 3 / 4, 4, run),
-                               run);
+        // A model of low rank cannot hold the shifts, so a row that they would cancel is shrunk.
+        preconditioner.emplace(
+            impl(gram),
+            affordable_rank(impl(gram), request.scales.is_empty() ? 0.5 : 5, room * 3 / 4, 4, run),
+            request.scales / arma::sqrt(1 + 2 * arma::abs(request.shifts)), run);
         // The noise stays, so that no eigenvector that the preconditioner lacks can be missed.
         const arma::mat leading = preconditioner->leading(width);
         directions.head_cols(leading.n_cols) =
@@ -167,7 +188,8 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request, 
                                  width, preconditioner ? preconditioner->rank() : 0,
                                  is_quiet ? " on float tiles, checked in double" : "", plan.method);
     summary.stop_reason = StopReason::stalled;
-    Subspace space(impl(gram), sign, is_quiet ? Precision::f32 : Precision::f64, capacity, run);
+    Subspace space(impl(gram), request, sign, is_quiet ? Precision::f32 : Precision::f64, capacity,
+                   run);
     space.extend(directions);
     double former_gap = arma::datum::inf;
     for (summary.iterations = 1;; ++summary.iterations) {
@@ -227,6 +249,11 @@ EigenResult decompose(const Gram& gram, const EigenRequest& request, const Run& 
     const Reservation own = run.reserve(8 * eigendecomposition_copies * std::pow(gram.size(), 2),
                                         "decomposing the Gram matrix");
     arma::mat k = matrix(impl(gram), run);
+    if (!request.scales.is_empty()) {
+        k.each_col() %= request.scales;
+        k.each_row() %= request.scales.t();
+        k.diag() += request.shifts;
+    }
     k = arma::symmatu(k);
     const Eigenpairs all = eigendecompose(k, run);
     EigenResult result{{all.values.head(request.count), all.vectors.head_cols(request.count)}};

@@ -15,6 +15,9 @@ struct EigenRequest {
     /// The Gram's `float_noise`. Pairs are found on float tiles as far as it allows, and then in
     /// double.
     double float_noise = std::numeric_limits<double>::infinity();
+    /// If they are given, the matrix is diag(scales)·K·diag(scales) + diag(shifts).
+    arma::vec scales = {};
+    arma::vec shifts = {};
 };
 
 struct EigenResult : Eigenpairs {
