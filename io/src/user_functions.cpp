@@ -31,7 +31,8 @@ std::map<std::string, std::vector<Kernel>> by_name(std::span<const Kernel> kerne
                 const Kernel alone =
                     make_kernel(*node.type, node.arguments,
                                 std::vector(node.operands.size(), constant()), node.callable);
-                result[alone.text()].push_back(alone);
+                result[fmt::format("{} {}", node.type->name, format_argument(node.arguments[0]))]
+                    .push_back(alone);
             }
         }
     }

@@ -4,16 +4,32 @@
 #include <mercer/kernels/custom.hpp>
 
 #include <fmt/format.h>
+#include <mercer/detail/require.hpp>
 
 namespace mercer::detail {
 
 namespace {
 
-using UserKernel = Callable<TileFunction>;
+/// A function with a row of its own in the table of kernels, which lists its parameters.
+struct UserKernel : Callable<TunableTileFunction> {
+    using Callable::Callable;
+    NamedValues parameters;
+    KernelType row;
+};
+
+bool is_parameter_name(const std::string& name) {
+    return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
+           !name.empty() && name[0] > '9' && name != "on";
+}
 
 class UserSource final : public Source {
 public:
-    explicit UserSource(std::shared_ptr<const UserKernel> user) : user_(std::move(user)) {}
+    explicit UserSource(const KernelNode& node)
+        : user_(std::static_pointer_cast<const UserKernel>(node.callable)) {
+        for (const Argument& argument : std::span(node.arguments).subspan(1)) {
+            values_.push_back(std::get<double>(argument));
+        }
+    }
 
     /// The cost is unknown. Calling it high gets rows cached, and small tiles keep a stop prompt.
     TileTraits traits() const override { return {16, 64, 200, 2}; }
@@ -28,14 +44,14 @@ public:
     void fill(const Pack& rows, const Pack& columns, std::span<const Values> out) const override {
         const auto& right = static_cast<const Addresses&>(columns).items;
         out[0].zero();
-        user_->function(right, static_cast<const Addresses&>(rows).items, out[0].as<double>(),
-                        tile_stride(std::ssize(right)));
+        user_->function(right, static_cast<const Addresses&>(rows).items, values_,
+                        out[0].as<double>(), tile_stride(std::ssize(right)));
     }
 
     double self(const Samples& samples, Index i, Index /*output*/) const override {
         const std::vector<const void*> item = items_of(samples, {&i, 1});
         double value = 0;
-        user_->function(item, item, &value, 1);
+        user_->function(item, item, values_, &value, 1);
         return value;
     }
 
@@ -45,6 +61,7 @@ private:
     };
 
     std::shared_ptr<const UserKernel> user_;
+    std::vector<double> values_;
 };
 
 } // namespace
@@ -59,17 +76,36 @@ const KernelType& types::custom() {
             [](KernelNode& k, const Builder& x) {
                 const auto user = std::static_pointer_cast<const UserKernel>(k.callable);
                 return as_objects(x, user->type)
-                    .quantity(fmt::format("function {}", user->identity),
-                              std::make_shared<UserSource>(user));
+                    .quantity(fmt::format("function {} {}", user->identity, format_call(k)),
+                              std::make_shared<UserSource>(k));
             },
         .is_valid = [](const KernelNode&) { return false; },
     };
     return type;
 }
 
+Kernel make_custom(std::string name, std::type_index type, const NamedValues& parameters,
+                   TunableTileFunction function) {
+    const auto user = std::make_shared<UserKernel>(type, std::move(function));
+    user->parameters = parameters;
+    user->row = types::custom();
+    for (const auto& [own, value] : user->parameters) {
+        if (!is_parameter_name(own) ||
+            std::ranges::count(user->row.parameters, own, &ParameterSpec::name) > 0) {
+            fail<OptionError>("a parameter is named '{}', but each needs its own name of small "
+                              "letters, digits and underscores, other than 'name' and 'on'",
+                              own);
+        }
+        user->row.parameters.push_back({own, Rule::number, value});
+    }
+    return make_kernel(user->row, {std::move(name)}, {}, user);
+}
+
 Kernel make_custom(std::string name, std::type_index type, TileFunction function) {
-    return make_kernel(types::custom(), {std::move(name)}, {},
-                       std::make_shared<const UserKernel>(type, std::move(function)));
+    return make_custom(
+        std::move(name), type, {},
+        [function = std::move(function)](Items a, Items b, std::span<const double>, double* out,
+                                         Index stride) { function(a, b, out, stride); });
 }
 
 } // namespace mercer::detail

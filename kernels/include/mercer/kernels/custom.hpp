@@ -19,9 +19,15 @@ namespace detail {
 using Items = std::span<const void* const>;
 /// Writes k(a[c], b[r]) to out[r·stride + c].
 using TileFunction = std::function<void(Items a, Items b, double* out, Index stride)>;
+/// The same, with the values of its parameters.
+using TunableTileFunction = std::function<void(Items a, Items b, std::span<const double> parameters,
+                                               double* out, Index stride)>;
+using NamedValues = std::vector<std::pair<std::string, double>>;
 using ItemMap = std::function<Samples(Items)>;
 
 Kernel make_custom(std::string name, std::type_index type, TileFunction function);
+Kernel make_custom(std::string name, std::type_index type, const NamedValues& parameters,
+                   TunableTileFunction function);
 Kernel make_conformal(const Kernel& kernel, std::string name, std::type_index type, ItemMap map);
 Kernel make_mapped(const Kernel& kernel, std::string name, std::type_index type, ItemMap map);
 /// Throws DataError unless all have one length.
@@ -59,20 +65,34 @@ template <typename T, typename Function> ItemMap map_items(Function function) {
 /// Looks its values up in `Samples::precomputed`.
 Kernel precomputed();
 
-/// k(x, z) = function(x, z). Nothing is assumed of it: `check_mercer` tests it.
-template <typename T, std::invocable<const T&, const T&> Function>
-Kernel custom_kernel(std::string name, Function function) {
+/// k(x, z) = function(x, z, values), with the current values of `parameters`, in their order. Each
+/// is a name in lower case and its first value. `with`, `tune`, the text form and model files see
+/// them, under paths such as `custom.width`. They have no gradient, so they are not learned. Throws
+/// OptionError for a name that the text form could not hold.
+template <typename T, std::invocable<const T&, const T&, std::span<const double>> Function>
+Kernel custom_kernel(std::string name,
+                     const std::vector<std::pair<std::string, double>>& parameters,
+                     Function function) {
     return detail::make_custom(
-        std::move(name), typeid(T),
-        [function](detail::Items a, detail::Items b, double* out, Index stride) {
+        std::move(name), typeid(T), parameters,
+        [function](detail::Items a, detail::Items b, std::span<const double> values, double* out,
+                   Index stride) {
             for (const void* z : b) {
                 for (std::size_t c = 0; c < a.size(); ++c) {
                     out[c] = static_cast<double>(
-                        function(*static_cast<const T*>(a[c]), *static_cast<const T*>(z)));
+                        function(*static_cast<const T*>(a[c]), *static_cast<const T*>(z), values));
                 }
                 out += stride;
             }
         });
+}
+
+/// k(x, z) = function(x, z). Nothing is assumed of it: `check_mercer` tests it.
+template <typename T, std::invocable<const T&, const T&> Function>
+Kernel custom_kernel(std::string name, Function function) {
+    return custom_kernel<T>(
+        std::move(name), {},
+        [function](const T& x, const T& z, std::span<const double>) { return function(x, z); });
 }
 
 /// f(x)·k(x, z)·f(z), for any function f that gives a number.
