@@ -102,42 +102,56 @@ private:
         }
         const std::size_t start = in_.position();
         const KernelType& type = type_named(in_.word("a kernel"), start);
-        std::vector<Kernel> operands;
         // Every kernel also takes `on`, as a short way to write on(kernel, columns=…).
-        std::vector<Argument> arguments(type.parameters.size() + 1);
+        KernelNode call{&type, std::vector<Argument>(type.parameters.size() + 1), {}, nullptr};
+        const auto find_callable = [&] {
+            if (type.has_callable && !call.callable) { // which may have parameters of its own
+                const Kernel known = at(start, [&] { return known_use(type, call.arguments[0]); });
+                call.type = impl(known).type;
+                call.callable = impl(known).callable;
+                call.arguments.insert(call.arguments.end() - 1,
+                                      call.type->parameters.size() - type.parameters.size(),
+                                      Argument());
+            }
+        };
+        const auto read_parameter = [&] {
+            parameter(*call.type, call.arguments);
+            if (call.arguments[0].index() != 0) {
+                find_callable();
+            }
+        };
         if (type.operands > 0) {
             in_.expect('(');
-            operands.push_back(sum());
+            call.operands.push_back(sum());
             while (in_.take(',')) {
-                parameter(type, arguments);
+                read_parameter();
             }
             in_.expect(')');
         } else if (in_.take('(') && !in_.take(')')) {
             do {
-                parameter(type, arguments);
+                read_parameter();
             } while (in_.take(','));
             in_.expect(')');
         }
+        find_callable();
         return at(start, [&] {
-            const Argument columns = arguments.back();
-            const auto callable = type.has_callable ? known_callable(type, arguments[0]) : nullptr;
-            const Kernel kernel =
-                make_kernel(type, std::move(arguments), std::move(operands), callable);
+            const Argument columns = call.arguments.back();
+            const Kernel kernel = make_kernel(*call.type, std::move(call.arguments),
+                                              std::move(call.operands), call.callable);
             return columns.index() == 0 ? kernel : make_kernel(types::on(), {columns}, {kernel});
         });
     }
 
     /// Where a known kernel has several functions of one name, the text's uses take them in order.
-    std::shared_ptr<const UserFunction> known_callable(const KernelType& type,
-                                                       const Argument& name) {
+    Kernel known_use(const KernelType& type, const Argument& name) {
         const std::size_t use = uses_[{type.name, format_argument(name)}]++;
         for (const Kernel& kernel : known_) {
             std::vector<Kernel> parts = user_kernels(kernel);
             std::erase_if(parts, [&](const Kernel& part) {
-                return impl(part).type != &type || impl(part).arguments[0] != name;
+                return impl(part).type->name != type.name || impl(part).arguments[0] != name;
             });
             if (!parts.empty()) {
-                return impl(parts[use % parts.size()]).callable;
+                return parts[use % parts.size()];
             }
         }
         fail<OptionError>(

@@ -88,6 +88,13 @@ Argument Scanner::argument() {
         expect('"');
         return name;
     }
+    if (const std::size_t start = position(); !at_end() && is_letter(rest_[0])) {
+        const std::string name = word("a number");
+        if (name != "median" && name != "scale") {
+            fail_at(start, "expected a finite number");
+        }
+        return name;
+    }
     if (!take('[')) {
         return number();
     }

@@ -41,6 +41,10 @@ public:
     /// A copy with another value at `path`. Throws OptionError if the path or value is not valid.
     Kernel with(std::string_view path, double value) const;
 
+    /// A copy in which the width at `path` will span the median distance between the training
+    /// samples, as `rbf(sigma=median)` does in text. Throws OptionError if it is no width.
+    Kernel with_median(std::string_view path) const;
+
     /// The matrix of k(aᵢ, bⱼ). `b` plays the training set: it resolves data-dependent parameters.
     arma::Mat<double> operator()(const Samples& a, const Samples& b,
                                  const Control& control = {}) const;

@@ -32,6 +32,12 @@ bool is_square_matrix(const Argument& argument) {
            });
 }
 
+/// Whether it may be given as "median".
+bool is_width(const ParameterSpec& spec) {
+    return spec.rule == Rule::sigma || spec.rule == Rule::measured || spec.unit == Unit::length ||
+           spec.unit == Unit::per_square_length || spec.unit == Unit::per_length;
+}
+
 /// What the argument should have been, or nothing if it is fine.
 std::string_view complaint(Rule rule, const Argument& argument) {
     const auto unless = [](bool fine, std::string_view text) { return fine ? "" : text; };
@@ -89,7 +95,12 @@ Kernel make_kernel(const KernelType& type, std::vector<Argument> arguments,
         if (arguments[i].index() == 0) {
             arguments[i] = spec.preset;
         }
-        if (const std::string_view rule = complaint(spec.rule, arguments[i]); !rule.empty()) {
+        const bool is_median = arguments[i] == Argument("median") && is_width(spec);
+        if (is_median && spec.rule == Rule::measured) { // its default is one already
+            arguments[i] = {};
+        }
+        if (const std::string_view rule = complaint(spec.rule, arguments[i]);
+            !rule.empty() && !is_median) {
             fail<OptionError>("{}: {} is {:.60}, but must be {}", type.name, spec.name,
                               format_argument(arguments[i]), rule);
         }
@@ -99,9 +110,11 @@ Kernel make_kernel(const KernelType& type, std::vector<Argument> arguments,
                 fail<OptionError>("{}: gamma and sigma are both given, but only one may be",
                                   type.name);
             }
-            const double sigma = std::get<double>(std::exchange(arguments[i], {}));
-            gamma = 1 / (2 * sigma * sigma);
-            require_positive("gamma, 1/(2 sigma^2),", std::get<double>(gamma));
+            gamma = std::exchange(arguments[i], {});
+            if (double* const number = std::get_if<double>(&gamma)) {
+                *number = 1 / (2 * *number * *number);
+                require_positive("gamma, 1/(2 sigma^2),", *number);
+            }
         }
     }
 

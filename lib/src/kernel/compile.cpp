@@ -1,5 +1,6 @@
 // From a kernel expression to a Program.
 
+#include "kernel/median.hpp"
 #include "kernel/vector_source.hpp"
 
 #include <mercer/detail/tape.hpp>
@@ -186,8 +187,11 @@ Builder Builder::viewed(const FeatureView& view, std::string_view parameter) con
 Term Builder::compile(Kernel& kernel) const {
     auto node = std::make_shared<KernelNode>(impl(kernel));
     for (std::size_t i = 0; i < node->arguments.size(); ++i) {
-        if (node->type->parameters[i].rule == Rule::gamma &&
-            !std::holds_alternative<double>(node->arguments[i])) {
+        if (node->arguments[i] == Argument("median") &&
+            node->type->parameters[i].rule != Rule::name) {
+            node->arguments[i] = median_width(*this, *node->type, node->type->parameters[i].unit);
+        } else if (node->type->parameters[i].rule == Rule::gamma &&
+                   !std::holds_alternative<double>(node->arguments[i])) {
             node->arguments[i] = default_gamma(Vectors(samples()), peers(), run());
         }
     }

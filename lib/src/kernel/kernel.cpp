@@ -43,7 +43,7 @@ private:
             const auto& [name, rule, preset, unit] = node.type->parameters[i];
             const auto* number = std::get_if<double>(&node.arguments[i]);
             if (number != nullptr || rule == Rule::gamma || rule == Rule::sigma ||
-                rule == Rule::measured) {
+                rule == Rule::measured || rule == Rule::positive) {
                 const auto value = number != nullptr ? std::optional(*number) : std::nullopt;
                 places.push_back(
                     {{fmt::format("{}.{}", prefix, name), value}, name, rule, route_, i});
@@ -117,13 +117,15 @@ Kernel replace_all(const Kernel& kernel, const double*& values, const double*& e
                        node.callable);
 }
 
-Kernel replace(const Kernel& kernel, const Place& place, std::size_t level, double value) {
+Kernel replace(const Kernel& kernel, const Place& place, std::size_t level,
+               const detail::Argument& value) {
     KernelNode node = impl(kernel);
     if (level < place.route.size()) {
         Kernel& operand = node.operands[place.route[level]];
         operand = replace(operand, place, level + 1, value);
     } else if (place.entry) {
-        std::get<detail::Numbers>(node.arguments[place.argument])[*place.entry] = value;
+        std::get<detail::Numbers>(node.arguments[place.argument])[*place.entry] =
+            value.index() == 1 ? std::get<double>(value) : NAN;
     } else {
         node.arguments[place.argument] = value;
         if (place.rule == Rule::sigma) {
@@ -187,6 +189,16 @@ std::optional<double> Kernel::parameter(std::string_view path) const {
 
 Kernel Kernel::with(std::string_view path, double value) const {
     return replace(*this, find_place(*this, path), 0, value);
+}
+
+Kernel Kernel::with_median(std::string_view path) const {
+    return replace(*this, find_place(*this, path), 0, "median");
+}
+
+bool detail::has_parameter(const Kernel& kernel, std::string_view path) {
+    return std::ranges::any_of(PlaceFinder(impl(kernel)).places, [&](const Place& place) {
+        return is_path_of(path, place.parameter.path);
+    });
 }
 
 std::ostream& operator<<(std::ostream& stream, const Kernel& kernel) {

@@ -11,22 +11,6 @@ constexpr Index survey_size = 512;
 /// The quick sources hold every feature, whether a sample has it or not.
 constexpr Index widest_quick = 4096;
 
-double direct_distance(Pairing pairing, const Row& a, const Row& b) {
-    if (a.values.data() == b.values.data() && a.size() == b.size()) {
-        return 0;
-    }
-    switch (pairing) {
-    case Pairing::product:
-        return sum_over_union(a, b, [](double x, double z) { return (x - z) * (x - z); });
-    case Pairing::minimum:
-        return sum_over_union(a, b, [](double x, double z) { return std::abs(x - z); });
-    case Pairing::harmonic:
-        break;
-    }
-    return sum_over_union(
-        a, b, [](double x, double z) { return x == z ? 0 : (x - z) / (x + z) * (x - z); });
-}
-
 double mean_nonzeros(const Vectors& x, const Indices& survey) {
     double count = 0;
     for (const Index i : survey) {
@@ -92,6 +76,22 @@ std::shared_ptr<const Source> make_source(const Samples& reference, bool is_spar
 }
 
 } // namespace
+
+double direct_distance(Pairing pairing, const Row& a, const Row& b) {
+    if (a.values.data() == b.values.data() && a.size() == b.size()) {
+        return 0;
+    }
+    switch (pairing) {
+    case Pairing::product:
+        return sum_over_union(a, b, [](double x, double z) { return (x - z) * (x - z); });
+    case Pairing::minimum:
+        return sum_over_union(a, b, [](double x, double z) { return std::abs(x - z); });
+    case Pairing::harmonic:
+        break;
+    }
+    return sum_over_union(
+        a, b, [](double x, double z) { return x == z ? 0 : (x - z) / (x + z) * (x - z); });
+}
 
 std::vector<std::shared_ptr<const Source>> make_vector_sources(const Samples& reference,
                                                                Wanted wanted, const Run& run) {

@@ -20,6 +20,9 @@ struct Wanted {
 std::vector<std::shared_ptr<const Source>> make_vector_sources(const Samples& reference,
                                                                Wanted wanted, const Run& run);
 
+/// The pairing's distance, from the entries' differences.
+double direct_distance(Pairing pairing, const Row& a, const Row& b);
+
 /// o(x, x) for one entry.
 inline double self_term(Pairing pairing, double x) {
     return pairing == Pairing::product ? x * x : std::abs(x);

@@ -155,6 +155,9 @@ Kernel with_parameters(const Kernel& kernel, std::span<const double> values);
 /// Throws OptionError if there are none.
 std::vector<Index> find_parameters(const Kernel& kernel, std::string_view path);
 
+/// Whether `path` names any parameter.
+bool has_parameter(const Kernel& kernel, std::string_view path);
+
 /// Whether `test` holds for the type of any kernel or rule in the expression.
 bool any_part(const Kernel& kernel, bool (*test)(const KernelType& type));
 /// The form of what lies under any rules that only rescale it.
