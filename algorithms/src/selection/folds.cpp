@@ -6,6 +6,7 @@
 #include <mercer/detail/run.hpp>
 
 #include <algorithm>
+#include <map>
 
 namespace mercer {
 namespace detail {
@@ -21,6 +22,102 @@ Targets subset_of(const Targets& targets, IndexSpan rows) {
     return gather(std::get<std::vector<double>>(targets), rows);
 }
 
+namespace {
+
+/// The rows of each group, in the order that the groups first appear.
+std::vector<Indices> members_of(const Indices& groups, Index size) {
+    std::map<Index, std::size_t> places;
+    std::vector<Indices> members;
+    for (Index i = 0; i < size; ++i) {
+        const std::size_t place =
+            groups.empty() ? i : places.try_emplace(groups[i], places.size()).first->second;
+        members.resize(std::max(members.size(), place + 1));
+        members[place].push_back(i);
+    }
+    return members;
+}
+
+/// Each sample's fold. They are dealt in turn, class after class.
+Indices deal_samples(const Targets& targets, Index folds, Generator& random) {
+    const Index n = size_of(targets);
+    Indices order = random.shuffled(sequence(n));
+    if (const auto* labels = std::get_if<Labels>(&targets)) {
+        std::ranges::stable_sort(order, {}, [&](Index i) { return labels->values()[i]; });
+    }
+    Indices homes(n);
+    for (Index k = 0; k < n; ++k) {
+        homes[order[k]] = k % folds;
+    }
+    return homes;
+}
+
+/// The same for groups. From the largest down, each goes where its classes are scarcest so far.
+Indices deal_groups(const Targets& targets, const std::vector<Indices>& members, Index folds,
+                    Generator& random) {
+    const auto* const labels = std::get_if<Labels>(&targets);
+    const auto class_of = [&](Index i) { return labels != nullptr ? labels->values()[i] : 0; };
+    Indices homes(size_of(targets));
+    std::map<Label, double> totals;
+    for (Index i = 0; i < std::ssize(homes); ++i) {
+        ++totals[class_of(i)];
+    }
+    Indices order = random.shuffled(sequence(std::ssize(members)));
+    std::ranges::stable_sort(order, std::greater(), [&](Index g) { return members[g].size(); });
+    std::vector<std::map<Label, double>> shares(folds);
+    Indices sizes(folds);
+    const Indices all = sequence(folds);
+    for (const Index group : order) {
+        const Index home = std::ranges::min(all, {}, [&](Index fold) {
+            double crowding = 0;
+            for (const Index i : members[group]) {
+                crowding += shares[fold][class_of(i)];
+            }
+            return std::pair(crowding, sizes[fold]);
+        });
+        for (const Index i : members[group]) {
+            homes[i] = home;
+            shares[home][class_of(i)] += 1 / totals[class_of(i)];
+            ++sizes[home];
+        }
+    }
+    return homes;
+}
+
+std::vector<Fold> folds_in_time(const std::vector<Indices>& members, Index count) {
+    const Index units = std::ssize(members);
+    const Index stretch = units / (count + 1);
+    std::vector<Fold> folds(count);
+    for (Index k = 0; k < count; ++k) {
+        const Index start = units - (count - k) * stretch;
+        for (Index unit = 0; unit < start + stretch; ++unit) {
+            Indices& side = unit < start ? folds[k].training : folds[k].validation;
+            side.insert(side.end(), members[unit].begin(), members[unit].end());
+        }
+    }
+    return folds;
+}
+
+/// Sorts their rows.
+std::vector<Fold> checked_folds(std::vector<Fold> folds, Index size) {
+    for (std::size_t k = 0; k < folds.size(); ++k) {
+        for (Indices* rows : {&folds[k].training, &folds[k].validation}) {
+            require_positions(*rows, size);
+            if (rows->empty()) {
+                fail("fold {} (numbered from 0) needs rows both to train on and to validate", k);
+            }
+            std::ranges::sort(*rows);
+        }
+        Indices both;
+        std::ranges::set_intersection(folds[k].training, folds[k].validation,
+                                      std::back_inserter(both));
+        if (!both.empty()) {
+            fail("fold {} both trains on and validates row {} (each numbered from 0)", k, both[0]);
+        }
+    }
+    return folds;
+}
+
+} // namespace
 } // namespace detail
 
 std::vector<Fold> make_folds(const Targets& targets, const FoldOptions& options,
@@ -32,21 +129,37 @@ std::vector<Fold> make_folds(const Targets& targets, const FoldOptions& options,
             "folds is {} and repeats {}, but they must be at least 2, and from 1 to 1000",
             options.folds, options.repeats);
     }
-    if (options.folds > n) {
-        fail("there are {} folds, but only {} samples", options.folds, n);
+    if (options.repeats > 1 && (options.time_order || !options.given_folds.empty())) {
+        fail<OptionError>(
+            "repeats is {}, but folds that are given or in time order are not shuffled",
+            options.repeats);
+    }
+    if (!options.given_folds.empty()) {
+        if (options.time_order || !options.groups.empty()) {
+            fail<OptionError>("the folds are given, so they take neither groups nor a time order");
+        }
+        return checked_folds(options.given_folds, n);
+    }
+    const bool has_groups = !options.groups.empty();
+    if (has_groups) {
+        require_one_per_sample("group numbers", std::ssize(options.groups), n);
+    }
+    const std::vector<Indices> members =
+        members_of(options.groups, has_groups || options.time_order ? n : 0);
+    if (const Index units = has_groups ? std::ssize(members) : n;
+        options.folds > units - (options.time_order ? 1 : 0)) {
+        fail("there are {} folds, but only {} {}{}", options.folds, units,
+             has_groups ? "groups" : "samples",
+             options.time_order ? ", of which the first cannot be validated" : "");
+    }
+    if (options.time_order) {
+        return checked_folds(folds_in_time(members, options.folds), n);
     }
     Generator random(control.seed);
     std::vector<Fold> folds;
     for (Index repeat = 0; repeat < options.repeats; ++repeat) {
-        // Dealt in turn, class after class.
-        Indices order = random.shuffled(sequence(n));
-        if (const auto* labels = std::get_if<Labels>(&targets)) {
-            std::ranges::stable_sort(order, {}, [&](Index i) { return labels->values()[i]; });
-        }
-        Indices homes(n);
-        for (Index k = 0; k < n; ++k) {
-            homes[order[k]] = k % options.folds;
-        }
+        const Indices homes = has_groups ? deal_groups(targets, members, options.folds, random)
+                                         : deal_samples(targets, options.folds, random);
         for (Index home = 0; home < options.folds; ++home) {
             Fold& fold = folds.emplace_back();
             for (Index i = 0; i < n; ++i) {

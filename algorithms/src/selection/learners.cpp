@@ -167,7 +167,7 @@ std::vector<Axis> default_grid(const Supervised& learner, bool varies_kernel, co
     const Kernel resolved = Gram(kernel, x).kernel();
     for (const auto& [path, value] :
          varies_kernel ? kernel.parameters() : std::vector<Kernel::Parameter>()) {
-        if (grid.size() < 2 && !value && path.ends_with(".sigma")) {
+        if (grid.size() < 2 && !value && !path.ends_with(".gamma")) {
             grid.push_back({path, ladder(power_of_two_near(*resolved.parameter(path)) / 8, 2, 6)});
         } else if (grid.size() < 2 && !value) {
             grid.push_back({path, ladder(power_of_two_near(*resolved.parameter(path)) / 64, 4, 6)});

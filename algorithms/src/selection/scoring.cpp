@@ -45,6 +45,21 @@ double area_under_curve(const arma::mat& margins, const std::vector<Indices>& me
     return arma::mean(arma::vec(areas));
 }
 
+/// The precision at each distinct value, weighted by the recall that it adds.
+double average_precision(const arma::vec& values, const arma::uvec& is_member) {
+    const arma::uvec order = arma::sort_index(values, "descend");
+    double sum = 0;
+    double found = 0;
+    double counted = 0;
+    for (arma::uword k = 0; k < order.n_elem; ++k) {
+        found += static_cast<double>(is_member[order[k]]);
+        if (k + 1 == order.n_elem || values[order[k + 1]] != values[order[k]]) {
+            sum += (found - std::exchange(counted, found)) * found / static_cast<double>(k + 1);
+        }
+    }
+    return found > 0 ? sum / found : arma::datum::nan;
+}
+
 } // namespace
 
 Scorer::Scorer(const Targets& targets, Metric metric) : targets_(targets), metric_(metric) {
@@ -82,20 +97,32 @@ Indices Scorer::positions_in(const Model& model) const {
     return positions;
 }
 
-/// NaN where the model lacks either class.
+/// Where the model lacks a class, its margin is NaN for the AUC, and otherwise −∞.
 arma::mat Scorer::margins(const Model& model, const arma::mat& values, IndexSpan rows) const {
     const Index count = std::ssize(model.classes());
-    const bool is_by_pairs = count == 2 || algorithm_of(model).is_one_against_one;
-    const Indices positions = positions_in(model);
-    arma::mat result(labels_.size(), rows.size(), arma::fill::value(arma::datum::nan));
-    for (Index k = 0; k < std::ssize(rows); ++k) {
-        const Index own = positions[classes_[rows[k]]];
-        for (Index c = 0; c < std::ssize(positions); ++c) {
-            if (const auto [a, b] = std::minmax(own, positions[c]); a >= 0 && a != b) {
-                const double for_b = is_by_pairs
-                                         ? values(k, a * (2 * count - a - 1) / 2 + b - a - 1)
+    const bool is_by_pairs = columns_of(values) != count || algorithm_of(model).is_one_against_one;
+    const auto lead = [&](Index k, Index own, Index other) {
+        const Index a = std::min(own, other);
+        const Index b = std::max(own, other);
+        const double for_b = is_by_pairs ? values(k, a * (2 * count - a - 1) / 2 + b - a - 1)
                                          : values(k, b) - values(k, a);
-                result(c, k) = own == b ? for_b : -for_b;
+        return own == b ? for_b : -for_b;
+    };
+    const Indices positions = positions_in(model);
+    arma::mat result(labels_.size(), rows.size());
+    for (Index k = 0; k < std::ssize(rows); ++k) {
+        const Index truth = positions[classes_[rows[k]]];
+        for (Index c = 0; const Index position : positions) {
+            double& margin = result(c++, k);
+            if (metric_ == Metric::auc) {
+                margin = std::min(truth, position) >= 0 && truth != position
+                             ? lead(k, truth, position)
+                             : arma::datum::nan;
+                continue;
+            }
+            margin = position >= 0 ? arma::datum::inf : -arma::datum::inf;
+            for (Index other = 0; other < count && position >= 0; ++other) {
+                margin = other != position ? std::min(margin, lead(k, position, other)) : margin;
             }
         }
     }
@@ -107,28 +134,56 @@ arma::mat Scorer::outcomes(const Model& model, const Samples& x, IndexSpan rows,
     const bool has_labels = std::holds_alternative<Labels>(targets_);
     if (is_for_classes(metric_) != has_labels || has_labels == model.classes().empty() ||
         (!has_labels && model.expansion().outputs() != 1) ||
-        (metric_ == Metric::auc && algorithm_of(model).output == Output::clusters)) {
+        (ranks() && algorithm_of(model).output == Output::clusters)) {
         fail<OptionError>("the metric {} does not suit this model of {} and {}", to_string(metric_),
                           model.algorithm(), has_labels ? "classes" : "quantities");
     }
     if (!has_labels) {
         return model.predict(x, control).t();
     }
-    if (metric_ == Metric::auc) {
-        return margins(model, model.expansion()(x, control), rows);
+    const Indices positions = positions_in(model);
+    arma::mat result(outcome_size(), rows.size());
+    Indices winners(rows.size());
+    if (ranks()) {
+        const arma::mat values = model.expansion()(x, control);
+        result.tail_rows(labels_.size()) = margins(model, values, rows);
+        algorithm_of(model).decide(impl(model), values.memptr(), rows_of(values), winners);
+    } else {
+        winners = predict_positions(impl(model), x, control);
     }
-    const Indices truth = gather(positions_in(model), gather(classes_, rows));
-    arma::mat result(1, rows.size());
+    std::vector<double> own_classes(model.classes().size(), -1);
+    for (std::size_t c = 0; c < positions.size(); ++c) {
+        if (positions[c] >= 0) {
+            own_classes[positions[c]] = static_cast<double>(c);
+        }
+    }
+    result.row(0) = arma::rowvec(gather(own_classes, winners));
     if (metric_ == Metric::log_loss) {
         const arma::mat chances = model.probabilities(x, control);
         for (Index k = 0; k < std::ssize(rows); ++k) {
-            result[k] = -std::log(std::clamp(truth[k] >= 0 ? chances(k, truth[k]) : 0, 1e-15, 1.0));
+            const Index truth = positions[classes_[rows[k]]];
+            result(1, k) = -std::log(std::clamp(truth >= 0 ? chances(k, truth) : 0, 1e-15, 1.0));
         }
-    } else {
-        std::ranges::transform(predict_positions(impl(model), x, control), truth, result.begin(),
-                               std::equal_to());
     }
     return result;
+}
+
+double Scorer::class_score(const arma::mat& outcomes, const arma::vec& truth, Index own) const {
+    const arma::uvec is_member = truth == static_cast<double>(own);
+    if (metric_ == Metric::average_precision) {
+        return average_precision(outcomes.row(1 + own).t(), is_member);
+    }
+    const arma::uvec is_given = outcomes.row(0).t() == static_cast<double>(own);
+    const auto count = [](const arma::uvec& flags) {
+        return static_cast<double>(arma::accu(flags));
+    };
+    const double right = count(is_member % is_given);
+    if (metric_ == Metric::f1) {
+        return is_member.max() + is_given.max() > 0
+                   ? 2 * right / (count(is_member) + count(is_given))
+                   : arma::datum::nan;
+    }
+    return is_member.max() > 0 ? right / count(is_member) : arma::datum::nan;
 }
 
 double Scorer::score(const arma::mat& outcomes, IndexSpan rows) const {
@@ -137,30 +192,66 @@ double Scorer::score(const arma::mat& outcomes, IndexSpan rows) const {
     }
     if (const auto* values = std::get_if<std::vector<double>>(&targets_)) {
         const arma::vec y(gather(*values, rows));
+        if (metric_ == Metric::mae) {
+            return arma::mean(arma::abs(outcomes.as_col() - y));
+        }
         const double error = arma::mean(arma::square(outcomes.as_col() - y));
         return metric_ == Metric::rmse ? std::sqrt(error) : r_squared(error, arma::var(y, 1));
     }
-    if (is_mean_over_samples(metric_)) {
-        return arma::mean(outcomes.as_col());
+    const auto truth = arma::conv_to<arma::vec>::from(gather(classes_, rows));
+    if (metric_ == Metric::accuracy) {
+        return static_cast<double>(arma::accu(outcomes.as_col() == truth)) /
+               static_cast<double>(rows.size());
     }
-    std::vector<Indices> members(labels_.size());
-    for (Index k = 0; k < std::ssize(rows); ++k) {
-        members[classes_[rows[k]]].push_back(k);
+    if (metric_ == Metric::log_loss) {
+        return arma::mean(outcomes.row(1));
     }
     if (metric_ == Metric::auc) {
-        return area_under_curve(outcomes, members);
+        std::vector<Indices> members(labels_.size());
+        for (Index k = 0; k < std::ssize(rows); ++k) {
+            members[classes_[rows[k]]].push_back(k);
+        }
+        return area_under_curve(outcomes.tail_rows(labels_.size()), members);
     }
-    std::vector<double> recalls;
-    for (const Indices& own : members) {
-        if (!own.empty()) {
-            recalls.push_back(arma::mean(outcomes.elem(to_uvec(own))));
+    std::vector<double> scores;
+    const bool is_of_second = labels_.size() == 2 && metric_ != Metric::balanced_accuracy;
+    for (Index own = is_of_second ? 1 : 0; own < std::ssize(labels_); ++own) {
+        if (const double value = class_score(outcomes, truth, own); !std::isnan(value)) {
+            scores.push_back(value);
         }
     }
-    return arma::mean(arma::vec(recalls));
+    return scores.empty() ? 0 : arma::mean(arma::vec(scores));
+}
+
+double Scorer::baseline() const {
+    const Indices rows = sequence(size_of(targets_));
+    arma::mat outcomes(1, rows.size());
+    if (const auto* values = std::get_if<std::vector<double>>(&targets_);
+        values != nullptr || rows.empty()) {
+        return score(outcomes.fill(rows.empty() ? 0 : arma::mean(arma::vec(*values))), rows);
+    }
+    arma::vec shares(labels_.size(), arma::fill::zeros);
+    for (const Index own : classes_) {
+        shares[own] += 1 / static_cast<double>(rows.size());
+    }
+    if (ranks()) { // all the samples tie
+        return metric_ == Metric::auc ? 0.5 : shares.n_elem == 2 ? shares[1] : arma::mean(shares);
+    }
+    if (metric_ == Metric::log_loss) {
+        return -arma::dot(shares, arma::log(shares));
+    }
+    return score(outcomes.fill(static_cast<double>(shares.index_max())), rows);
+}
+
+Targets Scorer::to_targets(const arma::vec& predictions) const {
+    if (const auto* labels = std::get_if<Labels>(&targets_)) {
+        return Labels(gather(labels_, arma::conv_to<Indices>::from(predictions)), labels->names());
+    }
+    return to_vector(predictions);
 }
 
 FoldScores::FoldScores(const Scorer& scorer, Metric metric, const std::vector<Fold>& folds,
-                       Index repeats, Index candidates, const Run& run)
+                       Index repeats, Index candidates, const Run& run, bool keeps_predictions)
     : scorer_(scorer), folds_(folds), repeats_(repeats) {
     bool is_pooled = false;
     for (const Fold& fold : folds) {
@@ -169,11 +260,18 @@ FoldScores::FoldScores(const Scorer& scorer, Metric metric, const std::vector<Fo
             std::ssize(fold.validation) < least_scored_fold && !is_mean_over_samples(metric);
     }
     const Index pooled = is_pooled ? starts_.back() : 0;
-    reserved_ =
-        run.reserve(8 * static_cast<double>(candidates) *
-                        static_cast<double>(std::ssize(folds) + pooled * scorer.outcome_size()),
-                    "keeping the scores");
+    const Index each = starts_[folds.size() / repeats];
+    const Index kept =
+        keeps_predictions && 64 * static_cast<double>(each * candidates) <=
+                                 static_cast<double>(std::max(run.memory(), Budget::least_enforced))
+            ? each
+            : 0;
+    reserved_ = run.reserve(
+        8 * static_cast<double>(candidates) *
+            static_cast<double>(std::ssize(folds) + kept + pooled * scorer.outcome_size()),
+        "keeping the scores");
     scores_.zeros(folds.size(), candidates);
+    predictions_.zeros(kept, candidates);
     outcomes_.zeros(scorer.outcome_size(), pooled * candidates);
 }
 
@@ -181,6 +279,9 @@ void FoldScores::record(Index fold, Index candidate, const Model& model, const S
                         const Control& control) {
     const Indices& rows = folds_[fold].validation;
     const arma::mat own = scorer_.outcomes(model, x.subset(rows), rows, control);
+    if (starts_[fold] < rows_of(predictions_)) {
+        predictions_(starts_[fold], candidate, arma::size(rows.size(), 1)) = own.row(0).t();
+    }
     if (outcomes_.is_empty()) {
         scores_(fold, candidate) = scorer_.score(own, rows);
     } else {
@@ -191,6 +292,12 @@ void FoldScores::record(Index fold, Index candidate, const Model& model, const S
 arma::mat FoldScores::finish(const Peers& peers) {
     scores_ = peers.sum(std::move(scores_));
     outcomes_ = peers.sum(std::move(outcomes_));
+    // Each process decides by its own memory whether it keeps them.
+    if (peers.least(rows_of(predictions_)) > 0) {
+        predictions_ = peers.sum(std::move(predictions_));
+    } else {
+        predictions_.reset();
+    }
     const Index each = std::ssize(folds_) / repeats_;
     for (Index first = 0; first < std::ssize(folds_) && !outcomes_.is_empty(); first += each) {
         Indices rows;
@@ -206,6 +313,22 @@ arma::mat FoldScores::finish(const Peers& peers) {
         }
     }
     return scores_;
+}
+
+std::optional<HeldOutPredictions> FoldScores::predictions(Index candidate) const {
+    if (predictions_.is_empty()) {
+        return {};
+    }
+    Indices rows;
+    Indices folds;
+    for (Index k = 0; starts_[k] < rows_of(predictions_); ++k) {
+        rows.insert(rows.end(), folds_[k].validation.begin(), folds_[k].validation.end());
+        folds.resize(rows.size(), k);
+    }
+    Indices order = sequence(std::ssize(rows));
+    std::ranges::stable_sort(order, {}, [&](Index k) { return rows[k]; });
+    return HeldOutPredictions{gather(rows, order), gather(folds, order),
+                              scorer_.to_targets(gather(predictions_.col(candidate), order))};
 }
 
 } // namespace mercer::detail

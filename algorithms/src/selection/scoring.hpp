@@ -12,14 +12,28 @@ public:
     Scorer(const Targets& targets, Metric metric);
 
     /// The numbers that `outcomes` gives for each sample.
-    Index outcome_size() const { return metric_ == Metric::auc ? std::ssize(labels_) : 1; }
-    /// How `model` does on `x`, the samples at `rows`, with a column for each: its prediction of a
-    /// quantity; whether its class is right; its loss; or the true class's margin over each other.
+    Index outcome_size() const {
+        return 1 + (ranks() ? std::ssize(labels_) : metric_ == Metric::log_loss ? 1 : 0);
+    }
+
+    /// How `model` does on `x`, the samples at `rows`, with a column for each. It starts with the
+    /// prediction: a quantity, or a position among the targets' classes, or −1. Then comes the
+    /// loss; or the true class's margin over each other; or each class's least margin over another.
     arma::mat outcomes(const Model& model, const Samples& x, IndexSpan rows,
                        const Control& control) const;
+
     double score(const arma::mat& outcomes, IndexSpan rows) const;
 
+    /// `ScoreBreakdown::baseline`, on all the targets.
+    double baseline() const;
+
+    /// The first row of some outcomes, none of which is −1, as targets.
+    Targets to_targets(const arma::vec& predictions) const;
+
 private:
+    bool ranks() const { return metric_ == Metric::auc || metric_ == Metric::average_precision; }
+    /// F1 or the average precision of one class; NaN if the samples give it none.
+    double class_score(const arma::mat& outcomes, const arma::vec& truth, Index own) const;
     Indices positions_in(const Model& model) const;
     arma::mat margins(const Model& model, const arma::mat& values, IndexSpan rows) const;
 
@@ -35,7 +49,7 @@ class FoldScores {
 public:
     /// `scorer` and `folds` must outlive it. `folds` holds `repeats` partitions, one after another.
     FoldScores(const Scorer& scorer, Metric metric, const std::vector<Fold>& folds, Index repeats,
-               Index candidates, const Run& run);
+               Index candidates, const Run& run, bool keeps_predictions = false);
 
     /// `x` is all the samples. Calls for different folds or candidates may be concurrent.
     void record(Index fold, Index candidate, const Model& model, const Samples& x,
@@ -46,14 +60,19 @@ public:
     /// One column for each candidate, from what all the processes recorded.
     arma::mat finish(const Peers& peers = *Peers::alone());
 
+    /// After `finish`: those of the first repeat. Nothing unless they were kept, which they are
+    /// only in an eighth of the run's memory.
+    std::optional<HeldOutPredictions> predictions(Index candidate) const;
+
 private:
     const Scorer& scorer_;
     const std::vector<Fold>& folds_;
     Index repeats_;
     Reservation reserved_;
     arma::mat scores_;
-    Indices starts_ = {0}; ///< Of each fold's rows, among all folds'.
-    arma::mat outcomes_;   ///< Candidate by candidate, if they are pooled.
+    Indices starts_ = {0};  ///< Of each fold's rows, among all folds'.
+    arma::mat outcomes_;    ///< Candidate by candidate, if they are pooled.
+    arma::mat predictions_; ///< A column for each candidate.
 };
 
 } // namespace mercer::detail

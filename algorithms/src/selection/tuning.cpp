@@ -1,3 +1,4 @@
+#include "selection/cautions.hpp"
 #include "selection/scoring.hpp"
 #include "supervision.hpp"
 
@@ -8,12 +9,18 @@
 #include <mercer/detail/shared_quantities.hpp>
 
 #include <atomic>
+#include <mercer/detail/storage.hpp>
 
 namespace mercer {
 namespace detail {
 namespace {
 
 constexpr double most_candidates = 100'000;
+
+/// Scores that differ by rounding alone are a tie.
+bool is_better(Metric metric, double score, double other) {
+    return (is_lower_better(metric) ? other - score : score - other) > 1e-12 * std::abs(score);
+}
 
 /// What every search of one call shares.
 struct Study {
@@ -30,7 +37,27 @@ struct Study {
     std::mutex failing = {};
     std::string failure = {}; ///< The first.
 
-    Encoded encode(IndexSpan rows) const { return options.encode ? options.encode(rows) : given; }
+    Indices groups = options.groups;
+
+    /// Kernel 0 is the first, and the others are its rivals.
+    Encoded encode(IndexSpan rows, Index kernel) const {
+        Encoded own = options.encode ? options.encode(rows) : given;
+        if (kernel > 0) {
+            own.kernel = (own.rivals.empty() ? options.rivals : own.rivals).at(kernel - 1);
+        }
+        return own;
+    }
+
+    /// The grid without the axes that only other kernels have.
+    std::vector<Axis> grid_for(const Kernel& kernel) const {
+        std::vector<Axis> grid = options.grid;
+        std::erase_if(grid, [&](const Axis& axis) {
+            const auto has_it = [&](const Kernel& own) { return has_parameter(own, axis.name); };
+            return !has_option(learner, axis.name) && !has_it(kernel) &&
+                   (has_it(given.kernel) || std::ranges::any_of(options.rivals, has_it));
+        });
+        return grid;
+    }
     Gram transform(const Gram& gram, const Control& own) const {
         return options.transform ? options.transform(gram, own) : gram;
     }
@@ -40,17 +67,38 @@ struct Study {
         return options.weights.empty() ? options.weights : gather(options.weights, rows);
     }
     /// Of some rows, numbered as among all.
-    std::vector<Fold> folds_of(const Indices& rows, const FoldOptions& wanted,
+    std::vector<Fold> folds_of(const Indices& rows, FoldOptions wanted,
                                Reservation& reserved) const {
-        const double count = static_cast<double>(std::min(wanted.folds, std::ssize(rows))) *
-                             static_cast<double>(std::min<Index>(wanted.repeats, 1000));
+        const double count = options.given_folds.empty()
+                                 ? static_cast<double>(std::min(wanted.folds, std::ssize(rows))) *
+                                       static_cast<double>(std::min<Index>(wanted.repeats, 1000))
+                                 : static_cast<double>(options.given_folds.size());
         reserved = run.reserve(8 * static_cast<double>(rows.size()) * std::max(count + 8, 0.0),
                                "listing the folds");
+        wanted.groups = groups.empty() ? groups : gather(groups, rows);
+        wanted.time_order = options.time_order;
+        for (const Fold& fold : options.given_folds) {
+            wanted.given_folds.push_back(
+                {places_among(rows, fold.training), places_among(rows, fold.validation)});
+        }
         std::vector<Fold> folds = make_folds(subset_of(targets, rows), wanted, control);
         for (Fold& fold : folds) {
             fold = {gather(rows, fold.training), gather(rows, fold.validation)};
         }
         return folds;
+    }
+
+    /// Those of `some` that are among the rising `rows`, as positions there.
+    Indices places_among(const Indices& rows, const Indices& some) const {
+        require_positions(some, size_of(targets));
+        Indices places;
+        for (const Index row : some) {
+            if (const auto at = std::ranges::lower_bound(rows, row);
+                at != rows.end() && *at == row) {
+                places.push_back(at - rows.begin());
+            }
+        }
+        return places;
     }
 };
 
@@ -66,14 +114,15 @@ void keep_present_classes(Supervised& learner, const Targets& targets) {
     std::visit(keep, learner);
 }
 
-/// One search of the grid, on some of the rows.
+/// One search of the grid, with one kernel, on some of the rows.
 class Search {
 public:
-    Search(Study& study, Indices rows)
-        : study_(study), rows_(std::move(rows)), whole_(study.encode(rows_)),
-          learner_(study.learner), grid_(study.options.grid) {
+    Search(Study& study, Indices rows, Index kernel)
+        : study_(study), rows_(std::move(rows)), kernel_(kernel),
+          whole_(study.encode(rows_, kernel)), learner_(study.learner),
+          grid_(study.grid_for(whole_.kernel)) {
         const Targets own = subset_of(study.targets, rows_);
-        if (grid_.empty()) {
+        if (study.options.grid.empty()) {
             grid_ = default_grid(study.learner, !study.learns(), whole_.kernel,
                                  whole_.samples.subset(rows_), own);
             std::erase_if(grid_, [&](const Axis& axis) {
@@ -91,19 +140,44 @@ public:
         folds_ = study.folds_of(
             rows_, {.folds = study.options.folds, .repeats = study.options.repeats}, for_folds_);
         scores_.emplace(study.scorer, study.metric, folds_, study.options.repeats,
-                        std::ssize(candidates_), study.run);
+                        std::ssize(candidates_), study.run, !study.options.outer_folds);
     }
 
-    /// The best candidate is then fitted to `final_rows`, which are the search's, with any of
-    /// weight 0.
-    TuneResult run(const Indices& final_rows) {
+    /// Scores every candidate, and returns the best score.
+    double run() {
         try {
             score_all(false);
         } catch (
             const OverBudget&) { // a fit that needs more than its share may still fit in the whole
             score_all(true);
         }
-        return conclude(final_rows);
+        choose();
+        return candidates_[best_].score;
+    }
+
+    /// Fits the best candidate to `final_rows`, which are the search's, with any of weight 0.
+    TuneResult conclude(const Indices& final_rows) const {
+        const Control control = study_.run.nested(1, "fitting the best", [] { return 1.0; });
+        const auto transform = [&](const Gram& gram) { return study_.transform(gram, control); };
+        const Kernel start = kernel_of(whole_.kernel, best_);
+        std::optional<LearnedKernel> learned;
+        if (learning_) {
+            learned = learn({start, whole_.samples.subset(rows_), control}, rows_, control);
+        }
+        const Gram gram =
+            gram_in_play(learned ? learned->kernel : start, whole_.samples.subset(final_rows),
+                         final_rows == rows_ ? sequence(std::ssize(rows_)) : rows_, control,
+                         study_.options.transform ? std::function(transform) : nullptr);
+        const Targets known = subset_of(study_.targets, final_rows);
+        return {.model = fit_learner(learner_of(best_, true, known), gram, known,
+                                     study_.weights(final_rows), {}, control),
+                .metric = study_.metric,
+                .grid = grid_,
+                .candidates = candidates_,
+                .best = best_,
+                .learned = std::move(learned),
+                .best_kernel = kernel_,
+                .held_out = scores_->predictions(best_)};
     }
 
     const Samples& samples() const { return whole_.samples; }
@@ -139,7 +213,7 @@ private:
                      [&](Index k, Worker& own, const Control& control) {
                          const Index fold = fold_of(tasks[k]);
                          if (!is_encoded_for(own, fold)) {
-                             own = {study_.encode(folds_[fold].training), fold};
+                             own = {study_.encode(folds_[fold].training, kernel_), fold};
                          }
                          run_path(gram_of(*own.encoding, tasks[k]), own.encoding->samples, tasks[k],
                                   control);
@@ -168,7 +242,7 @@ private:
             const Index fold = fold_of(task);
             if (!is_encoded_for(current, fold)) {
                 release();
-                current = {study_.encode(folds_[fold].training), fold};
+                current = {study_.encode(folds_[fold].training, kernel_), fold};
                 shared.emplace(current.encoding->samples);
             }
             const Gram whole = shared->gram(gram_of(*current.encoding, task).kernel(),
@@ -325,41 +399,28 @@ private:
             });
     }
 
-    TuneResult conclude(const Indices& final_rows) {
+    void choose() {
         const arma::mat scores = study_.peers.from_first(scores_->finish(study_.peers));
-        const double sign = is_lower_better(study_.metric) ? -1 : 1;
+
         std::optional<Index> best;
         for (Index c = 0; c < std::ssize(candidates_); ++c) {
             candidates_[c].fold_scores = to_vector(scores.col(c));
             const double mean = candidates_[c].score =
                 arma::accu(scores.col(c)) / static_cast<double>(folds_.size());
             if (!std::isnan(mean) &&
-                (!best || sign * (mean - candidates_[*best].score) > 1e-12 * std::abs(mean))) {
+                (!best || is_better(study_.metric, mean, candidates_[*best].score))) {
                 best = c;
             }
         }
         if (!best) {
             fail("no point of the grid could be fitted in every fold: {}", study_.failure);
         }
-        const Control control = study_.run.nested(1, "fitting the best", [] { return 1.0; });
-        const auto transform = [&](const Gram& gram) { return study_.transform(gram, control); };
-        const Kernel start = kernel_of(whole_.kernel, *best);
-        std::optional<LearnedKernel> learned;
-        if (learning_) {
-            learned = learn({start, whole_.samples.subset(rows_), control}, rows_, control);
-        }
-        const Gram gram =
-            gram_in_play(learned ? learned->kernel : start, whole_.samples.subset(final_rows),
-                         final_rows == rows_ ? sequence(std::ssize(rows_)) : rows_, control,
-                         study_.options.transform ? std::function(transform) : nullptr);
-        const Targets known = subset_of(study_.targets, final_rows);
-        const Model model = fit_learner(learner_of(*best, true, known), gram, known,
-                                        study_.weights(final_rows), {}, control);
-        return {model, study_.metric, grid_, candidates_, *best, {}, {}, std::move(learned)};
+        best_ = *best;
     }
 
     Study& study_;
     Indices rows_;
+    Index kernel_;
     Encoded whole_;
     Supervised learner_;
     std::optional<KernelLearningOptions> learning_;
@@ -369,7 +430,39 @@ private:
     Reservation for_folds_;
     std::vector<Fold> folds_;
     std::optional<FoldScores> scores_;
+    Index best_ = 0;
 };
+
+/// Searches with each kernel, and fits the best. It also gives the samples as that fit saw them.
+std::pair<TuneResult, Samples> search_kernels(Study& study, const Indices& rows,
+                                              const Indices& final_rows) {
+    std::unique_ptr<Search> best;
+    std::vector<double> scores;
+    for (Index kernel = 0, winner = 0; kernel <= std::ssize(study.options.rivals); ++kernel) {
+        auto search = std::make_unique<Search>(study, rows, kernel);
+        scores.push_back(search->run());
+        if (!best || is_better(study.metric, scores.back(), scores[winner])) {
+            best = std::move(search);
+            winner = kernel;
+        }
+    }
+    TuneResult result = best->conclude(final_rows);
+    result.kernel_scores = std::move(scores);
+    return {std::move(result), best->samples()};
+}
+
+/// Throws for ways of making folds that cannot go together.
+void check_fold_options(const TuneOptions& options, Index size) {
+    if (!options.groups.empty()) {
+        require_one_per_sample("group numbers", std::ssize(options.groups), size);
+    }
+    if (options.group_duplicates && !options.groups.empty()) {
+        fail<OptionError>("groups are given, so duplicates cannot be groups too");
+    }
+    if (options.outer_folds && !options.given_folds.empty()) {
+        fail<OptionError>("the folds are given, so they cannot be made again inside outer folds");
+    }
+}
 
 } // namespace
 
@@ -387,21 +480,37 @@ TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kerne
                           to_string(metric), is_for_classes(metric) ? "classes" : "quantities");
     }
     Study study{peers, learner, {x, kernel}, targets, options, metric, control, Run(control)};
+    check_fold_options(options, x.size());
+    const Indices originals = first_copies(x);
+    study.groups = options.group_duplicates ? originals : options.groups;
+    std::optional<HeldOutPredictions> held_out;
     std::vector<double> outer_scores;
     if (options.outer_folds) {
         Reservation for_folds;
         const std::vector<Fold> folds =
             study.folds_of(playing, {.folds = *options.outer_folds}, for_folds);
-        FoldScores scores(study.scorer, metric, folds, 1, 1, study.run);
+        FoldScores scores(study.scorer, metric, folds, 1, 1, study.run, true);
         for (Index k = 0; k < std::ssize(folds); ++k) {
-            Search search(study, folds[k].training);
-            const Model model = search.run(folds[k].training).model;
+            const auto [inner, samples] =
+                search_kernels(study, folds[k].training, folds[k].training);
             study.run.check();
-            scores.record(k, 0, model, search.samples(), control);
+            scores.record(k, 0, inner.model, samples, control);
         }
         outer_scores = to_vector(scores.finish());
+        held_out = scores.predictions(0);
     }
-    TuneResult result = Search(study, playing).run(sequence(x.size()));
+    TuneResult result = search_kernels(study, playing, sequence(x.size())).first;
+    if (held_out) {
+        result.held_out = std::move(held_out);
+    }
+    if (result.held_out) {
+        result.breakdown = ScoreBreakdown::of(subset_of(targets, result.held_out->rows),
+                                              result.held_out->values, metric);
+    }
+    result.warnings = edge_warnings(result);
+    if (const auto warning = duplicate_warning(originals, targets, playing, study.groups)) {
+        result.warnings.push_back(*warning);
+    }
     result.outer_scores = std::move(outer_scores);
     if (const double count = peers.sum(static_cast<double>(study.unconverged)); count > 0) {
         result.warnings.push_back(fmt::format("{} of the search's fits did not converge", count));

@@ -24,6 +24,7 @@ struct Axis {
 struct Encoded {
     Samples samples;
     Kernel kernel;
+    std::vector<Kernel> rivals = {}; ///< In place of those of the options, if there are any.
 };
 
 struct TuneOptions {
@@ -50,12 +51,29 @@ struct TuneOptions {
     /// Learn the kernel from each fit's training rows, with the search's weights. What the grid
     /// varies is held fixed, and the default grid varies nothing of the kernel.
     std::optional<KernelLearningOptions> learn = {};
+
+    /// As in FoldOptions. They hold for the outer folds too, but given folds cannot be nested.
+    std::vector<Index> groups = {};
+    bool time_order = false;
+    std::vector<Fold> given_folds = {};
+    /// Makes equal samples a group, so that none is validated on a copy of itself.
+    bool group_duplicates = false;
+
+    /// More kernels to search on the same folds, each with the axes that it has.
+    std::vector<Kernel> rivals = {};
 };
 
 struct Candidate {
     std::vector<double> values;      ///< One for each axis.
     std::vector<double> fold_scores; ///< As `cross_validate`'s; NaN if a fit failed.
     double score = 0;                ///< Their mean, so NaN too if any is.
+};
+
+/// Each sample's prediction by a model that was not trained on it.
+struct HeldOutPredictions {
+    std::vector<Index> rows; ///< Rising. One that no fold validates is left out.
+    std::vector<Index> folds;
+    Targets values;
 };
 
 struct TuneResult {
@@ -67,6 +85,13 @@ struct TuneResult {
     std::vector<double> outer_scores = {};
     std::vector<std::string> warnings = {};
     std::optional<LearnedKernel> learned = {}; ///< For the last fit, if the options ask for it.
+    /// The best score of the kernel and of each rival. The grid and candidates are the winner's.
+    std::vector<double> kernel_scores = {};
+    Index best_kernel = 0;
+    /// From the outer folds if there are any, and otherwise from the best candidate's first repeat.
+    /// Nothing if keeping every candidate's would take over an eighth of the memory.
+    std::optional<HeldOutPredictions> held_out = {};
+    std::optional<ScoreBreakdown> breakdown = {}; ///< Of those predictions.
 };
 
 /// A grid search by cross-validation. Whatever depends on the data, such as scaling or a default γ,

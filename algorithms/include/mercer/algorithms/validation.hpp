@@ -16,6 +16,10 @@ enum class Metric {
     log_loss,          ///< Lower is better.
     rmse,              ///< Lower is better.
     r2,
+    f1, ///< Of the second of two classes; with more, the mean over the classes.
+    /// Likewise. With more than two classes, each is ranked by its least margin over another.
+    average_precision,
+    mae, ///< The mean absolute error. Lower is better.
 };
 
 /// The enumerator's name.
@@ -26,10 +30,19 @@ std::string_view to_string(Metric metric);
 double score(const Model& model, const Samples& x, const Targets& targets, Metric metric,
              const Control& control = {});
 
-struct FoldOptions {
-    detail::ByName by_name = {};
-    Index folds = 5;
-    Index repeats = 1;
+/// What lies behind a score. For quantities it has only the baseline.
+struct ScoreBreakdown {
+    /// Throws DataError unless both are of one kind and size, with the same names. Throws
+    /// OptionError if the metric is for the other kind.
+    static ScoreBreakdown of(const Targets& truth, const Targets& predicted, Metric metric);
+
+    /// The metric for always giving the commonest class or the mean of the true targets. For log
+    /// loss, it is for always giving each class its share.
+    double baseline = 0;
+    std::vector<Label> classes = {}; ///< All that are named, true or predicted, sorted.
+    /// `confusion[a][b]` samples of `classes[a]` were given `classes[b]`.
+    std::vector<std::vector<Index>> confusion = {};
+    std::vector<double> recalls = {}; ///< NaN for a class with no samples.
 };
 
 /// Rising rows.
@@ -38,14 +51,28 @@ struct Fold {
     std::vector<Index> validation;
 };
 
+struct FoldOptions {
+    detail::ByName by_name = {};
+    Index folds = 5;
+    Index repeats = 1;
+    /// A number for each sample, or none. Samples with the same one are never split.
+    std::vector<Index> groups = {};
+    /// The samples, or their groups, are in time order. The last `folds` of `folds` + 1 equal
+    /// stretches are then each validated on all that came before.
+    bool time_order = false;
+    /// If there are any, these are the folds.
+    std::vector<Fold> given_folds = {};
+};
+
 /// Shuffled by the Control's seed, and stratified if the targets are classes; repeat by repeat.
-/// Throws DataError if there are more folds than samples.
+/// Throws DataError if there are more folds than samples or groups, or if a given fold is empty or
+/// has a row on both its sides.
 std::vector<Fold> make_folds(const Targets& targets, const FoldOptions& options = {},
                              const Control& control = {});
 
 /// The score of each fold, for any way of making a model from some rows of `x`. A fold of under
-/// five rows is too small for any metric but accuracy and log loss. If there is one, each repeat's
-/// predictions are scored together, and all its folds get that score.
+/// five rows is too small for any metric but accuracy, log loss and MAE. If there is one, each
+/// repeat's predictions are scored together, and all its folds get that score.
 std::vector<double> cross_validate(const std::function<Model(std::span<const Index> training)>& fit,
                                    const Samples& x, const Targets& targets, Metric metric,
                                    const FoldOptions& options = {}, const Control& control = {});
