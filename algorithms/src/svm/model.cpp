@@ -4,7 +4,6 @@
 #include <mercer/algorithms/one_class.hpp>
 #include <mercer/algorithms/svr.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
 
 #include <armadillo>
 
@@ -133,6 +132,9 @@ Facts describe_machine(const Model& model) {
     if (!model.summary().approximation_error) {
         facts.emplace_back("margin_vectors", std::ssize(svm_state(model).margin_rows));
     }
+    if (const std::optional<double> rate = svm_state(model).false_alarm_rate) {
+        facts.emplace_back("false_alarm_rate", *rate);
+    }
     if (model.classes().empty()) {
         facts.emplace_back("epsilon", *svm_state(model).epsilon);
     }
@@ -254,15 +256,11 @@ arma::mat SvmModel::weight_vectors() const {
         detail::fail("the kernel is {:.60}, but only linear() has a weight vector",
                      kernel().text());
     }
-    const detail::Vectors basis(expansion().basis());
-    const detail::Coefficients& a = impl(expansion()).coefficients();
-    arma::mat w(basis.width(), a.outputs(), arma::fill::zeros);
-    for (Index o = 0; o < a.outputs(); ++o) {
-        for (Index k = a.starts[o]; k < a.starts[o + 1]; ++k) {
-            basis[a.rows[k]].for_each([&](Index j, double x) { w.at(j, o) += a.values[k] * x; });
-        }
-    }
-    return w;
+    return expansion().linear_weights();
+}
+
+std::optional<double> OneClassModel::false_alarm_rate() const {
+    return svm_state(*this).false_alarm_rate;
 }
 
 double SvrModel::epsilon() const { return *svm_state(*this).epsilon; }

@@ -108,6 +108,8 @@ OneClassModel OneClassSvm::fit(const Gram& gram, std::span<const double> given,
     if (machine.solution.stop_reason <= StopReason::stalled) {
         machine.offset += machine.solution.gap + 1e-12 * std::abs(machine.offset);
     }
+    const std::vector<double> held = gather(weights, machine.support);
+    model.as<SvmState>().false_alarm_rate = std::reduce(held.begin(), held.end()) / weights.total();
     return OneClassModel(context.finish(std::move(model), {machine}, {dual.samples}));
 }
 

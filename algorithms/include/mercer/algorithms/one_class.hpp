@@ -14,6 +14,11 @@ public:
     std::vector<Label> predict(const Samples& x, const Control& control = {}) const {
         return predict_labels(x, control);
     }
+
+    /// About what part of new, normal samples it will flag, which may be far above ν. It is the
+    /// leave-one-out estimate: each support vector lies outside the boundary that the others give.
+    /// Nothing for a model that does not record it, such as one from LIBSVM.
+    std::optional<double> false_alarm_rate() const;
 };
 
 /// Minimises ½αᵀKα subject to 0 ≤ αᵢ ≤ wᵢ and Σα = ν·Σw. At most the part ν of the training samples

@@ -31,6 +31,8 @@ struct SvmState {
     std::optional<double> noise_scale = {};
     std::vector<double> density_marks = {};
 
+    std::optional<double> false_alarm_rate = {}; ///< Of a one-class machine.
+
     static void fields(auto& self, auto& field) {
         field("samples", self.samples);
         field("support", self.support);
@@ -50,6 +52,7 @@ struct SvmState {
         field("sigmoids", self.sigmoids);
         field("noise_scale", self.noise_scale);
         field.unless_empty("density_marks", self.density_marks);
+        field("false_alarm_rate", self.false_alarm_rate);
     }
 };
 
