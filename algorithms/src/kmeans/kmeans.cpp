@@ -1,5 +1,6 @@
 #include "algorithms.hpp"
 #include "kmeans/lloyd.hpp"
+#include "kmeans/sizes.hpp"
 
 #include <mercer/algorithms/kmeans.hpp>
 #include <mercer/detail/require.hpp>
@@ -12,10 +13,14 @@ namespace {
 struct State {
     Indices labels;                 ///< Of the training samples. Empty at low rank.
     std::vector<double> objectives; ///< After each iteration of the best start.
+    Indices sizes = {};
+    bool is_altered = false; ///< The Gram was centred or repaired, so k(x, x) is not its diagonal.
 
     static void fields(auto& self, auto& field) {
         field("labels", self.labels);
         field("objectives", self.objectives);
+        field.unless_empty("sizes", self.sizes);
+        field.marker("altered", self.is_altered);
     }
 };
 
@@ -31,9 +36,11 @@ void describe(const Restart& best, const GramNode& gram, const Weights& weights,
     }
     Coefficients by_row;
     Indices labels;
+    std::vector<double> sizes(functions.offsets.size());
     for (Index i = 0; i < gram.size(); ++i, by_row.end_output()) {
         if (weights[i] > 0) {
             by_row.add(numbers[best.members[i]], weights[i] / best.masses[best.members[i]]);
+            ++sizes[numbers[gram.features() == nullptr ? best.nearest[i] : best.members[i]]];
         }
         if (gram.features() == nullptr) {
             labels.push_back(numbers[best.nearest[i]]);
@@ -42,11 +49,16 @@ void describe(const Restart& best, const GramNode& gram, const Weights& weights,
     model.classes = sequence(std::ssize(functions.offsets));
     functions.coefficients = transpose(by_row, std::ssize(model.classes));
     model.expansions = {gram.expand(std::move(functions))};
-    model.state = State{std::move(labels), best.objectives};
+    gram.peers().add(sizes);
+    model.state = State{std::move(labels),
+                        best.objectives,
+                        {sizes.begin(), sizes.end()},
+                        !gram.samples() && gram.features() == nullptr};
 }
 
 void check_model(const ModelData& model) {
     require_consistent(std::ssize(model.classes) == model.outputs(), "clusters");
+    require_positions(model.as<State>().labels, model.outputs());
 }
 
 } // namespace
@@ -65,7 +77,10 @@ const Algorithm& row_of(const KernelKMeans& /*options*/) {
         .state = state_format<kmeans::State>,
         .check = kmeans::check_model,
         .describe =
-            [](const Model& model) { return Facts{{"clusters", std::ssize(model.classes())}}; },
+            [](const Model& model) {
+                return Facts{{"clusters", std::ssize(model.classes())},
+                             {"cluster_sizes", KMeansModel(model).sizes()}};
+            },
         .decide = decide_highest,
     };
     return row;
@@ -133,11 +148,37 @@ KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
     } else if (const auto warning = near_identity_warning(impl(gram), whole.unstoppable())) {
         summary.warnings.push_back(*warning);
     }
+    if (const auto warning = lopsided_warning(model.as<kmeans::State>().sizes)) {
+        summary.warnings.push_back(*warning);
+    }
     return KMeansModel(finish_model(std::move(model), impl(gram), whole));
 }
 
 const std::vector<Label>& KMeansModel::labels() const {
     return detail::impl(*this).as<detail::kmeans::State>().labels;
+}
+
+std::vector<Index> KMeansModel::sizes() const {
+    const auto& state = detail::impl(*this).as<detail::kmeans::State>();
+    return state.sizes.empty() && !state.labels.empty()
+               ? detail::cluster_sizes(state.labels, std::ssize(classes()))
+               : state.sizes;
+}
+
+arma::mat KMeansModel::distances(const Samples& x, const Control& control) const {
+    using namespace detail;
+    if (impl(*this).as<kmeans::State>().is_altered) {
+        fail("the Gram was centred or repaired, so a new sample's distances cannot be measured");
+    }
+    arma::mat squares = -2 * expansion()(x, control);
+    if (x.size() > 0) { // a model on Fourier features holds their frequencies, not samples
+        const Run run(control);
+        const BoundKernel own = core_form(kernel()) == Form::frequencies
+                                    ? BoundKernel(impl(kernel()).operands[0], x, run)
+                                    : impl(expansion()).basis().on(x, run);
+        squares.each_col() += arma::vec(own.diagonal(sequence(x.size())));
+    }
+    return arma::sqrt(arma::clamp(squares, 0, arma::datum::inf));
 }
 
 const std::vector<double>& KMeansModel::objectives() const {

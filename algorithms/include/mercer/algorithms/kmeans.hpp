@@ -17,6 +17,14 @@ public:
     }
     /// That of each training sample. Empty after a low-rank fit.
     const std::vector<Label>& labels() const;
+    /// How many training samples each cluster has. Empty for a low-rank model that does not record
+    /// it.
+    std::vector<Index> sizes() const;
+
+    /// ‖φ(x) − μ‖, with a row for each sample and a column for each cluster. Throws DataError if
+    /// the Gram was centred or repaired, or for precomputed rows that lack their diagonal.
+    arma::Mat<double> distances(const Samples& x, const Control& control = {}) const;
+
     /// The objective after each iteration of the best restart. It never rises.
     const std::vector<double>& objectives() const;
 };
