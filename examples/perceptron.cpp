@@ -1,29 +1,38 @@
-// An algorithm written outside the library, on Gram's public calls. It takes any kernel and data.
+// An algorithm written outside the library, on Gram's public calls. It takes any kernel and data,
+// and its model is saved, scored and cross-validated like any other.
 
 #include "circles.hpp"
 
-#include <numeric>
-
-mercer::Expansion kernel_perceptron(const mercer::Gram& gram, const arma::vec& signs) {
-    std::vector<mercer::Index> all(gram.size());
-    std::iota(all.begin(), all.end(), 0);
+mercer::Model kernel_perceptron(const mercer::Gram& gram, const mercer::Labels& labels) {
+    const arma::vec signs = 2 * arma::conv_to<arma::vec>::from(labels.values()) - 1;
+    mercer::GramRowReader reader(gram);
     arma::vec alpha(gram.size(), arma::fill::zeros);
     arma::vec values = alpha;
     for (int step = 0; step < 10'000 && arma::min(signs % values) <= 0; ++step) {
         const auto worst = static_cast<mercer::Index>(arma::index_min(signs % values));
         alpha[worst] += signs[worst];
-        values += signs[worst] * gram.block(all, std::array{worst});
+        values += signs[worst] * reader.row(worst);
     }
-    return gram.expand(alpha);
+    return mercer::Model::from_expansion(gram.expand(alpha), labels);
 }
 
 int main() {
+    using namespace mercer;
     const Circles train(300);
-    const Circles test(300);
-    const arma::vec signs = 2 * arma::conv_to<arma::vec>::from(train.labels) - 1;
-    const mercer::Expansion f =
-        kernel_perceptron({mercer::rbf({.gamma = 2}), train.samples()}, signs);
-    const arma::uword right = arma::accu(signs % f(test.samples()) > 0);
-    std::cout << right << " of 300 new points are right, from " << f.basis().size() << " samples\n";
-    return right > 285 ? 0 : 1;
+    const Gram gram(rbf({.gamma = 2}), train.samples());
+    const auto fit = [&](std::span<const Index> rows) {
+        std::vector<Label> labels;
+        for (const Index row : rows) {
+            labels.push_back(train.labels[row]);
+        }
+        return kernel_perceptron(gram.subset(rows), labels);
+    };
+    const arma::vec folds(cross_validate(fit, train.samples(), train.labels, Metric::accuracy));
+
+    save(kernel_perceptron(gram, train.labels), "perceptron.mercer");
+    const Model model = load("perceptron.mercer");
+    const double accuracy = Circles(300).accuracy(model);
+    std::cout << "accuracy " << arma::mean(folds) << " by cross-validation and " << accuracy
+              << " on new points, from " << model.expansion().basis().size() << " samples\n";
+    return accuracy > 0.95 && arma::mean(folds) > 0.95 ? 0 : 1;
 }

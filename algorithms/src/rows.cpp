@@ -63,6 +63,11 @@ std::span<const Algorithm* const> all_algorithms() {
 }
 
 const Algorithm* find_algorithm(std::string_view name) {
+    for (const bool has_classes : {false, true}) {
+        if (given_row(has_classes).name == name) {
+            return &given_row(has_classes);
+        }
+    }
     const auto all = all_algorithms();
     const auto found = std::ranges::find(all, name, &Algorithm::name);
     return found == all.end() ? nullptr : *found;

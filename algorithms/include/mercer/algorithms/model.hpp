@@ -18,7 +18,16 @@ struct ModelData;
 /// and can be made from one: `SvcModel(load(path))`.
 class Model {
 public:
-    /// The name that the command's `--algorithm` takes.
+    /// A model that predicts the values of functions from your own algorithm. Like any other, it
+    /// can be saved, scored and cross-validated.
+    static Model from_expansion(const Expansion& functions);
+
+    /// The same for a classifier, whose classes are the distinct `labels`, sorted. It gives the
+    /// class whose function is highest; or with one function for two classes, the second where that
+    /// is above 0. Throws DataError for any other number of functions.
+    static Model from_expansion(const Expansion& functions, const Labels& labels);
+
+    /// The name that the command's `--algorithm` takes; or `given-regressor` or `given-classifier`.
     std::string_view algorithm() const;
     const Summary& summary() const;
     /// The fitted functions.

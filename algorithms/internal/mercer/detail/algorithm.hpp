@@ -43,7 +43,7 @@ struct Problem {
 
 /// What is particular to a model, by name, for a report.
 using Facts = std::vector<
-    std::pair<std::string, std::variant<Index, double, std::vector<double>, arma::mat>>>;
+    std::pair<std::string, std::variant<Index, double, Indices, std::vector<double>, arma::mat>>>;
 
 /// The calls that reach an algorithm's public struct of options, such as Svc. `interface_of` makes
 /// them.
@@ -106,7 +106,9 @@ struct Algorithm {
 };
 
 std::span<const Algorithm* const> all_algorithms();
-/// Null if there is none of that name.
+/// The row of a model that `Model::from_expansion` made, which has no fit.
+const Algorithm& given_row(bool has_classes);
+/// Null if there is none of that name, among all the algorithms and the given rows.
 const Algorithm* find_algorithm(std::string_view name);
 const Algorithm& algorithm_of(const Model& model);
 const Algorithm& algorithm_of(const Supervised& learner);
