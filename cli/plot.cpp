@@ -22,7 +22,8 @@ Status draw(const Flags& flags) {
         second = read_for_model(flags, flags.required("with"), model, 1);
     }
     std::ranges::for_each(data.warnings, [&](const std::string& warning) { warn(flags, warning); });
-    const std::string figure = plot::model_figure(model, data, second, Watch(flags).control());
+    const std::string figure =
+        plot::model_figure(model, data, second, flags.text("columns"), Watch(flags).control());
     detail::write_atomically(flags.required("output"), {figure});
     Report report;
     report.add("figure", flags.required("output"));
@@ -37,6 +38,8 @@ Command plot_command() {
             "Draw a model with some data, as SVG.",
             {"MODEL", "DATA"},
             joined({{{"output,o", "FILE", "the SVG file to write (required)"},
+                     {"columns", "COLUMNS",
+                      "two columns to draw classes or clusters on (default: a projection)"},
                      {"with", "FILE", "the second view; for cca"}},
                     input_flags(false)}),
             draw};

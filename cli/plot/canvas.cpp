@@ -2,6 +2,7 @@
 
 #include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
+#include <numbers>
 
 namespace mercer::cli::plot {
 namespace {
@@ -60,8 +61,17 @@ std::vector<std::pair<double, std::string>> ticks_of(const Scale& scale) {
 
 std::string colour(Index series) {
     constexpr std::array colours = {"#0072B2", "#E69F00", "#009E73", "#CC79A7",
-                                    "#D55E00", "#56B4E9", "#F0E442", "#000000"};
-    return colours[series % colours.size()];
+                                    "#D55E00", "#56B4E9", "#F0E442", "#000000",
+                                    "#7A4A1E", "#6A3D9A", "#8C8C8C", "#9ACD32"};
+    if (series < std::ssize(colours)) {
+        return colours[series];
+    }
+    const double hue = 0.6 + static_cast<double>(series) / std::numbers::phi;
+    const auto channel = [&](double third) {
+        const double wave = std::cos(2 * std::numbers::pi * (hue + third / 3));
+        return std::lround(series % 2 == 0 ? 95 + 75 * wave : 180 + 70 * wave);
+    };
+    return fmt::format("#{:02x}{:02x}{:02x}", channel(1), channel(0), channel(2));
 }
 
 std::string shade(double fraction) {

@@ -9,7 +9,8 @@
 
 namespace mercer::cli::plot {
 
-/// Okabe and Ito's colours, which stay apart for colour-blind people. Series also differ in shape.
+/// The first eight are Okabe and Ito's colours, which stay apart for colour-blind people. Past
+/// twelve, they step round the hues, by turns dark and light. Series also differ in shape.
 std::string colour(Index series);
 /// From dark to light, for 0 to 1: a scale whose lightness alone carries the order.
 std::string shade(double fraction);

@@ -17,6 +17,7 @@ using namespace detail;
 namespace {
 
 constexpr Index most_points = 3000;
+constexpr Index most_rings = 400; ///< More would hide the samples.
 constexpr Index grid_side = 140;
 
 /// How far each sample's winning class is ahead in its closest contest: 1 on the margin.
@@ -52,26 +53,42 @@ public:
         }
     }
 
-    std::string regions() const {
-        const Plane plane(model_, data_, x_, control_);
+    std::string regions(const std::optional<std::string>& columns) const {
+        const Plane plane(model_, data_, x_, columns, control_);
         const arma::mat points = plane.project(x_);
+        const Indices predicted = predict_positions(model_, x_, control_);
+        // A sample that lies off the plane may get another class than the point under it.
+        const std::optional<Samples> under =
+            refuses_negatives(model_.kernel()) ? std::nullopt : plane.lift(points);
+        const bool has_regions =
+            under && (plane.is_whole() || predict_positions(model_, *under, control_) == predicted);
         const Scale x = Scale::around(points.col(0), plane.labels[0]);
         const Scale y = Scale::around(points.col(1), plane.labels[1]);
-        Canvas canvas(title_, note_ + plane.note, x, y);
-        paint_regions(canvas, plane, x, y);
+        Canvas canvas(title_,
+                      note_ + plane.note +
+                          (plane.is_whole() || !under ? ""
+                           : has_regions              ? " Every sample is in its predicted region."
+                                                      : " Regions would mislead here."),
+                      x, y);
+        if (has_regions) {
+            paint_regions(canvas, plane, x, y);
+        }
         const Algorithm& algorithm = algorithm_of(model_);
-        if (algorithm.has_support_vectors && !model_.summary().approximation_error) {
-            const Samples& support = model_.expansion().basis();
-            plane.project(support.subset(spread(support.size(), most_points)))
-                .each_row([&](const arma::rowvec& at) { canvas.ring(at[0], at[1]); });
+        const Samples& support = model_.expansion().basis();
+        if (algorithm.has_support_vectors && !model_.summary().approximation_error &&
+            plane.is_whole() && support.size() <= most_rings) {
+            plane.project(support).each_row(
+                [&](const arma::rowvec& at) { canvas.ring(at[0], at[1]); });
             canvas.explain_ring("support vector");
         }
         const bool is_true = !targets_.is_empty() && algorithm.output == Output::classes;
         const Index unknown = std::ssize(model_.classes());
-        const Indices series =
-            is_true ? targets_.positions_in(model_) : predict_positions(model_, x_, control_);
+        const Indices series = is_true ? targets_.positions_in(model_) : predicted;
         for (std::size_t i = 0; i < series.size(); ++i) {
             canvas.marker(points(i, 0), points(i, 1), series[i] >= 0 ? series[i] : unknown);
+        }
+        if (!has_regions) {
+            mark_mistakes(canvas, points, series, predicted);
         }
         for (Index k = 0; const Label label : model_.classes()) {
             canvas.explain_marker(
@@ -178,15 +195,26 @@ public:
     }
 
 private:
+    /// Rings them, or only counts them if they are many.
+    static void mark_mistakes(Canvas& canvas, const arma::mat& points, const Indices& actual,
+                              const Indices& predicted) {
+        const arma::uvec wrong = arma::find(to_uvec(actual) != to_uvec(predicted));
+        if (!wrong.is_empty() && wrong.n_elem <= 100) {
+            for (const arma::uword i : wrong) {
+                canvas.ring(points(i, 0), points(i, 1));
+            }
+            canvas.explain_ring(fmt::format("predicted wrongly ({})", wrong.n_elem));
+        } else if (!wrong.is_empty()) {
+            canvas.explain_box("none", fmt::format("{} predicted wrongly", wrong.n_elem));
+        }
+    }
+
     void paint_regions(Canvas& canvas, const Plane& plane, const Scale& x, const Scale& y) const {
         const arma::vec xs = arma::linspace(x.low, x.high, grid_side);
         const arma::vec ys = arma::linspace(y.low, y.high, grid_side);
-        std::optional<Samples> grid = plane.lift(
+        const Samples grid = *plane.lift(
             arma::join_rows(arma::repmat(xs, grid_side, 1), arma::repelem(ys, grid_side, 1)));
-        if (!grid || refuses_negatives(model_.kernel())) { // the plane has a negative part
-            return;
-        }
-        const Indices winners = predict_positions(model_, *grid, control_);
+        const Indices winners = predict_positions(model_, grid, control_);
         const double dx = (xs[1] - xs[0]) / 2;
         const double dy = (ys[1] - ys[0]) / 2;
         for (Index first = 0, last = 0; first < grid_side * grid_side; first = ++last) {
@@ -200,7 +228,7 @@ private:
         if (model_.expansion().outputs() > 200 || algorithm_of(model_).output == Output::clusters) {
             return;
         }
-        const arma::mat values = model_.expansion()(*grid, control_);
+        const arma::mat values = model_.expansion()(grid, control_);
         if (values.n_cols == 1) {
             canvas.line(contour(arma::reshape(values, grid_side, grid_side), xs, ys, 0), "#222");
             canvas.explain_line("#222", false, "boundary");
@@ -215,7 +243,7 @@ private:
     }
 
     std::string curve(const arma::vec& actual) const {
-        const Plane plane(model_, data_, x_, control_);
+        const Plane plane(model_, data_, x_, {}, control_);
         const arma::vec at = plane.project(x_).col(0);
         const arma::vec xs = arma::linspace(at.min(), at.max(), 400);
         const Samples line = *plane.lift(arma::resize(xs, 400, 2));
@@ -264,10 +292,14 @@ private:
 } // namespace
 
 std::string model_figure(const Model& model, const Input& data, const std::optional<Input>& second,
-                         const Control& control) {
+                         const std::optional<std::string>& columns, const Control& control) {
+    if (columns && model.classes().empty()) {
+        fail<OptionError>("--columns is given, but a model of {} gives no classes or clusters",
+                          model.algorithm());
+    }
     const Painter painter(model, data, control);
     const Output output = algorithm_of(model).output;
-    return !model.classes().empty()       ? painter.regions()
+    return !model.classes().empty()       ? painter.regions(columns)
            : output == Output::sources    ? painter.sources()
            : output == Output::quantities ? painter.regression()
                                           : painter.scores(second);

@@ -2,17 +2,78 @@
 
 #include <mercer/algorithms/pca.hpp>
 #include <mercer/detail/front_end.hpp>
+#include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/vectors.hpp>
 
 namespace mercer::cli::plot {
 using namespace detail;
 
-Plane::Plane(const Model& model, const Input& data, const Samples& shown, const Control& control)
+namespace {
+
+constexpr Index widest_lifted = 1000;
+
+/// The features that two of a table's columns hold, or two feature numbers from 1.
+Indices named_features(const std::string& list, const Input& data, Index width) {
+    Indices features;
+    if (data.table) {
+        const TableData& table = impl(*data.table);
+        const Encoder& encoder = *data.encoder;
+        const Indices places = encoder.locate(table);
+        const auto names =
+            encoder.names({Role::ignored, Role::target, Role::number, Role::category, Role::text});
+        const std::vector<std::string> columns = encoder.feature_columns();
+        for (const Index j : table.select(list)) {
+            const Index own = std::ranges::find(places, j) - places.begin();
+            if (own == std::ssize(places) || encoder.roles()[own] != Role::number) {
+                fail<OptionError>("--columns names {}, which the model does not read as a number",
+                                  in_quotes(table.names[j]));
+            }
+            features.push_back(std::ranges::find(columns, names[own]) - columns.begin());
+        }
+    } else {
+        for (const double number : parse_values("columns", list)) {
+            if (number < 1 || number > static_cast<double>(width) || number != std::floor(number)) {
+                fail<OptionError>("--columns has {}, but the features are numbered from 1 to {}",
+                                  number, width);
+            }
+            features.push_back(static_cast<Index>(number) - 1);
+        }
+    }
+    if (features.size() != 2 || features[0] == features[1]) {
+        fail<OptionError>("--columns is '{}', but must name two different columns", list);
+    }
+    return features;
+}
+
+} // namespace
+
+Plane::Plane(const Model& model, const Input& data, const Samples& shown,
+             const std::optional<std::string>& columns, const Control& control)
     : like_(shown) {
     const Index width = std::max(shown.features(), model.expansion().basis().features());
-    if ((shown.kind() != Samples::Kind::dense && shown.kind() != Samples::Kind::sparse) ||
-        width > 1000) {
+    const bool is_vectors =
+        shown.kind() == Samples::Kind::dense || shown.kind() == Samples::Kind::sparse;
+    if (columns) {
+        if (!is_vectors || width > widest_lifted) {
+            fail<OptionError>(
+                "--columns is given, but the samples are not vectors of at most {} features",
+                widest_lifted);
+        }
+        const Indices chosen = named_features(*columns, data, width);
+        centre_ = arma::mean(arma::resize(shown.to_matrix(), shown.size(), width));
+        units_.ones(width);
+        axes_.zeros(width, 2);
+        for (const Index k : {0, 1}) {
+            centre_[chosen[k]] = 0;
+            axes_(chosen[k], k) = 1;
+            labels[k] = data.encoder ? data.encoder->feature_names()[chosen[k]]
+                                     : fmt::format("feature {}", chosen[k] + 1);
+        }
+        note = width > 2 ? fmt::format("Two of {} features.", width) : "";
+        return;
+    }
+    if (!is_vectors || width > widest_lifted) {
         if (shown.kind() == Samples::Kind::precomputed || holds_frequencies(model.kernel())) {
             fail("the samples have no coordinates that can be drawn");
         }
@@ -43,10 +104,8 @@ Plane::Plane(const Model& model, const Input& data, const Samples& shown, const 
     arma::eig_sym(variances, axes_, z.t() * z);
     axes_ = arma::fliplr(axes_.tail_cols(2));
     labels = {"principal component 1", "principal component 2"};
-    note =
-        fmt::format("A projection of {} features that shows {:.0f}% of their variance. Regions are "
-                    "those on this plane.",
-                    width, 100 * arma::accu(variances.tail(2)) / (arma::accu(variances) + 1e-300));
+    note = fmt::format("A projection of {} features that shows {:.0f}%  of their variance.", width,
+                       100 * arma::accu(variances.tail(2)) / (arma::accu(variances) + 1e-300));
 }
 
 arma::mat Plane::project(const Samples& x) const {

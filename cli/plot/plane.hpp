@@ -4,14 +4,20 @@
 
 namespace mercer::cli::plot {
 
-/// Two coordinates for each sample: its own features if there are two, or else a projection.
+/// Two coordinates for each sample: its own features if there are two, or the two `columns` that
+/// the user names, or else a projection.
 class Plane {
 public:
-    Plane(const Model& model, const Input& data, const Samples& shown, const Control& control);
+    Plane(const Model& model, const Input& data, const Samples& shown,
+          const std::optional<std::string>& columns, const Control& control);
+
+    /// Whether the coordinates are all that there is to a sample.
+    bool is_whole() const { return !pca_ && centre_.n_elem <= 2; }
 
     /// One row per sample.
     arma::mat project(const Samples& x) const;
-    /// The vectors at some points of the plane; nothing if the samples are not short vectors.
+    /// The vectors at some points of the plane, which passes through the mean; nothing if the
+    /// samples are not short vectors.
     std::optional<Samples> lift(const arma::mat& points) const;
 
     std::array<std::string, 2> labels;
@@ -22,6 +28,7 @@ private:
     arma::rowvec centre_;
     arma::rowvec units_;
     arma::mat axes_;
+
     std::optional<Model> pca_;
 };
 
