@@ -31,7 +31,8 @@ std::vector<Flag> joined(std::initializer_list<std::vector<Flag>> lists) {
 void check_output(const Flags& flags, const std::string& name) {
     namespace fs = std::filesystem;
     const std::string& output = flags.required(name);
-    for (const std::string other : {"MODEL", "DATA", "with", "weights", "targets", "output"}) {
+    for (const std::string other :
+         {"MODEL", "DATA", "with", "weights", "targets", "groups", "fold-column", "output"}) {
         if (std::error_code unknown; other != name && flags.has(other) &&
                                      (fs::is_regular_file(output, unknown)
                                           ? fs::equivalent(output, flags.required(other), unknown)

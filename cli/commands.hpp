@@ -19,6 +19,9 @@ struct Command {
 Command train_command();
 Command tune_command();
 Command predict_command();
+Command explain_command();
+Command mmd_command();
+Command hsic_command();
 Command check_command();
 Command plot_command();
 Command info_command();

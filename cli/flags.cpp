@@ -73,10 +73,11 @@ Flags::Flags(const std::vector<std::string>& arguments, const std::vector<std::s
             }
             const std::string& name = is_operand ? operands[taken++] : option.string_key;
             if (!values_.emplace(name, option.value.empty() ? "" : option.value.front()).second) {
-                if (!takes(name, "COLUMNS") && !takes(name, "AXES") && !takes(name, "PATHS")) {
+                if (!takes(name, "COLUMNS") && !takes(name, "AXES") && !takes(name, "PATHS") &&
+                    !takes(name, "KERNELS")) {
                     fail<OptionError>("--{} is given twice", name);
                 }
-                values_[name] += "\n" + option.value.front();
+                values_[name] += (takes(name, "KERNELS") ? ";" : "\n") + option.value.front();
             }
         }
     } catch (const po::unknown_option& error) {

@@ -13,7 +13,7 @@ namespace mercer::cli {
 struct Flag {
     const char* name; ///< "output,o" also gives the short form.
     /// What help calls its value; null for a switch. X must be a number and N a whole one. COLUMNS,
-    /// AXES and PATHS may be given more than once.
+    /// AXES, PATHS and KERNELS may be given more than once.
     const char* value;
     std::string help;
 };

@@ -19,6 +19,41 @@ Report::Value reported(const arma::mat& matrix) {
     return rows;
 }
 
+/// For a linear kernel: each function's weight on each feature, in the file's own units.
+void add_weights(const Model& model, Report& report) {
+    using namespace detail;
+    const Expansion& functions = model.expansion();
+    const Index features = functions.basis().features();
+    if (core_form(model.kernel()) != Form::linear ||
+        algorithm_of(model).output == Output::clusters || !algorithm_of(model).takes_gram ||
+        features == 0 || features * functions.outputs() > 1'000'000) {
+        return;
+    }
+    const arma::mat weights = functions.linear_weights();
+    const arma::mat intercepts =
+        functions(Samples::rows(arma::mat(1, features, arma::fill::zeros)));
+    const auto encoder = Encoder::of(model);
+    const std::vector<std::string> names =
+        encoder ? encoder->feature_names() : std::vector<std::string>();
+    const auto value_of = [](const arma::rowvec& row) {
+        return row.n_elem == 1 ? Report::Value(row[0]) : to_vector(row);
+    };
+    Report by_name;
+    Report::Grid grid;
+    for (arma::uword j = 0; j < weights.n_rows; ++j) {
+        grid.rows.push_back({j < names.size() ? names[j] : fmt::format("feature_{}", j + 1)});
+        by_name.add(grid.rows.back().front(), value_of(weights.row(j)));
+        for (arma::uword o = 0; o < weights.n_cols; ++o) {
+            grid.rows.back().push_back(fmt::format("{:.7g}", weights(j, o)));
+        }
+    }
+    report.add("intercept", value_of(intercepts));
+    report.add("weights", Report::Object{{by_name}, false});
+    if (weights.n_rows <= 1000 && weights.n_cols <= 15) { // only the JSON has more
+        report.add("weights", grid);
+    }
+}
+
 } // namespace
 
 Report describe(const Model& model) {
@@ -79,6 +114,7 @@ Command info_command() {
                 if (const auto columns = input_columns(model); !columns.empty()) {
                     report.add("input_columns", columns);
                 }
+                add_weights(model, report);
                 report.add("warnings", model.summary().warnings);
                 report.print(flags);
                 return success;

@@ -22,6 +22,10 @@ struct TargetColumns {
     Labels labels(const detail::Peers& peers = *detail::Peers::alone()) const;
     /// Each row's position among a model's classes, or −1 if it has no such class.
     detail::Indices positions_in(const Model& model) const;
+    /// Labels that number the model's classes from 0, in its spelling, and then any others.
+    Labels labels_for(const Model& model) const;
+    /// What `score` takes for the model. Throws DataError unless there is one target of its kind.
+    Targets scored_by(const Model& model) const;
     /// A row's class, as the file spells it.
     std::string name(Index row) const;
 };
@@ -59,6 +63,10 @@ Input read_for_model(const Flags& flags, const std::string& path, const Model& m
                      Index view = 0);
 /// Numbers from an array or a table, with one row per sample.
 TargetColumns read_targets(const std::string& path);
+
+/// If vectors that nothing will scale differ widely in their features' spreads.
+std::optional<std::string> scale_warning(const Flags& flags, const Kernel& kernel,
+                                         const Input& input);
 
 /// `kernel`, with the scaling that the flags or the kind of file ask for, on the input's parts.
 Kernel arranged_kernel(const Flags& flags, const Kernel& kernel, const Samples& samples,

@@ -32,9 +32,9 @@ Label label_named(const std::string& name, const Labels& labels) {
 
 } // namespace
 
-Job::Job(const Flags& given, bool is_divided)
+Job::Job(const Flags& given, const Kernel& kernel, bool is_divided)
     : flags(given), algorithm(chosen_algorithm(given)),
-      peers(is_divided ? given.peers() : Peers::alone()), kernels{chosen_kernel(given)} {
+      peers(is_divided ? given.peers() : Peers::alone()), kernels{kernel} {
     check_flags(flags, algorithm, is_divided);
     if (flags.has("with")) {
         kernels.push_back(flags.has("kernel2") ? chosen_kernel(flags, "kernel2") : kernels[0]);
@@ -61,6 +61,11 @@ Job::Job(const Flags& given, bool is_divided)
         require_one_per_sample("numbers as weights", std::ssize(weights),
                                data.kept ? data.kept->second : data.samples.size());
         weights = data.kept ? gather(weights, data.kept->first) : weights;
+    }
+    if (algorithm.takes_gram && !is_learning(flags, algorithm)) {
+        if (const auto warning = scale_warning(flags, kernel, data)) {
+            views[0].warnings.push_back(*warning);
+        }
     }
     for (const Input& view : views) {
         view.show(flags);

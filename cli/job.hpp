@@ -13,7 +13,7 @@ namespace mercer::cli {
 /// What `train` and `tune` share: from the flags to the data, and from a model to its file.
 struct Job {
     /// Checks the flags, and then reads the data. With `is_divided`, only this process's shards.
-    Job(const Flags& given, bool is_divided);
+    Job(const Flags& given, const Kernel& kernel, bool is_divided);
     static std::vector<Flag> all_flags();
 
     /// With the repair or approximation that the flags ask for.

@@ -2,6 +2,7 @@
 #include "csv.hpp"
 #include "inputs.hpp"
 #include "learning.hpp"
+#include "scores.hpp"
 #include "watch.hpp"
 
 #include <mercer/algorithms.hpp>
@@ -39,8 +40,9 @@ Names decision_columns(const Model& model) {
     const Names classes = class_columns("", model);
     const Algorithm& algorithm = algorithm_of(model);
     if (algorithm.output == Output::inliers ||
-        (!algorithm.is_one_against_one && classes.size() > 2)) {
-        return classes.size() > 2 ? class_columns("decision_", model) : Names{"decision"};
+        (!algorithm.is_one_against_one && model.expansion().outputs() > 1)) {
+        return model.expansion().outputs() > 1 ? class_columns("decision_", model)
+                                               : Names{"decision"};
     }
     Names names;
     for (std::size_t a = 0; a < classes.size(); ++a) {
@@ -146,6 +148,18 @@ public:
         }
     }
 
+    /// The score that `--metric` names.
+    void add_metric(Metric metric) {
+        const Indices known = data_.targets.known_rows();
+        const Targets targets = data_.targets.subset(known).scored_by(model_);
+        const std::string name(to_string(metric));
+        if (std::ranges::count(report.entries(), name,
+                               &std::pair<std::string, Report::Value>::first) == 0) {
+            report.add(name, score(model_, data_.samples.subset(known), targets, metric,
+                                   Watch(flags_).control()));
+        }
+    }
+
     std::vector<Column> columns;
     Report report;
     Names warnings;
@@ -198,6 +212,11 @@ private:
             report.add("accuracy", static_cast<double>(arma::accu(
                                        values == arma::conv_to<arma::vec>::from(positions))) /
                                        count);
+            if (const Labels truth = given.labels_for(model_); truth.names().size() <= 1000) {
+                const Labels predicted(arma::conv_to<Indices>::from(values), truth.names());
+                add_breakdown(ScoreBreakdown::of(truth, predicted, Metric::accuracy), truth.names(),
+                              report);
+            }
             if (const auto unseen = std::ranges::find(positions, -1); unseen != positions.end()) {
                 warnings.push_back(
                     fmt::format("{} of the {} rows have a label that the model never saw, such as "
@@ -210,6 +229,9 @@ private:
             const double error = arma::accu(arma::square(values - given.numbers));
             report.add("rmse", std::sqrt(error / static_cast<double>(values.n_elem)));
             report.add("r2", r_squared(error / count, arma::accu(arma::var(given.numbers, 1, 0))));
+            report.add("mae", arma::mean(arma::vectorise(arma::abs(values - given.numbers))));
+            report.add("baseline",
+                       std::sqrt(arma::mean(arma::vectorise(arma::var(given.numbers, 1, 0)))));
         }
     }
 
@@ -224,6 +246,7 @@ Status predict(const Flags& flags) {
     if (flags.has("output")) {
         check_output(flags);
     }
+    const std::optional<Metric> metric = chosen_metric(flags);
     const Model model = load(flags.required("MODEL"));
     check_requests(flags, model);
     const Input data = read_for_model(flags, flags.required("DATA"), model);
@@ -240,6 +263,9 @@ Status predict(const Flags& flags) {
 
     Prediction prediction(flags, model, data);
     prediction.run(second);
+    if (metric) {
+        prediction.add_metric(*metric);
+    }
     for (const std::string& warning : prediction.warnings) {
         warn(flags, warning);
         warnings.push_back(warning);
@@ -276,6 +302,7 @@ Command predict_command() {
         {"MODEL", "DATA"},
         joined({{{"output,o", "FILE", "the file to write (default: standard output)"},
                  {"keep", "COLUMNS", "columns of a table to copy to the output"},
+                 metric_flag("(to report beside the usual scores)"),
                  {"decision-values", nullptr, "add a classifier's decision values"},
                  {"variance", nullptr, "add the variance of the fitted function; for ridge and gp"},
                  {"interval", "X",

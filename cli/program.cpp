@@ -32,8 +32,9 @@ Status dispatch(const Launch& launch) {
     std::vector<Command> commands = {train_command(), tune_command()};
     if (!launch.peers) {
         commands.insert(commands.end(),
-                        {predict_command(), check_command(), plot_command(), info_command(),
-                         kernels_command(), devices_command(), import_command(), export_command()});
+                        {predict_command(), explain_command(), mmd_command(), hsic_command(),
+                         check_command(), plot_command(), info_command(), kernels_command(),
+                         devices_command(), import_command(), export_command()});
     }
     const auto show = [&](std::FILE* stream, const std::string& text) {
         write(stream, !launch.peers || launch.peers->own() == 0 ? text : "");

@@ -16,6 +16,9 @@ using Json = nlohmann::ordered_json;
 Json to_json(const Report& report) {
     Json object = Json::object();
     for (const auto& entry : report.entries()) {
+        if (std::holds_alternative<Report::Grid>(entry.second)) {
+            continue;
+        }
         Json& member = object[entry.first];
         std::visit(
             [&]<typename T>(const T& value) {
@@ -24,13 +27,31 @@ Json to_json(const Report& report) {
                 } else if constexpr (std::is_same_v<T, std::vector<Report>>) {
                     member = Json::array();
                     std::ranges::transform(value, std::back_inserter(member), to_json);
-                } else {
+                } else if constexpr (!std::is_same_v<T, Report::Grid>) {
                     member = value;
                 }
             },
             entry.second);
     }
     return object;
+}
+
+/// The first column is flush left, and the others flush right.
+std::string aligned(const Report::Grid& grid) {
+    std::vector<std::size_t> widths(grid.rows.front().size());
+    for (const auto& row : grid.rows) {
+        for (std::size_t j = 0; j < row.size(); ++j) {
+            widths[j] = std::max(widths[j], row[j].size());
+        }
+    }
+    std::string text;
+    for (const auto& row : grid.rows) {
+        text += fmt::format("\n  {:<{}}", row[0], widths[0]);
+        for (std::size_t j = 1; j < row.size(); ++j) {
+            text += fmt::format("  {:>{}}", row[j], widths[j]);
+        }
+    }
+    return text;
 }
 
 /// Empty for what only the JSON shows.
@@ -40,6 +61,8 @@ struct Plain {
     std::string operator()(double value) const { return fmt::format("{:.7g}", value); }
     std::string operator()(const std::string& value) const { return value; }
     std::string operator()(const std::vector<Report>& /*value*/) const { return {}; }
+    std::string operator()(const std::vector<std::vector<Index>>& /*value*/) const { return {}; }
+    std::string operator()(const Report::Grid& value) const { return aligned(value); }
     std::string operator()(const Report::Object& value) const {
         std::vector<std::string> texts;
         for (const auto& [key, own] : value.only.front().entries()) {
@@ -68,7 +91,8 @@ void Report::print(const Flags& flags, std::FILE* stream) const {
         for (auto [key, value] : entries_) {
             std::ranges::replace(key, '_', ' ');
             if (const std::string text = std::visit(Plain(), value); !text.empty()) {
-                write(stream, fmt::format("{:<22} {}\n", key, text));
+                write(stream, text.starts_with('\n') ? key + text + '\n'
+                                                     : fmt::format("{:<22} {}\n", key, text));
             }
         }
     }

@@ -17,9 +17,14 @@ public:
         std::vector<Report> only;
         bool is_for_people = true;
     };
-    using Value = std::variant<Object, bool, Index, double, std::string, std::vector<Index>,
-                               std::vector<double>, std::vector<std::string>,
-                               std::vector<std::vector<double>>, std::vector<Report>>;
+    /// Rows of cells, which people see in columns, and the JSON leaves out.
+    struct Grid {
+        std::vector<std::vector<std::string>> rows;
+    };
+    using Value =
+        std::variant<Object, Grid, bool, Index, double, std::string, std::vector<Index>,
+                     std::vector<double>, std::vector<std::string>, std::vector<std::vector<Index>>,
+                     std::vector<std::vector<double>>, std::vector<Report>>;
 
     void add(std::string key, Value value) {
         entries_.emplace_back(std::move(key), std::move(value));

@@ -29,11 +29,12 @@ std::vector<Role> choose_roles(const Flags& flags, const TableData& table, const
     for (const auto& [name, role] : {std::pair{"categories", Role::category},
                                      {"text", Role::text},
                                      {"ignore", Role::ignored},
+                                     {"groups", Role::ignored},
+                                     {"fold-column", Role::ignored},
                                      {"target", Role::target}}) {
         for (const Index j :
              is_main&& flags.has(name) ? table.select(flags.required(name)) : Indices()) {
-            if (const auto [entry, is_new] = named.emplace(j, name);
-                !is_new && entry->second != name) {
+            if (const auto [entry, is_new] = named.emplace(j, name); !is_new && roles[j] != role) {
                 fail<OptionError>("column {} is given to both --{} and --{}",
                                   in_quotes(table.names[j]), entry->second, name);
             }
@@ -93,6 +94,31 @@ void Input::show(const Flags& flags) const {
         write(stderr, text);
     }
     std::ranges::for_each(warnings, [&](const std::string& warning) { warn(flags, warning); });
+}
+
+std::optional<std::string> scale_warning(const Flags& flags, const Kernel& kernel,
+                                         const Input& input) {
+    const Samples& x = input.samples;
+    if (input.encoder || input.usual_kernel || flags.has("scale") || keeps_units(kernel) ||
+        (x.kind() != Samples::Kind::dense && x.kind() != Samples::Kind::sparse) ||
+        x.features() > 10'000) {
+        return {};
+    }
+    const arma::mat some = x.subset(spread(x.size(), 200)).to_matrix();
+    if (some.n_rows < 2) {
+        return {};
+    }
+    // A feature that is mostly 0, such as a rare word or a corner pixel, is small by nature.
+    const arma::rowvec deviations = arma::stddev(some);
+    const arma::uvec common = arma::find(5 * arma::sum(some != 0) >= some.n_rows && deviations > 0);
+    const arma::vec sorted = arma::sort(deviations(common));
+    if (sorted.is_empty() || sorted.back() <= 20 * sorted[(sorted.n_elem - 1) / 4]) {
+        return {};
+    }
+    return fmt::format(
+        "the features differ widely in scale, with standard deviations from {:.2g} to {:.2g}, "
+        "so the widest will swamp the others: try --scale standard, or keep them with --scale none",
+        sorted.front(), sorted.back());
 }
 
 Kernel arranged_kernel(const Flags& flags, const Kernel& kernel, const Samples& samples,

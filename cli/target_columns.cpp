@@ -107,4 +107,37 @@ Indices TargetColumns::positions_in(const Model& model) const {
     return positions;
 }
 
+Labels TargetColumns::labels_for(const Model& model) const {
+    std::vector<std::string> names;
+    for (const Label label : model.classes()) {
+        names.push_back(model.label_name(label));
+    }
+    Indices values = positions_in(model);
+    std::map<std::string, Index> others;
+    for (Index row = 0; row < std::ssize(values); ++row) {
+        if (values[row] < 0) {
+            const auto [entry, is_new] =
+                others.try_emplace(category_key(name(row)), std::ssize(names));
+            if (is_new) {
+                names.push_back(name(row));
+            }
+            values[row] = entry->second;
+        }
+    }
+    return {std::move(values), std::move(names)};
+}
+
+Targets TargetColumns::scored_by(const Model& model) const {
+    const TargetKind kind = algorithm_of(model).targets;
+    if (kind == TargetKind::none) {
+        fail("a model of {} predicts no targets, so it has no score", model.algorithm());
+    }
+    if (numbers.n_cols != 1 && (kind == TargetKind::quantities || texts.empty())) {
+        fail("a score needs one column of targets, but the data has {}; --target or --targets "
+             "names it",
+             numbers.n_cols);
+    }
+    return kind == TargetKind::classes ? Targets(labels_for(model)) : to_vector(numbers);
+}
+
 } // namespace mercer::cli

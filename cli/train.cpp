@@ -7,7 +7,7 @@ namespace {
 
 Status train(const Flags& flags) {
     const auto start = std::chrono::steady_clock::now();
-    Job job(flags, flags.peers() != nullptr);
+    Job job(flags, chosen_kernel(flags), flags.peers() != nullptr);
     job.findings.add(
         "read_seconds",
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());

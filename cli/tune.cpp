@@ -1,7 +1,10 @@
 #include "commands.hpp"
+#include "csv.hpp"
+#include "fold_flags.hpp"
 #include "job.hpp"
 #include "learning.hpp"
 #include "plot/figures.hpp"
+#include "scores.hpp"
 #include "watch.hpp"
 
 #include <mercer/detail/files.hpp>
@@ -9,6 +12,7 @@
 #include <mercer/detail/require.hpp>
 
 #include <boost/algorithm/string.hpp>
+#include <mercer/kernels/text.hpp>
 
 namespace mercer::cli {
 using namespace detail;
@@ -35,13 +39,20 @@ std::vector<Axis> chosen_grid(const Flags& flags) {
     return grid;
 }
 
-TuneOptions tune_options(const Flags& flags) {
-    TuneOptions options{.grid = chosen_grid(flags), .outer_folds = flags.whole("outer-folds")};
-    options.folds = flags.whole("folds").value_or(options.folds);
-    options.repeats = flags.whole("repeats").value_or(options.repeats);
-    if (flags.has("metric")) {
-        options.metric = metric_named(boost::replace_all_copy(flags.required("metric"), "-", "_"));
+/// At least one.
+std::vector<Kernel> searched_kernels(const Flags& flags) {
+    std::vector<std::string> texts;
+    boost::split(texts, flags.text("kernel").value_or("rbf"), boost::is_any_of(";"));
+    std::vector<Kernel> kernels;
+    for (const std::string& text : texts) {
+        kernels.push_back(parse_kernel(text));
     }
+    return kernels;
+}
+
+TuneOptions tune_options(const Flags& flags) {
+    TuneOptions options{.grid = chosen_grid(flags), .metric = chosen_metric(flags)};
+    choose_folds(flags, options);
     if (flags.has("learn")) {
         options.learn = learning_options(flags);
     }
@@ -88,20 +99,69 @@ void add_findings(const TuneResult& result, Report& report) {
     report.add("candidates", rows);
 }
 
+void add_kernel_scores(const std::vector<Kernel>& kernels, const TuneResult& result,
+                       Report& report) {
+    std::vector<Report> rows(kernels.size());
+    Report::Grid grid;
+    for (std::size_t k = 0; k < kernels.size(); ++k) {
+        rows[k].add("kernel", short_text(kernels[k]));
+        rows[k].add("score", result.kernel_scores[k]);
+        grid.rows.push_back(
+            {short_text(kernels[k]), fmt::format("{:.7g}", result.kernel_scores[k])});
+    }
+    report.add("kernel_scores", rows);
+    report.add("kernel_scores", grid);
+}
+
+/// Rows are numbered from 1 among the file's data, and so are the folds.
+std::string held_out_csv(const HeldOutPredictions& held_out, const Input& data,
+                         const Targets& targets) {
+    std::vector<Column> columns = {{"row"}, {"fold"}, {"target"}, {"prediction"}};
+    const auto add = [](Column& column, const Targets& values, Index i) {
+        if (const auto* const labels = std::get_if<Labels>(&values)) {
+            const Label label = labels->values()[i];
+            column.texts.push_back(labels->names().empty() ? std::to_string(label)
+                                                           : labels->names()[label]);
+        } else {
+            column.numbers.push_back(std::get<std::vector<double>>(values)[i]);
+        }
+    };
+    for (Index k = 0; const Index row : held_out.rows) {
+        columns[0].texts.push_back(std::to_string((data.kept ? data.kept->first[row] : row) + 1));
+        columns[1].texts.push_back(std::to_string(held_out.folds[k] + 1));
+        add(columns[2], targets, row);
+        add(columns[3], held_out.values, k++);
+    }
+    return to_csv(columns, std::ssize(held_out.rows));
+}
+
 Status run_tune(const Flags& flags) {
     TuneOptions options = tune_options(flags);
-    if (flags.has("plot")) {
-        check_output(flags, "plot");
+    for (const char* output : {"plot", "predictions"}) {
+        if (flags.has(output)) {
+            check_output(flags, output);
+        }
     }
-    Job job(flags, false);
+    std::vector<Kernel> kernels = searched_kernels(flags);
+    Job job(flags, kernels[0], false);
+    kernels[0] = job.kernels[0];
     const Input& data = job.views[0];
+    read_folds(flags, data, options);
+    const auto with_kernels = [&](const Samples& samples, const std::optional<Encoder>& encoder) {
+        Encoded own{samples, arranged_kernel(flags, kernels[0], samples, encoder)};
+        for (const Kernel& rival : std::span(kernels).subspan(1)) {
+            own.rivals.push_back(arranged_kernel(flags, rival, samples, encoder));
+        }
+        return own;
+    };
+    const Encoded whole = with_kernels(data.samples, data.encoder);
+    options.rivals = whole.rivals;
     options.weights = job.weights;
     if (data.encoder) {
         options.encode = [&](IndexSpan training) -> Encoded {
             const TableData& table = impl(*data.table);
             const Encoder encoder(table, data.encoder->roles(), training);
-            const Samples samples = encoder.encode(table, sequence(table.width()), nullptr);
-            return {samples, arranged_kernel(flags, job.kernels[0], samples, encoder)};
+            return with_kernels(encoder.encode(table, sequence(table.width()), nullptr), encoder);
         };
     }
     if (flags.has("rank") || flags.has("rank-error") || flags.has("repair")) {
@@ -113,8 +173,7 @@ Status run_tune(const Flags& flags) {
     std::optional<Watch> watch(flags);
     const TuneResult result =
         tune_among(flags.peers() ? *flags.peers() : *Peers::alone(), job.learner(targets),
-                   arranged_kernel(flags, job.kernels[0], data.samples, data.encoder), data.samples,
-                   targets, options, watch->control());
+                   whole.kernel, whole.samples, targets, options, watch->control());
     const double seconds = watch->seconds();
     watch.reset();
     for (const std::string& warning : result.warnings) {
@@ -122,6 +181,21 @@ Status run_tune(const Flags& flags) {
         job.warnings.push_back(warning);
     }
     add_findings(result, job.findings);
+    if (kernels.size() > 1) {
+        add_kernel_scores(kernels, result, job.findings);
+    }
+    if (result.breakdown) {
+        const auto* const labels = std::get_if<Labels>(&targets);
+        add_breakdown(*result.breakdown,
+                      labels != nullptr ? labels->names() : std::vector<std::string>(),
+                      job.findings);
+    }
+    if (flags.has("predictions") && !result.held_out) {
+        warn(flags, "no predictions are written, since every candidate's did not fit in --memory");
+    } else if (flags.has("predictions") && flags.is_leader()) {
+        write_atomically(flags.required("predictions"),
+                         {held_out_csv(*result.held_out, data, targets)});
+    }
     job.learned = result.learned;
     if (flags.has("plot") && flags.is_leader()) {
         write_atomically(flags.required("plot"), {plot::grid_figure(result)});
@@ -132,21 +206,21 @@ Status run_tune(const Flags& flags) {
 } // namespace
 
 Command tune_command() {
+    std::vector<Flag> shared = Job::all_flags();
+    Flag& kernel = *std::ranges::find(shared, std::string_view("kernel"), &Flag::name);
+    kernel = {"kernel", "KERNELS", "give it more than once to compare kernels; " + kernel.help};
     return {
         "tune",
         "Search a grid by cross-validation, and save the best model.",
         {"DATA"},
-        joined(
-            {{{"grid", "AXES",
-               "such as 'c=1,10,100 gamma=2^-5:2^3:5'; LOW:HIGH:COUNT is evenly spaced in the "
-               "logarithm (default: C, nu or lambda, and the kernel's width)"},
-              {"folds", "N", "the folds of each cross-validation (default 5)"},
-              {"repeats", "N", "how often to shuffle and repeat it (default 1)"},
-              {"outer-folds", "N", "also score the whole search, by nested cross-validation"},
-              {"metric", "NAME",
-               "accuracy, balanced_accuracy, auc, log_loss, rmse or r2 (default accuracy or rmse)"},
-              {"plot", "FILE", "draw the grid's scores, as SVG"}},
-             Job::all_flags()}),
+        joined({{{"grid", "AXES",
+                  "such as 'c=1,10,100 gamma=2^-5:2^3:5'; LOW:HIGH:COUNT is evenly spaced in the "
+                  "logarithm (default: C, nu or lambda,  and the kernel's width)"},
+                 metric_flag("(default accuracy or rmse)")},
+                fold_flags(),
+                {{"predictions", "FILE", "write each row's out-of-fold prediction, as CSV"},
+                 {"plot", "FILE", "draw the grid's scores, as SVG"}},
+                shared}),
         run_tune};
 }
 

@@ -1,0 +1,145 @@
+// The commands that test whether two files differ in law, or depend on each other.
+
+#include "commands.hpp"
+#include "data_source.hpp"
+#include "roles.hpp"
+#include "watch.hpp"
+
+#include <mercer/algorithms/dependence.hpp>
+#include <mercer/detail/require.hpp>
+#include <mercer/kernels/text.hpp>
+
+namespace mercer::cli {
+using namespace detail;
+
+namespace {
+
+Kernel test_kernel(const Flags& flags, const std::string& name) {
+    return parse_kernel(
+        flags.text(name).value_or(flags.text("kernel").value_or("rbf(sigma=median)")));
+}
+
+TestOptions test_options(const Flags& flags) {
+    return {.permutations = flags.whole("permutations").value_or(TestOptions().permutations)};
+}
+
+Input read_tested(const Flags& flags, const std::string& operand, const Kernel& kernel) {
+    Input input =
+        read_training(flags, flags.required(operand), kernel, TargetKind::none, operand == "A");
+    input.show(flags);
+    return input;
+}
+
+Gram gram_of(const Flags& flags, const Kernel& kernel, const Input& input) {
+    return {
+        arranged_kernel(flags, input.usual_kernel.value_or(kernel), input.samples, input.encoder),
+        input.samples, flags.control()};
+}
+
+/// Adds the rows of `table`, whose columns are at `places`, with numbers in one spelling.
+void append_rows(const TableData& table, const Indices& places, const std::vector<Role>& roles,
+                 std::vector<std::vector<std::string>>& rows) {
+    const std::size_t first = rows.size();
+    rows.resize(first + table.size(), std::vector<std::string>(roles.size()));
+    for (std::size_t j = 0; j < roles.size(); ++j) {
+        const std::vector<double> numbers =
+            roles[j] == Role::number ? table.numbers(places[j]) : std::vector<double>();
+        for (Index row = 0; row < table.size() && roles[j] >= Role::number; ++row) {
+            rows[first + row][j] = numbers.empty() ? std::string(table.at(row, places[j]))
+                                                   : fmt::format("{}", numbers[row]);
+        }
+    }
+}
+
+/// Two tables become one before anything is taken from the data, such as a median or the
+/// categories. The second's columns are matched to the first's as a model's would be.
+Input pooled_tables(const Input& first, const TableData& second) {
+    const TableData& own = impl(*first.table);
+    const std::vector<Role>& roles = first.encoder->roles();
+    std::vector<std::vector<std::string>> rows;
+    append_rows(own, sequence(own.width()), roles, rows);
+    append_rows(second, first.encoder->locate(second), roles, rows);
+    const Table both(own.names, rows);
+    const Encoder encoder(impl(both), roles, sequence(both.size()));
+    return {.samples = encoder.encode(impl(both), sequence(own.width()), nullptr),
+            .encoder = encoder};
+}
+
+Status report_test(const Flags& flags, Report report, const PermutationTest& test) {
+    report.add("permutations", test_options(flags).permutations);
+    report.add("statistic", test.statistic);
+    report.add("p_value", test.p_value);
+    report.print(flags);
+    return success;
+}
+
+Status run_mmd(const Flags& flags) {
+    const Kernel kernel = test_kernel(flags, "kernel");
+    const Input first = read_tested(flags, "A", kernel);
+    const DataSource source(flags, flags.required("B"), kernel);
+    Input pooled = first;
+    if (first.encoder && source.is_table()) {
+        const Table second =
+            source.read_table(first.encoder->names({Role::number, Role::category, Role::text}));
+        std::ranges::for_each(impl(second).warnings,
+                              [&](const std::string& warning) { warn(flags, warning); });
+        pooled = pooled_tables(first, impl(second));
+    } else {
+        pooled.samples = Samples::stack({first.samples, read_tested(flags, "B", kernel).samples});
+    }
+    const Gram gram = gram_of(flags, kernel, pooled);
+    Report report;
+    report.add("kernel", short_text(gram.kernel()));
+    report.add("samples", Indices{first.samples.size(), gram.size() - first.samples.size()});
+    return report_test(
+        flags, report,
+        mmd(gram, first.samples.size(), test_options(flags), Watch(flags).control()));
+}
+
+Status run_hsic(const Flags& flags) {
+    const Kernel kernel = test_kernel(flags, "kernel");
+    const Kernel other = test_kernel(flags, "kernel2");
+    const Gram first = gram_of(flags, kernel, read_tested(flags, "A", kernel));
+    const Gram second = gram_of(flags, other, read_tested(flags, "B", other));
+    if (first.size() != second.size()) {
+        fail("{} has {} rows and {} has {}, but hsic pairs them row by row", flags.required("A"),
+             first.size(), flags.required("B"), second.size());
+    }
+    Report report;
+    report.add("kernel", short_text(first.kernel()));
+    report.add("kernel2", short_text(second.kernel()));
+    report.add("samples", first.size());
+    return report_test(flags, report,
+                       hsic(first, second, test_options(flags), Watch(flags).control()));
+}
+
+std::vector<Flag> test_flags() {
+    std::vector<Flag> reading = input_flags(true);
+    std::erase_if(reading,
+                  [](const Flag& flag) { return flag.name == std::string_view("targets"); });
+    reading.front().help = "a table's target, which is left out (default: none)";
+    return joined(
+        {{{"kernel", "KERNEL", "the kernel (default rbf(sigma=median)); 'mercer kernels' explains"},
+          {"permutations", "N", "how many the p-value rests on (default 999)"}},
+         reading});
+}
+
+} // namespace
+
+Command mmd_command() {
+    return {"mmd",
+            "Test whether two files' samples come from one distribution.",
+            {"A", "B"},
+            test_flags(),
+            run_mmd};
+}
+
+Command hsic_command() {
+    return {"hsic",
+            "Test whether two files, paired row by row, are independent.",
+            {"A", "B"},
+            joined({{{"kernel2", "KERNEL", "the kernel for B (default: as for A)"}}, test_flags()}),
+            run_hsic};
+}
+
+} // namespace mercer::cli
