@@ -108,6 +108,11 @@ def load(
     for kernel in kernels:
         functions = merged(functions, _names.explicit(kernel)._functions)
     model = _read(os.fspath(path), functions, allow_pickle)
+    if model.algorithm not in _estimators():
+        raise ValueError(
+            f"the file holds a {model.algorithm} model, for which Python has no estimator: "
+            "use it from C++ or the command"
+        )
     estimator = _estimators()[model.algorithm]()
     outputs = len(model.offsets())
     stored: dict[str, Any] = {

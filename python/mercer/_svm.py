@@ -263,3 +263,4 @@ class OneClassSVM(OutlierMixin, Machine):
     def _describe(self) -> None:
         super()._describe()
         self.offset_ = -self.intercept_
+        self.false_alarm_rate_ = self._model.false_alarm_rate()

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import numbers
 import warnings
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from sklearn.base import clone
+import numpy as np
+from sklearn.base import clone, is_classifier
+from sklearn.model_selection import check_cv
 
-from . import _inputs, _names
-from ._inputs import RandomState
+from . import _core, _inputs, _names
+from ._inputs import Array, RandomState
 
 __all__ = ["Candidate", "TuneResult", "tune"]
 
@@ -26,7 +29,12 @@ class Candidate:
 
 @dataclass(frozen=True)
 class TuneResult:
-    """``best_score`` flatters, since it was chosen; the mean of ``outer_scores`` does not."""
+    """``best_score`` flatters, since it was chosen; the mean of ``outer_scores`` does not.
+
+    The fields from ``out_of_fold_rows`` on come from the outer folds if there are any, and else
+    from the best candidate's. ``baseline`` is the score of always giving the commonest class or the
+    mean. The last two are for classifiers, with the sorted true classes as rows.
+    """
 
     best_estimator: Any
     best_params: dict[str, float]
@@ -34,6 +42,12 @@ class TuneResult:
     metric: str
     candidates: list[Candidate]
     outer_scores: list[float]
+    kernel_scores: list[float] = field(default_factory=list)
+    out_of_fold_rows: Array | None = None
+    out_of_fold_predictions: Array | None = None
+    baseline: float | None = None
+    confusion_matrix: Array | None = None
+    recalls: Array | None = None
 
 
 def _core_name(name: str) -> str:
@@ -58,15 +72,59 @@ def _python_name(name: str, estimator: Any) -> str:
     return short if short in estimator.get_params() else "kernel__" + name.replace(".", "__")
 
 
+def _contender(estimator: Any, has_grid: bool, metric: str | None, **changes: Any) -> Any:
+    """A copy of the estimator, ready to be searched."""
+    own = clone(estimator).set_params(**changes)
+    if isinstance(own.kernel, str) and own.kernel not in _names.NAMES:
+        own.kernel = _names.explicit(own.kernel)
+    if metric == "log_loss" and hasattr(own, "probability"):
+        own.probability = True
+    has_own_gamma = "gamma" in (getattr(own, "kernel_params", None) or {})
+    if (
+        not has_grid
+        and own.kernel in _names.NAMES
+        and getattr(own, "gamma", "scale") in (None, "auto")
+        and not has_own_gamma
+    ):
+        own.gamma = "scale"  # which the default grid varies
+    return own
+
+
+def _divide(folds: _core.Folds, cv: Any, X: Any, y: Any, groups: Any) -> None:
+    """``cv`` is a number of folds, a splitter, or pairs of training and validation rows."""
+    if isinstance(cv, numbers.Integral):
+        folds.folds = int(cv)
+    else:
+        for pair in check_cv(cv).split(X, y, groups):
+            rows = (np.arange(len(y))[np.asarray(side)] for side in pair)  # a side may be a mask
+            folds.add(*(np.sort(side).astype(np.int64) for side in rows))
+    if groups is not None and isinstance(cv, numbers.Integral):
+        folds.groups = np.unique(np.asarray(groups), return_inverse=True)[1].ravel().tolist()
+
+
+def _held_out(best: Any, found: tuple[Any, ...]) -> tuple[Any, ...]:
+    """The last fields of a TuneResult."""
+    if not found or not is_classifier(best):
+        return found[:3]
+    rows, labels, baseline, confusion, recalls = found
+    classes = best._seen[np.searchsorted(best._labels, labels)]
+    return rows, classes, baseline, np.array(confusion), np.array(recalls)
+
+
 def tune(
     estimator: Any,
     X: Any,
     y: Any,
     grid: Mapping[str, Iterable[float]] | None = None,
     *,
-    folds: int = 5,
+    folds: Any = 5,
+    cv: Any = None,
+    groups: Any = None,
+    group_duplicates: bool = False,
+    time_order: bool = False,
     repeats: int = 1,
     outer_folds: int | None = None,
+    kernels: Sequence[_names.KernelLike] = (),
     metric: str | None = None,
     sample_weight: Any = None,
     random_state: RandomState = None,
@@ -74,30 +132,33 @@ def tune(
     """Cross-validates a supervised estimator over a grid, and fits a copy with the best values.
 
     ``grid`` varies ``C``, ``nu``, ``epsilon``, ``alpha`` or the kernel's parameters, such as
-    ``gamma`` or ``kernel__gamma``; by default, the penalty and the kernel's width. ``metric`` is
-    accuracy, balanced_accuracy, auc, log_loss, rmse or r2. ``outer_folds`` adds nested
-    cross-validation.
-    """
-    best = clone(estimator)
-    if isinstance(best.kernel, str) and best.kernel not in _names.NAMES:
-        best.kernel = _names.explicit(best.kernel)
-    if metric == "log_loss" and hasattr(best, "probability"):
-        best.probability = True
-    has_own_gamma = "gamma" in (getattr(best, "kernel_params", None) or {})
-    if (
-        not grid
-        and best.kernel in _names.NAMES
-        and getattr(best, "gamma", "scale") in (None, "auto")
-        and not has_own_gamma
-    ):
-        best.gamma = "scale"  # which the default grid varies
-    axes = [_axis(name, values) for name, values in (grid or {}).items()]
-    control = _inputs.control(best.threads, best.memory, random_state, best.device)
-    model, metric_name, names, rows, winner, outer_scores, messages = best._problem(
-        X, y, sample_weight
-    ).tune(axes, folds, repeats, outer_folds, metric, control)
+    ``gamma`` or ``kernel__gamma``; by default, the penalty and the kernel's width. ``kernels`` are
+    each searched in place of the estimator's. ``metric`` is accuracy, balanced_accuracy, auc, f1,
+    average_precision, log_loss, rmse, mae or r2.
 
-    names = list(grid) if grid else [_python_name(name, best) for name in names]
+    ``folds``, or ``cv`` as scikit-learn calls it, is a number, a splitter, or pairs of training and
+    validation rows. Samples that share a value of ``groups`` are never split; a splitter is handed
+    them instead. With ``time_order``, each fold trains on what came before it. ``outer_folds`` adds
+    nested cross-validation.
+    """
+    changes = [
+        {"kernel": kernel} for kernel in ([kernels] if isinstance(kernels, str) else kernels)
+    ]
+    contenders = [_contender(estimator, bool(grid), metric, **own) for own in changes or [{}]]
+    first, *rivals = (own._problem(X, y, sample_weight) for own in contenders)
+    division = _core.Folds()
+    division.repeats, division.outer_folds = repeats, outer_folds
+    division.group_duplicates, division.time_order = group_duplicates, time_order
+    _divide(division, folds if cv is None else cv, X, y, groups)
+    axes = [_axis(name, values) for name, values in (grid or {}).items()]
+    best = contenders[0]
+    control = _inputs.control(best.threads, best.memory, random_state, best.device)
+    found = first.tune(rivals, axes, division, metric, control)
+    model, metric_name, names, rows, winner, outer_scores, messages = found[:7]
+    kernel_scores, best_kernel, held_out = found[7:]
+    best = contenders[best_kernel]
+    given = {_core_name(name): name for name in grid or {}}
+    names = [given.get(name) or _python_name(name, best) for name in names]
     candidates = [
         Candidate(dict(zip(names, values, strict=True)), *scores) for values, *scores in rows
     ]
@@ -114,4 +175,13 @@ def tune(
     best._warn()
     for message in messages:
         warnings.warn(message, UserWarning, stacklevel=2)
-    return TuneResult(best, chosen.params, chosen.score, metric_name, candidates, outer_scores)
+    return TuneResult(
+        best,
+        chosen.params,
+        chosen.score,
+        metric_name,
+        candidates,
+        outer_scores,
+        kernel_scores,
+        *_held_out(best, held_out),
+    )

@@ -1,12 +1,13 @@
 """Kernels, and the rules that make kernels from kernels.
 
 A ``gamma`` of None becomes 1 / (features × the variance of all entries) of the training samples.
+A width of "median" spans the median distance between them.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -53,10 +54,15 @@ __all__ = [
 ]
 
 
+_Width = float | Literal["median"]
+
+
 def _call(name: str, operand: Kernel | None = None, **parameters: ArrayLike | None) -> Kernel:
     parts = [operand.text] if operand else []
     for key, value in parameters.items():
-        if value is not None:
+        if isinstance(value, str) and value == "median":
+            parts.append(f"{key}=median")
+        elif value is not None:
             parts.append(f"{key}={np.asarray(value, dtype=float).tolist()!r}")
     return Kernel(f"{name}({', '.join(parts)})", operand._functions if operand else None)
 
@@ -79,7 +85,7 @@ def polynomial(degree: int = 3, gamma: float = 1, coef0: float = 1) -> Kernel:
     return _call("polynomial", degree=degree, gamma=gamma, coef0=coef0)
 
 
-def rbf(gamma: float | None = None, *, sigma: float | None = None) -> Kernel:
+def rbf(gamma: _Width | None = None, *, sigma: _Width | None = None) -> Kernel:
     """exp(-gamma ‖x - z‖²), where gamma = 1 / (2 sigma²)."""
     return _call("rbf", gamma=gamma, sigma=sigma)
 
@@ -89,17 +95,17 @@ def sigmoid(gamma: float | None = None, coef0: float = 0) -> Kernel:
     return _call("sigmoid", gamma=gamma, coef0=coef0)
 
 
-def laplacian(gamma: float | None = None) -> Kernel:
+def laplacian(gamma: _Width | None = None) -> Kernel:
     """exp(-gamma ‖x - z‖₁)"""
     return _call("laplacian", gamma=gamma)
 
 
-def matern(nu: float = 1.5, length_scale: float = 1) -> Kernel:
+def matern(nu: float = 1.5, length_scale: _Width = 1) -> Kernel:
     """Matérn's kernel, for nu of 0.5, 1.5 or 2.5."""
     return _call("matern", nu=nu, length_scale=length_scale)
 
 
-def rational_quadratic(alpha: float = 1, length_scale: float = 1) -> Kernel:
+def rational_quadratic(alpha: float = 1, length_scale: _Width = 1) -> Kernel:
     """(1 + ‖x - z‖² / (2 alpha length_scale²))^-alpha"""
     return _call("rational_quadratic", alpha=alpha, length_scale=length_scale)
 
@@ -114,7 +120,7 @@ def cosine() -> Kernel:
     return _call("cosine")
 
 
-def chi2(gamma: float = 1) -> Kernel:
+def chi2(gamma: _Width = 1) -> Kernel:
     """exp(-gamma Σ (xⱼ - zⱼ)² / (xⱼ + zⱼ)), on values that are not negative."""
     return _call("chi2", gamma=gamma)
 

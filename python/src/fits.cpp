@@ -87,12 +87,29 @@ struct Request {
     detail::Problem problem;
 };
 
-nb::tuple search(const Request& problem,
-                 const std::vector<std::tuple<std::string, std::vector<double>>>& grid, Index folds,
-                 Index repeats, std::optional<Index> outer_folds, std::optional<std::string> metric,
-                 const Control& control) {
-    TuneOptions options{
-        .folds = folds, .repeats = repeats, .outer_folds = outer_folds, .weights = problem.weights};
+/// The held-out rows and their predictions, then the baseline, the confusion matrix and the
+/// recalls.
+nb::tuple held_out_of(const TuneResult& result) {
+    if (!result.held_out || !result.breakdown) {
+        return nb::tuple();
+    }
+    const Targets& values = result.held_out->values;
+    const auto* const labels = std::get_if<Labels>(&values);
+    return nb::make_tuple(to_numpy(result.held_out->rows),
+                          labels != nullptr ? to_numpy(labels->values())
+                                            : to_numpy(std::get<std::vector<double>>(values)),
+                          result.breakdown->baseline, result.breakdown->confusion,
+                          result.breakdown->recalls);
+}
+
+/// The kernels of `rivals` compete with that of `problem`.
+nb::tuple search(const Request& problem, const std::vector<const Request*>& rivals,
+                 const std::vector<std::tuple<std::string, std::vector<double>>>& grid,
+                 TuneOptions options, std::optional<std::string> metric, const Control& control) {
+    options.weights = problem.weights;
+    for (const Request* rival : rivals) {
+        options.rivals.push_back(rival->kernels.at(0));
+    }
     for (const auto& [name, values] : grid) {
         options.grid.push_back({name, values});
     }
@@ -117,7 +134,8 @@ nb::tuple search(const Request& problem,
         candidates.append(nb::make_tuple(candidate.values, candidate.score, candidate.fold_scores));
     }
     return nb::make_tuple(result.model, to_string(result.metric), names, candidates, result.best,
-                          result.outer_scores, result.warnings);
+                          result.outer_scores, result.warnings, result.kernel_scores,
+                          result.best_kernel, held_out_of(result));
 }
 
 nb::tuple check_kernel(const Kernel& kernel, const Samples& x, const Control& control) {
@@ -158,8 +176,20 @@ void bind_fits(nb::module_& module) {
              [](Request& self, const Control& control) {
                  return released(control, [&](const Control& own) { return self.fit(own); });
              })
-        .def("tune", search, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(),
-             nb::arg());
+        .def("tune", search, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+
+    nb::class_<TuneOptions>(module, "Folds")
+        .def(nb::init<>())
+        .def_rw("folds", &TuneOptions::folds)
+        .def_rw("repeats", &TuneOptions::repeats)
+        .def_rw("outer_folds", &TuneOptions::outer_folds, nb::arg("value").none())
+        .def_rw("groups", &TuneOptions::groups)
+        .def_rw("group_duplicates", &TuneOptions::group_duplicates)
+        .def_rw("time_order", &TuneOptions::time_order)
+        .def("add",
+             [](TuneOptions& self, const List<Index>& training, const List<Index>& validation) {
+                 self.given_folds.push_back({copy_of(training), copy_of(validation)});
+             });
     module.def("check_mercer", check_kernel);
     module.def("hsic", [](const Kernel& k, const Samples& x, const Kernel& l, const Samples& y,
                           Index permutations, const Control& control) {

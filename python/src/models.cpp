@@ -170,6 +170,17 @@ void bind_models(nb::module_& module) {
         .def("explained_variance_ratios",
              array_from<PcaModel, &PcaModel::explained_variance_ratios>)
         .def("cluster_labels", array_from<KMeansModel, &KMeansModel::labels>)
+        .def("spectral_labels", array_from<KernelSpectralModel, &KernelSpectralModel::labels>)
+        .def("spectral_eigenvalues",
+             array_from<KernelSpectralModel, &KernelSpectralModel::eigenvalues>)
+        .def("false_alarm_rate",
+             [](const Model& self) { return OneClassModel(self).false_alarm_rate(); })
+        .def("distances",
+             [](const Model& self, const Samples& x, const Control& control) {
+                 return applied(self, x, control, [&](const Control& own) {
+                     return KMeansModel(self).distances(x, own);
+                 });
+             })
         .def("training_correlations",
              [](const Model& self) { return to_numpy(CcaModel(self).correlations()); })
         .def("held_out_correlations", array_from<CcaModel, &CcaModel::held_out_correlations>)
