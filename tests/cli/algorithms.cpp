@@ -28,7 +28,7 @@ BOOST_AUTO_TEST_CASE(each_trains_predicts_and_plots) {
              {"svc --ignore y --probability", "prediction,probability_above,probability_below\n",
               "margin"},
              {"nu-svc --nu 0.3", "prediction\n", "A projection of 3 features"},
-             {"svc --rank 50 --basis fourier", "prediction\n", "boundary"},
+             {"svc --ignore y --rank 50 --basis fourier", "prediction\n", "boundary"},
              {"svr --ignore b,side --epsilon 0.05", "prediction\n", "tube"},
              {"nu-svr --ignore side --nu 0.3", "prediction\n", "a perfect prediction"},
              {"ridge --ignore side --lambda-path 1e-4:1:5", "prediction\n", "predicted"},
@@ -40,6 +40,7 @@ BOOST_AUTO_TEST_CASE(each_trains_predicts_and_plots) {
              {"pca --target side --components 3", "component_1,component_2,component_3\n",
               "of the variance"},
              {"kmeans --clusters 3 --restarts 2 --rank 20", "prediction\n", "cluster 2"},
+             {"spectral --clusters 3", "prediction\n", "cluster 2"},
              {"cca --ignore y,side --with d --kernel2 laplacian", "component_1,component_2\n",
               "component 2"},
              {"ica --ignore y,side --restarts 1", "component_1,component_2\n", "source 2"}}) {

@@ -32,6 +32,7 @@ EXPECTED_FAILURES[mercer.GaussianProcess] = dict.fromkeys(WEIGHTS, "a weight is 
         mercer.KernelRidge(),
         mercer.GaussianProcessRegressor(),
         mercer.KernelPCA(),
+        mercer.KernelSpectralClustering(),
         mercer.KernelCCA(n_components=1),
         mercer.KernelICA(n_components=2, n_init=1),
         mercer.Nystroem(),

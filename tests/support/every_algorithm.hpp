@@ -10,8 +10,8 @@ struct Fitter {
     std::function<Model(const Gram&, const std::vector<Label>&, const Control&)> fit;
 };
 
-/// All but ICA, which takes no Gram. `slack` multiplies the tolerances; from 100, the SVMs may use
-/// float.
+/// All but ICA, which takes no Gram, and spectral clustering, which takes no negative entries.
+/// `slack` multiplies the tolerances; from 100, the SVMs may use float.
 inline std::vector<Fitter> every_algorithm(double slack = 1) {
     using Y = const std::vector<Label>&;
     const auto reals = [](Y y) { return std::vector<double>(y.begin(), y.end()); };
