@@ -1,15 +1,12 @@
 #include "graph_patterns.hpp"
+#include "pattern_numbers.hpp"
 
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/structured.hpp>
 #include <mercer/detail/vectors.hpp>
 
-#include <unordered_map>
-
 namespace mercer::detail {
 namespace {
-
-using PatternColumns = std::unordered_map<Pattern, Index, Pattern::Hash>;
 
 /// The graphs whose patterns are held at a time.
 constexpr Index graph_batch = 256;
@@ -40,20 +37,31 @@ void for_each_graph(const Samples& samples, const Run& run, const Make& make, co
     }
 }
 
+/// Calls `visit(pattern, count)` for each, once `numbers` has had time to fetch it.
+template <typename Visit>
+void for_each_pattern(const PatternCounts& counts, const PatternNumbers& numbers,
+                      const Visit& visit) {
+    constexpr std::size_t lead = 16;
+    for (std::size_t k = 0; k < counts.size() + lead; ++k) {
+        if (k < counts.size()) {
+            numbers.prefetch(counts[k].first);
+        }
+        if (k >= lead) {
+            visit(counts[k - lead].first, counts[k - lead].second);
+        }
+    }
+}
+
 /// Rising columns, each with its count.
 std::vector<std::pair<Index, double>> to_columns(const PatternCounts& counts,
-                                                 const PatternColumns& known) {
-    PatternColumns unknown;
+                                                 const PatternNumbers& known) {
+    PatternNumbers unknown;
     std::vector<std::pair<Index, double>> entries;
     entries.reserve(counts.size());
-    for (const auto& [pattern, count] : counts) {
-        const auto found = known.find(pattern);
-        entries.emplace_back(
-            found != known.end()
-                ? found->second
-                : unknown.try_emplace(pattern, known.size() + unknown.size()).first->second,
-            count);
-    }
+    for_each_pattern(counts, known, [&](Pattern pattern, double count) {
+        const Index column = known.find(pattern);
+        entries.emplace_back(column >= 0 ? column : known.size() + unknown.add(pattern), count);
+    });
     std::ranges::sort(entries, {}, &std::pair<Index, double>::first);
     for (std::size_t k = 1; k < entries.size(); ++k) {
         if (entries[k].first == entries[k - 1].first) {
@@ -69,17 +77,15 @@ std::vector<std::pair<Index, double>> to_columns(const PatternCounts& counts,
 Builder counted_patterns(const Builder& x, std::string_view kernel, const std::string& key,
                          Index largest, const PatternFinder& find) {
     require_graphs(x.samples(), kernel, largest);
-    const auto known = std::make_shared<PatternColumns>();
+    const auto known = std::make_shared<PatternNumbers>();
     for_each_graph(
         x.samples(), x.run(), [&](const AdjacencyLists& graph) { return find(graph, x.run()); },
         [&](const PatternCounts& counts) {
-            for (const auto& entry : counts) {
-                known->try_emplace(entry.first, known->size());
-            }
+            for_each_pattern(counts, *known, [&](Pattern pattern, double) { known->add(pattern); });
         });
     return x.mapped(key, [=](const Samples& samples, const Run& run) {
         require_graphs(samples, kernel, largest);
-        SparseBuilder result(std::max<Index>(std::ssize(*known), 1));
+        SparseBuilder result(std::max<Index>(known->size(), 1));
         for_each_graph(
             samples, run,
             [&](const AdjacencyLists& graph) { return to_columns(find(graph, run), *known); },

@@ -28,10 +28,6 @@ struct Pattern {
         return Pattern{static_cast<std::uint64_t>(label)}.scrambled(0);
     }
 
-    struct Hash {
-        std::size_t operator()(Pattern pattern) const noexcept { return pattern.low; }
-    };
-
 private:
     /// The last step of SplitMix64.
     static std::uint64_t mixed(std::uint64_t x) {

@@ -1,9 +1,7 @@
-#include "graph_patterns.hpp"
+#include "pattern_numbers.hpp"
 #include "types.hpp"
 
 #include <mercer/kernels/structured.hpp>
-
-#include <unordered_map>
 
 namespace mercer {
 namespace detail {
@@ -18,7 +16,8 @@ PatternCounts count_paths(const AdjacencyLists& graph, const Run& run) {
     for (const Index label : graph.node_labels) {
         as_end.push_back(Pattern::of_label(label));
     }
-    std::unordered_map<Pattern, double, Pattern::Hash> counts;
+    PatternNumbers places;
+    PatternCounts counts;
     Indices distances(graph.nodes(), -1);
     Indices queue;
     for (Index start = 0; start < graph.nodes(); ++start) {
@@ -34,7 +33,12 @@ PatternCounts count_paths(const AdjacencyLists& graph, const Run& run) {
                 if (const Index other = graph.neighbours[k]; distances[other] < 0) {
                     distances[other] = distances[node] + 1;
                     queue.push_back(other);
-                    ++counts[(from + as_end[other]).scrambled(distances[other])];
+                    const Pattern path = (from + as_end[other]).scrambled(distances[other]);
+                    if (const Index place = places.add(path); place < std::ssize(counts)) {
+                        ++counts[place].second;
+                    } else {
+                        counts.emplace_back(path, 1);
+                    }
                 }
             }
         }
@@ -42,7 +46,7 @@ PatternCounts count_paths(const AdjacencyLists& graph, const Run& run) {
             distances[node] = -1;
         }
     }
-    return {counts.begin(), counts.end()};
+    return counts;
 }
 
 } // namespace

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "graph_patterns.hpp"
+
+namespace mercer::detail {
+
+/// Numbers patterns from 0, as they come. A pattern is its own hash, so its place in one flat table
+/// can be fetched ahead: a large set has millions of colours, and each would miss the cache.
+class PatternNumbers {
+public:
+    Index size() const { return size_; }
+
+    void prefetch(Pattern pattern) const { __builtin_prefetch(&slots_[home(pattern)]); }
+
+    /// −1 if it has none.
+    Index find(Pattern pattern) const { return slots_[place(pattern)].number; }
+
+    /// Gives it the next number, unless it has one.
+    Index add(Pattern pattern) {
+        Slot& slot = slots_[place(pattern)];
+        if (slot.number >= 0) {
+            return slot.number;
+        }
+        slot = {pattern, size_++};
+        if (3 * size_ > 2 * std::ssize(slots_)) {
+            for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+                if (old.number >= 0) {
+                    slots_[place(old.pattern)] = old;
+                }
+            }
+        }
+        return size_ - 1;
+    }
+
+private:
+    struct Slot {
+        Pattern pattern = {};
+        Index number = -1;
+    };
+
+    std::size_t home(Pattern pattern) const { return pattern.low & (slots_.size() - 1); }
+
+    /// The slot that holds it, or else the free one that would.
+    std::size_t place(Pattern pattern) const {
+        std::size_t at = home(pattern);
+        while (slots_[at].number >= 0 && slots_[at].pattern != pattern) {
+            at = (at + 1) & (slots_.size() - 1);
+        }
+        return at;
+    }
+
+    std::vector<Slot> slots_ = std::vector<Slot>(128); ///< A power of two of them.
+    Index size_ = 0;
+};
+
+} // namespace mercer::detail
