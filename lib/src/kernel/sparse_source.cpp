@@ -23,6 +23,19 @@ struct Workspace {
 
 thread_local Workspace workspace;
 
+/// Whether over half of the `width` features are among `columns`, as for counts of a graph's
+/// patterns. Renumbering them would then save little.
+bool is_mostly_used(const std::vector<std::int32_t>& columns, Index width) {
+    if (2 * std::ssize(columns) <= width) {
+        return false;
+    }
+    std::vector<bool> is_used(width);
+    for (const std::int32_t column : columns) {
+        is_used[column] = true;
+    }
+    return 2 * std::count(is_used.begin(), is_used.end(), true) > width;
+}
+
 class SparseSource final : public VectorSource {
 public:
     SparseSource(const Vectors& reference, Wanted wanted)
@@ -43,7 +56,10 @@ public:
             nonzeros += terms;
         }
         mean_terms_ = divide_up(nonzeros, std::max<Index>(reference.size(), 1));
-        if (renumbers_) {
+        renumbers_ = renumbers_ && !is_mostly_used(used_, width_);
+        if (!renumbers_) {
+            used_ = std::vector<std::int32_t>();
+        } else {
             std::ranges::sort(used_);
             used_.erase(std::unique(used_.begin(), used_.end()), used_.end());
             used_.shrink_to_fit();
