@@ -41,7 +41,16 @@ static void fill_tiles(const Tiler& a, IndexSpan of_a, const Tiler& b, IndexSpan
             for (Index piece = 0; piece < columns.pieces() && first + columns.first(piece) < end;
                  ++piece) {
                 run.check();
-                use_tile(rows, row_piece, *pack, columns, piece, *columns.pack(piece), keep);
+                const Index start = first + columns.first(piece);
+                if (traits.cycles > 1000 && start + columns.count(piece) > end) {
+                    // Entries past the diagonal would cost more than a pack without them.
+                    const Strip edge(a, {of_a.begin() + start, of_a.begin() + end}, Side::columns,
+                                     Precision::f64);
+                    use_tile(rows, row_piece, *pack, edge, 0, *edge.pack(0),
+                             [&](const Tile& tile) { store(tile, start); });
+                } else {
+                    use_tile(rows, row_piece, *pack, columns, piece, *columns.pack(piece), keep);
+                }
             }
         });
     }
@@ -91,9 +100,11 @@ arma::mat matrix(const GramNode& gram, const Run& run) {
     fill_upper(gram, result, run);
     constexpr Index band = 32;
     run.parallel(divide_up(n, band), static_cast<double>(band * n), [&](Index piece) {
-        for (Index i = piece * band; i < n; ++i) {
-            for (Index j = piece * band; j < std::min(i, (piece + 1) * band); ++j) {
-                result.at(i, j) = result.at(j, i);
+        for (Index first = piece * band; first < n; first += band) {
+            for (Index j = piece * band; j < std::min(n, (piece + 1) * band); ++j) {
+                for (Index i = std::max(first, j + 1); i < std::min(n, first + band); ++i) {
+                    result.at(i, j) = result.at(j, i);
+                }
             }
         }
     });
