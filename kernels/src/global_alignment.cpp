@@ -93,7 +93,10 @@ void measure_growth(std::span<double> steps, Index width, Index band, const Run&
                 band > 0 ? 1 - static_cast<double>(i - j) / static_cast<double>(band) : 1;
             const double g = weight * gaussians[j - begin];
             const double up = ratio * above[j];
-            entry = g / (2 - g) * (up + steps[(j + 1) * width - 1] * (entry + corner));
+            const double local = g / (2 - g);
+            const double carried = local * steps[(j + 1) * width - 1];
+            entry = carried * entry +
+                    (local * up + carried * corner); // the least that waits for the last
             above[j] = entry > 1e-305 ? entry : 0;
             corner = up;
         }

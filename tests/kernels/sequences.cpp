@@ -76,12 +76,15 @@ BOOST_AUTO_TEST_CASE(global_alignment_conforms) {
         Signals train = signals(37);
         train[3] = random.normal(70, channels);
         const Signals test = signals(3);
-        const arma::mat dense = alignments(train, train, 2.5, band);
-        const arma::mat cross = alignments(test, train, 2.5, band);
-        for_each_target([&, band = band] {
-            check_kernel(global_alignment({.sigma = 2.5, .band = band}), Samples::series(train),
-                         dense, Samples::series(test), cross);
-        });
+        for (const double sigma :
+             {0.7, 2.5, 8.0, 30.0}) { // each takes its exponentials another way
+            const arma::mat dense = alignments(train, train, sigma, band);
+            const arma::mat cross = alignments(test, train, sigma, band);
+            for_each_target([&, band = band] {
+                check_kernel(global_alignment({.sigma = sigma, .band = band}),
+                             Samples::series(train), dense, Samples::series(test), cross);
+            });
+        }
     }
 }
 
