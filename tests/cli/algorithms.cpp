@@ -28,7 +28,7 @@ BOOST_AUTO_TEST_CASE(each_trains_predicts_and_plots) {
              {"svc --ignore y --probability", "prediction,probability_above,probability_below\n",
               "margin"},
              {"nu-svc --nu 0.3", "prediction\n", "A projection of 3 features"},
-             {"svc --ignore y --rank 50 --basis fourier", "prediction\n", "boundary"},
+             {"svc --ignore b --rank 50 --basis fourier", "prediction\n", "boundary"},
              {"svr --ignore b,side --epsilon 0.05", "prediction\n", "tube"},
              {"nu-svr --ignore side --nu 0.3", "prediction\n", "a perfect prediction"},
              {"ridge --ignore side --lambda-path 1e-4:1:5", "prediction\n", "predicted"},
