@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 from sklearn import metrics, model_selection, svm
 from sklearn.cluster import KMeans, SpectralClustering
 from sklearn.datasets import make_blobs, make_circles, make_classification, make_friedman1
-from sklearn.dummy import DummyClassifier
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.kernel_ridge import KernelRidge
 
 import mercer
@@ -50,6 +50,14 @@ def test_time_order_is_a_time_series_split_and_mae_is_the_mean_error():
         scoring="neg_mean_absolute_error",
     )
     assert found.candidates[0].fold_scores == pytest.approx(-expected, rel=1e-4)
+    blind = model_selection.cross_val_score(
+        DummyRegressor(),
+        x,
+        t,
+        cv=model_selection.TimeSeriesSplit(5),
+        scoring="neg_mean_absolute_error",
+    )
+    assert found.baseline == pytest.approx(-blind.mean())
 
 
 def test_out_of_fold_predictions_and_their_breakdown():

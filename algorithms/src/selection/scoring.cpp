@@ -223,24 +223,39 @@ double Scorer::score(const arma::mat& outcomes, IndexSpan rows) const {
     return scores.empty() ? 0 : arma::mean(arma::vec(scores));
 }
 
+arma::mat Scorer::blind_outcomes(const Fold& fold) const {
+    arma::mat outcomes(outcome_size(), fold.validation.size(),
+                       arma::fill::zeros); // all margins tie
+    if (fold.training.empty()) {
+        return outcomes;
+    }
+    if (const auto* values = std::get_if<std::vector<double>>(&targets_)) {
+        return outcomes.fill(arma::mean(arma::vec(gather(*values, fold.training))));
+    }
+    arma::vec counts(labels_.size(), arma::fill::zeros);
+    for (const Index row : fold.training) {
+        ++counts[classes_[row]];
+    }
+    outcomes.row(0).fill(static_cast<double>(counts.index_max()));
+    if (metric_ == Metric::log_loss) {
+        const arma::vec shares = arma::clamp(arma::normalise(counts, 1), 1e-15, 1);
+        outcomes.row(1) = -arma::log(shares(to_uvec(gather(classes_, fold.validation)))).t();
+    }
+    return outcomes;
+}
+
 double Scorer::baseline() const {
     const Indices rows = sequence(size_of(targets_));
-    arma::mat outcomes(1, rows.size());
-    if (const auto* values = std::get_if<std::vector<double>>(&targets_);
-        values != nullptr || rows.empty()) {
-        return score(outcomes.fill(rows.empty() ? 0 : arma::mean(arma::vec(*values))), rows);
+    return metric_ == Metric::auc ? 0.5 : score(blind_outcomes({rows, rows}), rows);
+}
+
+double baseline_on_folds(const Scorer& scorer, Metric metric, const std::vector<Fold>& folds,
+                         Index repeats, const Run& run) {
+    FoldScores scores(scorer, metric, folds, repeats, 1, run);
+    for (Index k = 0; k < std::ssize(folds); ++k) {
+        scores.record(k, 0, scorer.blind_outcomes(folds[k]));
     }
-    arma::vec shares(labels_.size(), arma::fill::zeros);
-    for (const Index own : classes_) {
-        shares[own] += 1 / static_cast<double>(rows.size());
-    }
-    if (ranks()) { // all the samples tie
-        return metric_ == Metric::auc ? 0.5 : shares.n_elem == 2 ? shares[1] : arma::mean(shares);
-    }
-    if (metric_ == Metric::log_loss) {
-        return -arma::dot(shares, arma::log(shares));
-    }
-    return score(outcomes.fill(static_cast<double>(shares.index_max())), rows);
+    return arma::mean(scores.finish().col(0));
 }
 
 Targets Scorer::to_targets(const arma::vec& predictions) const {
@@ -278,14 +293,18 @@ FoldScores::FoldScores(const Scorer& scorer, Metric metric, const std::vector<Fo
 void FoldScores::record(Index fold, Index candidate, const Model& model, const Samples& x,
                         const Control& control) {
     const Indices& rows = folds_[fold].validation;
-    const arma::mat own = scorer_.outcomes(model, x.subset(rows), rows, control);
+    record(fold, candidate, scorer_.outcomes(model, x.subset(rows), rows, control));
+}
+
+void FoldScores::record(Index fold, Index candidate, const arma::mat& outcomes) {
+    const Indices& rows = folds_[fold].validation;
     if (starts_[fold] < rows_of(predictions_)) {
-        predictions_(starts_[fold], candidate, arma::size(rows.size(), 1)) = own.row(0).t();
+        predictions_(starts_[fold], candidate, arma::size(rows.size(), 1)) = outcomes.row(0).t();
     }
     if (outcomes_.is_empty()) {
-        scores_(fold, candidate) = scorer_.score(own, rows);
+        scores_(fold, candidate) = scorer_.score(outcomes, rows);
     } else {
-        outcomes_(0, candidate * starts_.back() + starts_[fold], arma::size(own)) = own;
+        outcomes_(0, candidate * starts_.back() + starts_[fold], arma::size(outcomes)) = outcomes;
     }
 }
 

@@ -24,6 +24,10 @@ public:
 
     double score(const arma::mat& outcomes, IndexSpan rows) const;
 
+    /// The outcomes at a fold's validation rows of a model that ignores the features: it gives the
+    /// training rows' commonest class, their classes' shares, or their mean.
+    arma::mat blind_outcomes(const Fold& fold) const;
+
     /// `ScoreBreakdown::baseline`, on all the targets.
     double baseline() const;
 
@@ -57,6 +61,8 @@ public:
     void record_failure(Index fold, Index candidate) {
         scores_(fold, candidate) = arma::datum::nan;
     }
+    void record(Index fold, Index candidate, const arma::mat& outcomes);
+
     /// One column for each candidate, from what all the processes recorded.
     arma::mat finish(const Peers& peers = *Peers::alone());
 
@@ -74,5 +80,9 @@ private:
     arma::mat outcomes_;    ///< Candidate by candidate, if they are pooled.
     arma::mat predictions_; ///< A column for each candidate.
 };
+
+/// The mean over the folds of the score of `Scorer::blind_outcomes`.
+double baseline_on_folds(const Scorer& scorer, Metric metric, const std::vector<Fold>& folds,
+                         Index repeats, const Run& run);
 
 } // namespace mercer::detail

@@ -1,5 +1,5 @@
 #include "selection/cautions.hpp"
-#include "selection/scoring.hpp"
+#include "selection/study.hpp"
 #include "supervision.hpp"
 
 #include <mercer/detail/algorithm.hpp>
@@ -7,8 +7,6 @@
 #include <mercer/detail/learners.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/shared_quantities.hpp>
-
-#include <atomic>
 #include <mercer/detail/storage.hpp>
 
 namespace mercer {
@@ -21,86 +19,6 @@ constexpr double most_candidates = 100'000;
 bool is_better(Metric metric, double score, double other) {
     return (is_lower_better(metric) ? other - score : score - other) > 1e-12 * std::abs(score);
 }
-
-/// What every search of one call shares.
-struct Study {
-    const Peers& peers;
-    Supervised learner;
-    Encoded given;
-    const Targets& targets;
-    const TuneOptions& options;
-    Metric metric;
-    const Control& control;
-    Run run;
-    Scorer scorer = {targets, metric};
-    std::atomic<Index> unconverged = 0;
-    std::mutex failing = {};
-    std::string failure = {}; ///< The first.
-
-    Indices groups = options.groups;
-
-    /// Kernel 0 is the first, and the others are its rivals.
-    Encoded encode(IndexSpan rows, Index kernel) const {
-        Encoded own = options.encode ? options.encode(rows) : given;
-        if (kernel > 0) {
-            own.kernel = (own.rivals.empty() ? options.rivals : own.rivals).at(kernel - 1);
-        }
-        return own;
-    }
-
-    /// The grid without the axes that only other kernels have.
-    std::vector<Axis> grid_for(const Kernel& kernel) const {
-        std::vector<Axis> grid = options.grid;
-        std::erase_if(grid, [&](const Axis& axis) {
-            const auto has_it = [&](const Kernel& own) { return has_parameter(own, axis.name); };
-            return !has_option(learner, axis.name) && !has_it(kernel) &&
-                   (has_it(given.kernel) || std::ranges::any_of(options.rivals, has_it));
-        });
-        return grid;
-    }
-    Gram transform(const Gram& gram, const Control& own) const {
-        return options.transform ? options.transform(gram, own) : gram;
-    }
-    /// Whether each fit has a kernel of its own.
-    bool learns() const { return options.learn || algorithm_of(learner).learns_kernel; }
-    std::vector<double> weights(IndexSpan rows) const {
-        return options.weights.empty() ? options.weights : gather(options.weights, rows);
-    }
-    /// Of some rows, numbered as among all.
-    std::vector<Fold> folds_of(const Indices& rows, FoldOptions wanted,
-                               Reservation& reserved) const {
-        const double count = options.given_folds.empty()
-                                 ? static_cast<double>(std::min(wanted.folds, std::ssize(rows))) *
-                                       static_cast<double>(std::min<Index>(wanted.repeats, 1000))
-                                 : static_cast<double>(options.given_folds.size());
-        reserved = run.reserve(8 * static_cast<double>(rows.size()) * std::max(count + 8, 0.0),
-                               "listing the folds");
-        wanted.groups = groups.empty() ? groups : gather(groups, rows);
-        wanted.time_order = options.time_order;
-        for (const Fold& fold : options.given_folds) {
-            wanted.given_folds.push_back(
-                {places_among(rows, fold.training), places_among(rows, fold.validation)});
-        }
-        std::vector<Fold> folds = make_folds(subset_of(targets, rows), wanted, control);
-        for (Fold& fold : folds) {
-            fold = {gather(rows, fold.training), gather(rows, fold.validation)};
-        }
-        return folds;
-    }
-
-    /// Those of `some` that are among the rising `rows`, as positions there.
-    Indices places_among(const Indices& rows, const Indices& some) const {
-        require_positions(some, size_of(targets));
-        Indices places;
-        for (const Index row : some) {
-            if (const auto at = std::ranges::lower_bound(rows, row);
-                at != rows.end() && *at == row) {
-                places.push_back(at - rows.begin());
-            }
-        }
-        return places;
-    }
-};
 
 /// A fold may lack a rare class, whose weight would then be an error.
 void keep_present_classes(Supervised& learner, const Targets& targets) {
@@ -175,9 +93,14 @@ public:
                 .grid = grid_,
                 .candidates = candidates_,
                 .best = best_,
+                .warnings = study_.is_stratified() ? std::vector<std::string>()
+                                                   : absent_class_warnings(folds_, study_.targets),
                 .learned = std::move(learned),
                 .best_kernel = kernel_,
-                .held_out = scores_->predictions(best_)};
+                .held_out = scores_->predictions(best_),
+                .breakdown = ScoreBreakdown{
+                    .baseline = baseline_on_folds(study_.scorer, study_.metric, folds_,
+                                                  study_.options.repeats, study_.run)}};
     }
 
     const Samples& samples() const { return whole_.samples; }
@@ -413,7 +336,9 @@ private:
             }
         }
         if (!best) {
-            fail("no point of the grid could be fitted in every fold: {}", study_.failure);
+            fail("no point of the grid could be fitted in every fold; in one fold's training rows, "
+                 "{}",
+                 study_.failure);
         }
         best_ = *best;
     }
@@ -485,6 +410,7 @@ TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kerne
     study.groups = options.group_duplicates ? originals : options.groups;
     std::optional<HeldOutPredictions> held_out;
     std::vector<double> outer_scores;
+    std::optional<double> outer_baseline;
     if (options.outer_folds) {
         Reservation for_folds;
         const std::vector<Fold> folds =
@@ -498,16 +424,19 @@ TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kerne
         }
         outer_scores = to_vector(scores.finish());
         held_out = scores.predictions(0);
+        outer_baseline = baseline_on_folds(study.scorer, metric, folds, 1, study.run);
     }
     TuneResult result = search_kernels(study, playing, sequence(x.size())).first;
     if (held_out) {
         result.held_out = std::move(held_out);
     }
+    const double baseline = outer_baseline.value_or(std::exchange(result.breakdown, {})->baseline);
     if (result.held_out) {
         result.breakdown = ScoreBreakdown::of(subset_of(targets, result.held_out->rows),
                                               result.held_out->values, metric);
+        result.breakdown->baseline = baseline;
     }
-    result.warnings = edge_warnings(result);
+    std::ranges::copy(edge_warnings(result), std::back_inserter(result.warnings));
     if (const auto warning = duplicate_warning(originals, targets, playing, study.groups)) {
         result.warnings.push_back(*warning);
     }

@@ -16,17 +16,18 @@ using Learner = std::variant<Svc, NuSvc, Svr, NuSvr, KernelRidge, KernelLogistic
 
 /// The values to try for `c`, `nu`, `epsilon`, `lambda`, or a kernel parameter by its path.
 struct Axis {
-    std::string name;
-    std::vector<double> values;
+    std::string name;           ///< Such as `c` or `rbf.gamma`.
+    std::vector<double> values; ///< At least one.
 };
 
 /// Samples as they are encoded for one fit, and the kernel for them.
 struct Encoded {
-    Samples samples;
-    Kernel kernel;
+    Samples samples;                 ///< All of them, not just the training rows.
+    Kernel kernel;                   ///< In place of the one that `tune` was given.
     std::vector<Kernel> rivals = {}; ///< In place of those of the options, if there are any.
 };
 
+/// What `tune` searches, and how it scores.
 struct TuneOptions {
     detail::ByName by_name = {};
     /// Every combination is tried, up to 100,000. By default: C, ν or λ, and the kernel's length
@@ -36,8 +37,8 @@ struct TuneOptions {
     /// down with targets whose standard deviation is under about 0.18, since it would hold most of
     /// them.
     std::vector<std::string> fixed = {};
-    Index folds = 5;
-    Index repeats = 1;
+    Index folds = 5;   ///< How many parts the samples are divided into.
+    Index repeats = 1; ///< How often they are shuffled and divided.
     /// Also repeat the whole search within this many folds, for a score that it has not seen.
     std::optional<Index> outer_folds = {};
     /// By default accuracy for classes, and RMSE for quantities.
@@ -54,8 +55,8 @@ struct TuneOptions {
 
     /// As in FoldOptions. They hold for the outer folds too, but given folds cannot be nested.
     std::vector<Index> groups = {};
-    bool time_order = false;
-    std::vector<Fold> given_folds = {};
+    bool time_order = false;            ///< As in FoldOptions.
+    std::vector<Fold> given_folds = {}; ///< As in FoldOptions.
     /// Makes equal samples a group, so that none is validated on a copy of itself.
     bool group_duplicates = false;
 
@@ -63,6 +64,7 @@ struct TuneOptions {
     std::vector<Kernel> rivals = {};
 };
 
+/// One point of the grid, with its scores.
 struct Candidate {
     std::vector<double> values;      ///< One for each axis.
     std::vector<double> fold_scores; ///< As `cross_validate`'s; NaN if a fit failed.
@@ -71,27 +73,29 @@ struct Candidate {
 
 /// Each sample's prediction by a model that was not trained on it.
 struct HeldOutPredictions {
-    std::vector<Index> rows; ///< Rising. One that no fold validates is left out.
-    std::vector<Index> folds;
-    Targets values;
+    std::vector<Index> rows;  ///< Rising. One that no fold validates is left out.
+    std::vector<Index> folds; ///< For each row, the one that validated it, from 0.
+    Targets values;           ///< For each row, its prediction.
 };
 
+/// What `tune` found.
 struct TuneResult {
-    Model model; ///< The best candidate, fitted to all the samples.
-    Metric metric;
-    std::vector<Axis> grid;
-    std::vector<Candidate> candidates; ///< The last axis runs fastest.
-    Index best = 0;                    ///< The first of the best.
-    std::vector<double> outer_scores = {};
-    std::vector<std::string> warnings = {};
+    Model model;                               ///< The best candidate, fitted to all the samples.
+    Metric metric;                             ///< The one that was used.
+    std::vector<Axis> grid;                    ///< The axes that were searched.
+    std::vector<Candidate> candidates;         ///< The last axis runs fastest.
+    Index best = 0;                            ///< The first of the best.
+    std::vector<double> outer_scores = {};     ///< One for each outer fold, if there are any.
+    std::vector<std::string> warnings = {};    ///< What a user should be told, in sentences.
     std::optional<LearnedKernel> learned = {}; ///< For the last fit, if the options ask for it.
     /// The best score of the kernel and of each rival. The grid and candidates are the winner's.
     std::vector<double> kernel_scores = {};
-    Index best_kernel = 0;
+    Index best_kernel = 0; ///< Its position in `kernel_scores`.
     /// From the outer folds if there are any, and otherwise from the best candidate's first repeat.
     /// Nothing if keeping every candidate's would take over an eighth of the memory.
     std::optional<HeldOutPredictions> held_out = {};
-    std::optional<ScoreBreakdown> breakdown = {}; ///< Of those predictions.
+    /// Of those predictions. Its baseline is trained and scored fold by fold, as the model is.
+    std::optional<ScoreBreakdown> breakdown = {};
 };
 
 /// A grid search by cross-validation. Whatever depends on the data, such as scaling or a default γ,

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "selection/scoring.hpp"
+#include "supervision.hpp"
+
+#include <mercer/detail/algorithm.hpp>
+#include <mercer/detail/kernel_node.hpp>
+#include <mercer/detail/learners.hpp>
+#include <mercer/detail/require.hpp>
+
+#include <atomic>
+#include <mutex>
+
+namespace mercer::detail {
+
+/// What every search of one call shares.
+struct Study {
+    const Peers& peers;
+    Supervised learner;
+    Encoded given;
+    const Targets& targets;
+    const TuneOptions& options;
+    Metric metric;
+    const Control& control;
+    Run run;
+    Scorer scorer = {targets, metric};
+    std::atomic<Index> unconverged = 0;
+    std::mutex failing = {};
+    std::string failure = {}; ///< The first.
+
+    Indices groups = options.groups;
+
+    /// Kernel 0 is the first, and the others are its rivals.
+    Encoded encode(IndexSpan rows, Index kernel) const {
+        Encoded own = options.encode ? options.encode(rows) : given;
+        if (kernel > 0) {
+            own.kernel = (own.rivals.empty() ? options.rivals : own.rivals).at(kernel - 1);
+        }
+        return own;
+    }
+
+    /// The grid without the axes that only other kernels have.
+    std::vector<Axis> grid_for(const Kernel& kernel) const {
+        std::vector<Axis> grid = options.grid;
+        std::erase_if(grid, [&](const Axis& axis) {
+            const auto has_it = [&](const Kernel& own) { return has_parameter(own, axis.name); };
+            return !has_option(learner, axis.name) && !has_it(kernel) &&
+                   (has_it(given.kernel) || std::ranges::any_of(options.rivals, has_it));
+        });
+        return grid;
+    }
+    Gram transform(const Gram& gram, const Control& own) const {
+        return options.transform ? options.transform(gram, own) : gram;
+    }
+    /// Whether every fold gets its share of each class.
+    bool is_stratified() const {
+        return groups.empty() && !options.time_order && options.given_folds.empty();
+    }
+
+    /// Whether each fit has a kernel of its own.
+    bool learns() const { return options.learn || algorithm_of(learner).learns_kernel; }
+    std::vector<double> weights(IndexSpan rows) const {
+        return options.weights.empty() ? options.weights : gather(options.weights, rows);
+    }
+    /// Of some rows, numbered as among all.
+    std::vector<Fold> folds_of(const Indices& rows, FoldOptions wanted,
+                               Reservation& reserved) const {
+        const double count = options.given_folds.empty()
+                                 ? static_cast<double>(std::min(wanted.folds, std::ssize(rows))) *
+                                       static_cast<double>(std::min<Index>(wanted.repeats, 1000))
+                                 : static_cast<double>(options.given_folds.size());
+        reserved = run.reserve(8 * static_cast<double>(rows.size()) * std::max(count + 8, 0.0),
+                               "listing the folds");
+        wanted.groups = groups.empty() ? groups : gather(groups, rows);
+        wanted.time_order = options.time_order;
+        for (const Fold& fold : options.given_folds) {
+            wanted.given_folds.push_back(
+                {places_among(rows, fold.training), places_among(rows, fold.validation)});
+        }
+        std::vector<Fold> folds = make_folds(subset_of(targets, rows), wanted, control);
+        for (Fold& fold : folds) {
+            fold = {gather(rows, fold.training), gather(rows, fold.validation)};
+        }
+        return folds;
+    }
+
+    /// Those of `some` that are among the rising `rows`, as positions there.
+    Indices places_among(const Indices& rows, const Indices& some) const {
+        require_positions(some, size_of(targets));
+        Indices places;
+        for (const Index row : some) {
+            if (const auto at = std::ranges::lower_bound(rows, row);
+                at != rows.end() && *at == row) {
+                places.push_back(at - rows.begin());
+            }
+        }
+        return places;
+    }
+};
+
+} // namespace mercer::detail
