@@ -12,7 +12,10 @@ namespace {
 std::vector<std::string> row_keys(const Flags& flags, const std::string& flag, const Input& data) {
     std::vector<std::string> keys(data.samples.size());
     if (!data.table) {
-        const TargetColumns given = read_targets(flags.required(flag));
+        TargetColumns given = read_targets(flags.required(flag));
+        if (std::ssize(given.texts) == data.samples.size() + 1) { // the first word is a header
+            given.texts.erase(given.texts.begin());
+        }
         require_one_per_sample("values in the file for --" + flag, std::ssize(given.known_rows()),
                                data.samples.size());
         if (given.numbers.n_cols > 1) {

@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "inputs.hpp"
 #include "learning.hpp"
+#include "scores.hpp"
 
 #include <mercer/algorithms/cca.hpp>
 #include <mercer/detail/dense.hpp>
@@ -40,6 +41,9 @@ void add_weights(const Model& model, Report& report) {
     };
     Report by_name;
     Report::Grid grid;
+    if (algorithm_of(model).output == Output::classes) {
+        report.add("functions", decision_columns(model));
+    }
     for (arma::uword j = 0; j < weights.n_rows; ++j) {
         grid.rows.push_back({j < names.size() ? names[j] : fmt::format("feature_{}", j + 1)});
         by_name.add(grid.rows.back().front(), value_of(weights.row(j)));

@@ -51,15 +51,46 @@ void append_rows(const TableData& table, const Indices& places, const std::vecto
     }
 }
 
+/// Every column that is compared must be in both files.
+void require_same_columns(const TableData& first, const std::vector<Role>& roles,
+                          const TableData& second) {
+    const auto require = [](const TableData& from, Index j, const TableData& other,
+                            const ColumnIndex& index) {
+        if (!from.names[j].empty() && !index.find(from.names[j])) {
+            fail("the column {} is in {} but not in {}: put the file that has it first, and leave "
+                 "it out with --ignore",
+                 in_quotes(from.names[j]), from.file, other.file);
+        }
+    };
+    const ColumnIndex in_first(first);
+    const ColumnIndex in_second(second);
+    for (Index j = 0; j < first.width(); ++j) {
+        if (roles[j] >= Role::number) {
+            require(first, j, second, in_second);
+        }
+    }
+    for (Index j = 0; j < second.width(); ++j) {
+        require(second, j, first, in_first);
+    }
+}
+
 /// Two tables become one before anything is taken from the data, such as a median or the
 /// categories. The second's columns are matched to the first's as a model's would be.
-Input pooled_tables(const Input& first, const TableData& second) {
+Input pooled_tables(const Flags& flags, const Input& first, const TableData& second) {
     const TableData& own = impl(*first.table);
     const std::vector<Role>& roles = first.encoder->roles();
+    if (own.has_header && second.has_header) {
+        require_same_columns(own, roles, second);
+    }
     std::vector<std::vector<std::string>> rows;
     append_rows(own, sequence(own.width()), roles, rows);
     append_rows(second, first.encoder->locate(second), roles, rows);
     const Table both(own.names, rows);
+    for (Index j = 0; j < own.width() && own.width() <= 200; ++j) {
+        if (const auto warning = column_warning(impl(both), j, roles[j])) {
+            warn(flags, *warning);
+        }
+    }
     const Encoder encoder(impl(both), roles, sequence(both.size()));
     return {.samples = encoder.encode(impl(both), sequence(own.width()), nullptr),
             .encoder = encoder};
@@ -75,7 +106,11 @@ Status report_test(const Flags& flags, Report report, const PermutationTest& tes
 
 Status run_mmd(const Flags& flags) {
     const Kernel kernel = test_kernel(flags, "kernel");
-    const Input first = read_tested(flags, "A", kernel);
+    Input first = read_training(flags, flags.required("A"), kernel, TargetKind::none);
+    if (first.table) { // a column that is constant here may still differ from the other file's
+        first.warnings = impl(*first.table).warnings;
+    }
+    first.show(flags);
     const DataSource source(flags, flags.required("B"), kernel);
     Input pooled = first;
     if (first.encoder && source.is_table()) {
@@ -83,7 +118,7 @@ Status run_mmd(const Flags& flags) {
             source.read_table(first.encoder->names({Role::number, Role::category, Role::text}));
         std::ranges::for_each(impl(second).warnings,
                               [&](const std::string& warning) { warn(flags, warning); });
-        pooled = pooled_tables(first, impl(second));
+        pooled = pooled_tables(flags, first, impl(second));
     } else {
         pooled.samples = Samples::stack({first.samples, read_tested(flags, "B", kernel).samples});
     }
@@ -102,8 +137,9 @@ Status run_hsic(const Flags& flags) {
     const Gram first = gram_of(flags, kernel, read_tested(flags, "A", kernel));
     const Gram second = gram_of(flags, other, read_tested(flags, "B", other));
     if (first.size() != second.size()) {
-        fail("{} has {} rows and {} has {}, but hsic pairs them row by row", flags.required("A"),
-             first.size(), flags.required("B"), second.size());
+        fail("{} has {} rows and {} has {}, but hsic pairs them row by row; a header over a column "
+             "of words needs --header yes, and empty rows are left out",
+             flags.required("A"), first.size(), flags.required("B"), second.size());
     }
     Report report;
     report.add("kernel", short_text(first.kernel()));
@@ -138,7 +174,9 @@ Command hsic_command() {
     return {"hsic",
             "Test whether two files, paired row by row, are independent.",
             {"A", "B"},
-            joined({{{"kernel2", "KERNEL", "the kernel for B (default: as for A)"}}, test_flags()}),
+            joined({{{"kernel2", "KERNEL", "the kernel for B (default: as for A)"},
+                     {"ignore2", "COLUMNS", "columns of B to leave out; --ignore is for A"}},
+                    test_flags()}),
             run_hsic};
 }
 

@@ -28,31 +28,6 @@ Names numbered(std::string_view stem, Index count) {
     return names;
 }
 
-Names class_columns(std::string_view stem, const Model& model) {
-    Names names;
-    for (const Label label : model.classes()) {
-        names.push_back(fmt::format("{}{}", stem, model.label_name(label)));
-    }
-    return names;
-}
-
-Names decision_columns(const Model& model) {
-    const Names classes = class_columns("", model);
-    const Algorithm& algorithm = algorithm_of(model);
-    if (algorithm.output == Output::inliers ||
-        (!algorithm.is_one_against_one && model.expansion().outputs() > 1)) {
-        return model.expansion().outputs() > 1 ? class_columns("decision_", model)
-                                               : Names{"decision"};
-    }
-    Names names;
-    for (std::size_t a = 0; a < classes.size(); ++a) {
-        for (std::size_t b = a + 1; b < classes.size(); ++b) {
-            names.push_back(fmt::format("decision_{}_vs_{}", classes[b], classes[a]));
-        }
-    }
-    return names;
-}
-
 /// One column for each target.
 Names target_columns(const std::string& stem, const Input& data, Index count) {
     Names names = data.encoder ? data.encoder->names({Role::target}) : Names();

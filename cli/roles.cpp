@@ -41,6 +41,10 @@ std::vector<Role> choose_roles(const Flags& flags, const TableData& table, const
             roles[j] = role;
         }
     }
+    for (const Index j :
+         !is_main && flags.has("ignore2") ? table.select(flags.required("ignore2")) : Indices()) {
+        roles[j] = Role::ignored;
+    }
     for (Index j = table.width() - 1;
          j >= 0 && needs_target && with_role(roles, Role::target).empty(); --j) {
         roles[j] = roles[j] == Role::ignored || named.contains(j) ? roles[j] : Role::target;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 namespace mercer::cli {
+using namespace detail;
 
 Flag metric_flag(std::string_view remark) {
     return {
@@ -19,7 +20,7 @@ std::optional<Metric> chosen_metric(const Flags& flags) {
     if (!flags.has("metric")) {
         return {};
     }
-    return detail::metric_named(boost::replace_all_copy(flags.required("metric"), "-", "_"));
+    return metric_named(boost::replace_all_copy(flags.required("metric"), "-", "_"));
 }
 
 void add_breakdown(const ScoreBreakdown& breakdown, const std::vector<std::string>& names,
@@ -51,6 +52,31 @@ void add_breakdown(const ScoreBreakdown& breakdown, const std::vector<std::strin
     report.add("confusion_matrix", breakdown.confusion);
     report.add("recall", Report::Object{{recalls}, false});
     report.add(shows_counts ? "confusion_matrix" : "recall", grid);
+}
+
+std::vector<std::string> class_columns(std::string_view stem, const Model& model) {
+    std::vector<std::string> names;
+    for (const Label label : model.classes()) {
+        names.push_back(fmt::format("{}{}", stem, model.label_name(label)));
+    }
+    return names;
+}
+
+std::vector<std::string> decision_columns(const Model& model) {
+    const std::vector<std::string> classes = class_columns("", model);
+    const Algorithm& algorithm = algorithm_of(model);
+    if (algorithm.output == Output::inliers ||
+        (!algorithm.is_one_against_one && model.expansion().outputs() > 1)) {
+        return model.expansion().outputs() > 1 ? class_columns("decision_", model)
+                                               : std::vector<std::string>{"decision"};
+    }
+    std::vector<std::string> names;
+    for (std::size_t a = 0; a < classes.size(); ++a) {
+        for (std::size_t b = a + 1; b < classes.size(); ++b) {
+            names.push_back(fmt::format("decision_{}_vs_{}", classes[b], classes[a]));
+        }
+    }
+    return names;
 }
 
 } // namespace mercer::cli

@@ -16,4 +16,10 @@ std::optional<Metric> chosen_metric(const Flags& flags);
 void add_breakdown(const ScoreBreakdown& breakdown, const std::vector<std::string>& names,
                    Report& report);
 
+/// `stem` before each class's name.
+std::vector<std::string> class_columns(std::string_view stem, const Model& model);
+
+/// The names of a classifier's functions. `decision_b_vs_a` is above 0 for the class b.
+std::vector<std::string> decision_columns(const Model& model);
+
 } // namespace mercer::cli

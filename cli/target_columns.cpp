@@ -133,8 +133,8 @@ Targets TargetColumns::scored_by(const Model& model) const {
         fail("a model of {} predicts no targets, so it has no score", model.algorithm());
     }
     if (numbers.n_cols != 1 && (kind == TargetKind::quantities || texts.empty())) {
-        fail("a score needs one column of targets, but the data has {}; --target or --targets "
-             "names it",
+        fail("a score needs one column of targets, but the data has {}: keep the one that training "
+             "had, or give --target or --targets",
              numbers.n_cols);
     }
     return kind == TargetKind::classes ? Targets(labels_for(model)) : to_vector(numbers);

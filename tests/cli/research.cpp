@@ -57,6 +57,9 @@ BOOST_AUTO_TEST_CASE(groups_and_given_folds_keep_a_person_on_one_side) {
     BOOST_TEST(json(search + "--fold-column site --ignore person")["fold_scores"].size() == 4U);
     BOOST_TEST(json(search + "--time-order --ignore person,site")["best_score"].get<double>() <
                0.85);
+
+    json(search + "--groups site --folds 4 --target person --ignore label");
+    BOOST_TEST(contains(err, "which none of its training rows has"));
     expect_failure(search + "--groups site --ignore person", 1, "4 groups");
     expect_failure(search + "--fold-column site --folds 3", 2, "--fold-column sets the folds");
     expect_failure(search + "--groups nobody", 1, "nobody");
@@ -161,7 +164,9 @@ BOOST_AUTO_TEST_CASE(mmd_scales_both_files_alike_and_hsic_pairs_them) {
     BOOST_TEST(near(
         json("mercer hsic a s --ignore v --kernel linear --scale none")["statistic"].get<double>(),
         covariance * covariance, 1e-9));
-    expect_failure("mercer mmd a s", 1, "lacks columns");
+    expect_failure("mercer mmd a s", 1, "'u' is in a but not in s");
+    expect_failure("cut -d, -f1 a >u && mercer mmd u a", 1, "'v' is in a but not in u");
+    BOOST_TEST(json("mercer hsic a a --ignore u --ignore2 v")["p_value"] > 0.01);
     expect_failure("head -30 s >t && mercer hsic a t", 1, "row by row");
 }
 
