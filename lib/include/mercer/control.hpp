@@ -26,7 +26,7 @@ struct Control {
     /// throws DataError, with the size that it needs. By default, half of what the machine, its
     /// control groups and `ulimit -v` allow.
     std::optional<Index> memory = {};
-    std::uint64_t seed = 0;
+    std::uint64_t seed = 0; ///< Of everything that is drawn at random.
     /// Seconds after which the call stops.
     std::optional<double> time_limit = {};
     /// Called at most 20 times a second, from any thread but never from two at once. Returning

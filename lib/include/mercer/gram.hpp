@@ -27,10 +27,12 @@ public:
     /// and stopped.
     Gram(const Kernel& kernel, const Samples& samples, const Control& control);
 
+    /// The number of samples.
     Index size() const;
     /// The kernel, with every parameter resolved.
     const Kernel& kernel() const;
 
+    /// k(xᵢ, xᵢ) for each sample.
     arma::Col<double> diagonal(const Control& control = {}) const;
     /// The entries at the given rows and columns. Throws DataError if one is out of range.
     arma::Mat<double> block(std::span<const Index> rows, std::span<const Index> columns,
@@ -41,8 +43,7 @@ public:
     arma::Mat<double> multiply(const arma::Mat<double>& v, const Control& control = {}) const;
 
     /// Σᵢⱼ Wᵢⱼ·∂Kᵢⱼ/∂θ for each θ of `kernel().parameters()`, in one pass that stores no ∂K. It is
-    /// 0
-    /// for a parameter that is not continuous. K must be symmetric, but W need not be. Throws
+    /// 0 for a parameter that is not continuous. K must be symmetric, but W need not be. Throws
     /// DataError if the Gram is centred, repaired or of low rank.
     arma::Col<double> gradient(const arma::Mat<double>& w, const Control& control = {}) const;
     /// The same for W = U·Vᵀ, which is never formed. Both have `size()` rows.

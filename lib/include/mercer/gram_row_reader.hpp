@@ -12,7 +12,9 @@ public:
     /// The layout and the kept rows stay within the Control's memory. The rest of it holds for each
     /// call.
     explicit GramRowReader(const Gram& gram, const Control& control = {});
+    /// The other reader can then only be assigned to or destroyed.
     GramRowReader(GramRowReader&& other) noexcept;
+    /// Likewise.
     GramRowReader& operator=(GramRowReader&& other) noexcept;
     ~GramRowReader();
 

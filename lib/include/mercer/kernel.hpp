@@ -22,8 +22,8 @@ class Kernel final {
 public:
     /// A numeric parameter. One that depends on the data has no value until a Gram resolves it.
     struct Parameter {
-        std::string path;
-        std::optional<double> value;
+        std::string path;            ///< Such as `rbf.gamma`.
+        std::optional<double> value; ///< Nothing while it is left to the data.
     };
 
     /// The text form. `parse_kernel` reads it back exactly.

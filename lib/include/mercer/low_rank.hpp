@@ -8,6 +8,7 @@
 /// whose size does not depend on it. <mercer/kernels.hpp> has `random_fourier`.
 namespace mercer {
 
+/// How `nystroem` chooses the samples that stand for the rest.
 enum class Landmarks {
     pivoted, ///< Drawn in turns, with more where the kernel is least explained so far.
     uniform,
@@ -20,7 +21,7 @@ struct NystroemOptions {
     std::optional<Index> rank = {};
     /// Take only as many landmarks as bring `approximation_error` under this.
     std::optional<double> error = {};
-    Landmarks landmarks = Landmarks::pivoted;
+    Landmarks landmarks = Landmarks::pivoted; ///< How they are drawn.
     /// The samples to use as landmarks, instead of drawing them.
     std::vector<Index> rows = {};
 };

@@ -19,7 +19,7 @@ struct SampleSet;
 /// An undirected graph, whose nodes are numbered from 0. Labels are compared only for equality, and
 /// those that are left out are all 0.
 struct LabelledGraph {
-    Index nodes = 0;
+    Index nodes = 0; ///< How many there are.
     /// An edge may be listed once or in both directions.
     std::vector<std::pair<Index, Index>> edges = {};
     std::vector<Index> node_labels = {}; ///< One for each node, or none.
@@ -31,23 +31,26 @@ struct LabelledGraph {
 /// Those that keep 64 or more dense features, all 0 or 1, keep them as bits.
 class Samples final {
 public:
+    /// What each sample is. The factories below say more.
     enum class Kind { dense, sparse, strings, precomputed, objects, parts, graphs, series };
 
     /// One sample per row of `x`.
     static Samples rows(const arma::Mat<double>& x);
+    /// The same, as sparse samples.
     static Samples rows(const arma::SpMat<double>& x);
     /// One sample per column of `x`. Moving a dense `x` in copies nothing.
     static Samples columns(arma::Mat<double> x);
+    /// The same, as sparse samples.
     static Samples columns(const arma::SpMat<double>& x);
     /// `values` holds the samples one after another, `features` numbers each.
     static Samples dense(std::vector<double> values, Index features);
     /// As `dense`, without a copy. `values` must outlive the result and every Gram made from it.
     /// Models copy what they keep.
     static Samples borrow(std::span<const double> values, Index features);
-    /// As `dense` and `borrow`, for values that stay in single precision and so take half the
-    /// memory.
-    /// Every result is that of the same values as doubles.
+    /// As `dense`, for values that stay in single precision and so take half the memory. Every
+    /// result is that of the same values as doubles.
     static Samples dense_floats(std::vector<float> values, Index features);
+    /// As `dense_floats`, without a copy.
     static Samples borrow_floats(std::span<const float> values, Index features);
 
     /// Compressed sparse rows: sample i holds the entries from `starts[i]` up to `starts[i + 1]`,
@@ -87,7 +90,9 @@ public:
         }
     }
 
+    /// What each sample is.
     Kind kind() const;
+    /// The number of samples.
     Index size() const;
     /// The length of a dense, sparse or precomputed row; 0 for the other kinds.
     Index features() const;

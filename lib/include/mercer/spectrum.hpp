@@ -8,6 +8,7 @@
 /// Mercer's theorem at work: testing a kernel, expanding it, and repairing it.
 namespace mercer {
 
+/// What the samples show of a kernel.
 enum class Verdict {
     positive_definite,
     positive_semidefinite,
@@ -21,15 +22,16 @@ std::string_view to_string(Verdict verdict);
 
 /// Evidence against a kernel that can be verified with `Gram::block(rows, rows)`.
 struct Witness {
-    std::vector<Index> rows;
+    std::vector<Index> rows; ///< Positions among the Gram's samples.
     /// A unit vector a over `rows`; empty for an asymmetric pair.
     std::vector<double> coefficients;
     /// aᵀKa, which is negative; or, for a pair (i, j), Kᵢⱼ − Kⱼᵢ.
     double value = 0;
 };
 
+/// What `check_mercer` found.
 struct MercerReport {
-    Verdict verdict = Verdict::inconclusive;
+    Verdict verdict = Verdict::inconclusive; ///< On these samples.
     /// Whether the kernel is valid on all data. If not, a good verdict says only that these samples
     /// do not refute it.
     bool valid_by_construction = false;
@@ -37,13 +39,13 @@ struct MercerReport {
     bool satisfies_cauchy_schwarz = true;
     /// Of ½(K + Kᵀ). Without a decomposition they are estimates that lie inside the spectrum.
     double min_eigenvalue = 0;
-    double max_eigenvalue = 0;
+    double max_eigenvalue = 0; ///< Likewise.
     /// n·ε·‖K‖: eigenvalues up to this size count as 0.
     double tolerance = 0;
     /// These need the decomposition. The condition number is infinite below full rank.
     std::optional<Index> rank;
-    std::optional<double> condition_number;
-    std::vector<double> eigenvalues; ///< Falling.
+    std::optional<double> condition_number; ///< The largest eigenvalue over the least.
+    std::vector<double> eigenvalues;        ///< Falling.
     /// Given when the verdict is `indefinite` or `asymmetric`.
     std::optional<Witness> witness;
 };
@@ -62,6 +64,7 @@ struct MercerExpansion {
 /// if the Gram is found to be indefinite, and Error if the eigenvectors do not converge.
 MercerExpansion mercer_expansion(const Gram& gram, Index terms, const Control& control = {});
 
+/// What `repair` does with negative eigenvalues.
 enum class Repair {
     clip,  ///< Negative eigenvalues become 0.
     flip,  ///< Negative eigenvalues change sign.

@@ -23,13 +23,13 @@ std::string_view to_string(StopReason reason);
 
 /// How a fit went, and how good its answer is.
 struct Summary {
-    bool converged = true;
-    StopReason stop_reason = StopReason::converged;
-    double objective = 0; ///< The value of what the algorithm minimises.
+    bool converged = true;                          ///< Whether the tolerance was met.
+    StopReason stop_reason = StopReason::converged; ///< Why the solver ended.
+    double objective = 0;                           ///< The value of what the algorithm minimises.
     double gap = 0;       ///< The algorithm's distance from optimality, which `tolerance` limits.
-    Index iterations = 0;
-    std::string method = {}; ///< What was really used, for people to read.
-    std::vector<std::string> warnings = {};
+    Index iterations = 0; ///< The solver's own steps.
+    std::string method = {};                ///< What was really used, for people to read.
+    std::vector<std::string> warnings = {}; ///< What a user should be told, in sentences.
     /// Given if the Gram was of low rank; <mercer/low_rank.hpp> defines it.
     std::optional<double> approximation_error = {};
 };

@@ -14,7 +14,9 @@ public:
 
     /// The scores of samples of one view, with one column per component.
     arma::Mat<double> transform_first(const Samples& x, const Control& control = {}) const;
+    /// The same for samples of the second view.
     arma::Mat<double> transform_second(const Samples& y, const Control& control = {}) const;
+    /// The functions on the second view.
     const Expansion& second_expansion() const;
 
     /// The maxima reached in training, falling. They approach 1 as κ shrinks, on any data.
@@ -33,11 +35,11 @@ public:
 /// the correlations. An indefinite Gram is a DataError.
 struct KernelCca {
     detail::ByName by_name = {};
-    Index components = 2;
-    double kappa = 1e-3;
+    Index components = 2; ///< How many pairs of functions to find.
+    double kappa = 1e-3;  ///< κ, the penalty on the functions' norms.
     /// The part of the pairs to hold out for `held_out_correlations`. The model uses all.
     double held_out = 0.2;
-    double tolerance = 1e-2;
+    double tolerance = 1e-2; ///< The fit ends once the summary's gap is under this.
 
     /// Row i of each Gram describes the same thing.
     CcaModel fit(const Gram& first, const Gram& second, const Control& control = {}) const;

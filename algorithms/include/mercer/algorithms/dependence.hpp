@@ -7,14 +7,16 @@
 /// tests.
 namespace mercer {
 
+/// For `hsic` and `mmd`.
 struct TestOptions {
     detail::ByName by_name = {};
     /// Drawn from the Control's seed. With 0, only the statistic is computed.
     Index permutations = 999;
 };
 
+/// What `hsic` or `mmd` found.
 struct PermutationTest {
-    double statistic = 0;
+    double statistic = 0; ///< Near 0 if there is nothing to find.
     /// (1 + the permutations that reach the statistic) / (1 + permutations).
     double p_value = 1;
 };
@@ -27,6 +29,7 @@ PermutationTest hsic(const Gram& first, const Gram& second, const TestOptions& o
 /// samples of `pooled` and the rest, at least two each, and a test of whether they share one law.
 PermutationTest mmd(const Gram& pooled, Index first_size, const TestOptions& options = {},
                     const Control& control = {});
+/// The same for two sets of samples, which together resolve the kernel's parameters.
 PermutationTest mmd(const Kernel& kernel, const Samples& x, const Samples& y,
                     const TestOptions& options = {}, const Control& control = {});
 

@@ -19,6 +19,7 @@ public:
     double noise() const;
     /// What had to be added to the matrix's diagonal to factor it; mostly 0.
     double jitter() const;
+    /// Whether b was fitted, or is 0.
     bool has_intercept() const;
     /// b, one per target.
     const std::vector<double>& intercepts() const { return expansion().offsets(); }

@@ -4,6 +4,7 @@
 
 namespace mercer {
 
+/// The measure of dependence that kernel ICA minimises.
 enum class Contrast {
     kgv,  ///< −½·log det R: the kernel generalised variance.
     kcca, ///< −½·log λmin(R): the first kernel canonical correlation.
@@ -22,6 +23,7 @@ public:
     arma::Mat<double> unmixing() const;
     /// A, with one column per source, so that x ≈ mean + A·s.
     arma::Mat<double> mixing() const;
+    /// Of each feature, over the training samples.
     const std::vector<double>& mean() const;
 };
 
@@ -32,14 +34,14 @@ struct KernelIca {
     detail::ByName by_name = {};
     /// By default, the rank of the data. At most 64.
     std::optional<Index> components = {};
-    Contrast contrast = Contrast::kgv;
+    Contrast contrast = Contrast::kgv; ///< What is minimised.
     /// A positive semidefinite kernel on single numbers. By default RBF, with σ = 1 under 1,000
     /// samples and 0.5 from there on.
     std::optional<Kernel> kernel = {};
     /// By default 0.02 under 1,000 samples, and 0.002 from there on.
     std::optional<double> kappa = {};
-    Index restarts = 3;
-    double tolerance = 1e-3;
+    Index restarts = 3;      ///< How many starts to try. The best is kept.
+    double tolerance = 1e-3; ///< The fit ends once the summary's gap is under this.
     std::optional<Index> max_iterations = {}; ///< For each restart; by default 200.
 
     /// Throws DataError unless the samples are vectors that span that many components.

@@ -4,11 +4,12 @@
 
 namespace mercer {
 
+/// For `ShuffledImportance::of`.
 struct ShuffledImportanceOptions {
     detail::ByName by_name = {};
     /// By default accuracy for classes, and RMSE for quantities.
     std::optional<Metric> metric = {};
-    Index repeats = 5;
+    Index repeats = 5; ///< How often each column is shuffled.
     /// Each lists features that are shuffled together, such as a category's indicators. By default
     /// each feature is a column, up to 10,000.
     std::vector<std::vector<Index>> columns = {};
@@ -24,7 +25,7 @@ struct ShuffledImportance {
                                  const ShuffledImportanceOptions& options = {},
                                  const Control& control = {});
 
-    Metric metric;
+    Metric metric;                  ///< The one that was used.
     double score;                   ///< With nothing shuffled.
     std::vector<double> falls = {}; ///< The mean for each column. Above 0 is worse, for any metric.
     std::vector<double> deviations = {}; ///< The standard deviation over the repeats.

@@ -35,11 +35,12 @@ public:
 /// indefinite Gram has no distances, and is a DataError.
 struct KernelKMeans {
     detail::ByName by_name = {};
-    Index clusters = 8;
-    Index restarts = 10;
-    double tolerance = 1e-5;
+    Index clusters = 8;      ///< How many to find.
+    Index restarts = 10;     ///< How many starts to try. The best is kept.
+    double tolerance = 1e-5; ///< The fit ends once the summary's gap is under this.
     std::optional<Index> max_iterations = {}; ///< For each restart; by default 300.
 
+    /// Fits the model, with no weights.
     KMeansModel fit(const Gram& gram, const Control& control = {}) const {
         return fit(gram, {}, control);
     }

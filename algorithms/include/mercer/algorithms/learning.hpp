@@ -12,18 +12,20 @@ namespace mercer {
 /// Each means what it does for GaussianProcess.
 struct KernelLearningOptions {
     detail::ByName by_name = {};
-    std::optional<double> noise = {};
-    std::vector<std::string> fixed = {};
+    std::optional<double> noise = {};    ///< Where the noise variance starts.
+    std::vector<std::string> fixed = {}; ///< The paths of what keeps its value.
+    /// The least and the most, by path.
     std::map<std::string, std::pair<double, double>> bounds = {};
     /// The most samples to learn from. Classes keep their proportions.
     Index learn_on = 2000;
-    Index restarts = 1;
-    double tolerance = 1e-5;
-    std::optional<Index> max_iterations = {};
+    Index restarts = 1;      ///< How many starts to try. The best is kept.
+    double tolerance = 1e-5; ///< The least gain for each observation that keeps it going.
+    std::optional<Index> max_iterations = {}; ///< For each start.
     /// Empty, or one number, 0 or more, per sample.
     std::vector<double> weights = {};
 };
 
+/// What `learn_kernel` found.
 struct LearnedKernel {
     /// Scaled to a mean of 1 on the diagonal, so that C keeps its meaning.
     Kernel kernel;
@@ -34,7 +36,7 @@ struct LearnedKernel {
     /// For each feature: its standard deviation over the length at which the kernel varies along
     /// it. Near 0, the feature plays no part. Empty if the kernel has no lengths.
     std::vector<double> relevance = {};
-    Summary summary = {};
+    Summary summary = {}; ///< How the learning went.
 };
 
 /// The kernel, for any algorithm, whose parameters give the targets their greatest likelihood under

@@ -28,13 +28,15 @@ public:
 /// of it. On an indefinite Gram there is no minimum, so it throws DataError.
 struct KernelLogistic {
     detail::ByName by_name = {};
-    double c = 1;
-    double tolerance = 1e-8;
+    double c = 1;            ///< C. A larger one follows the training samples more closely.
+    double tolerance = 1e-8; ///< The fit ends once the summary's gap is under this.
     /// As in Svc.
     std::map<Label, double> class_weights = {};
+    /// Also scale the weights so that every class has the same total.
     bool balanced = false;
     std::optional<Index> max_iterations = {}; ///< Newton steps; by default 200.
 
+    /// Fits the model, with no weights.
     LogisticModel fit(const Gram& gram, const Labels& labels, const Control& control = {}) const {
         return fit(gram, labels, {}, control);
     }

@@ -29,6 +29,7 @@ public:
 
     /// The name that the command's `--algorithm` takes; or `given-regressor` or `given-classifier`.
     std::string_view algorithm() const;
+    /// How the fit went.
     const Summary& summary() const;
     /// The fitted functions.
     const Expansion& expansion() const;
@@ -53,6 +54,7 @@ public:
 protected: // for the models here; not an extension point
     /// Throws DataError unless `model` is of one of `algorithms`.
     Model(const Model& model, std::initializer_list<std::string_view> algorithms);
+    /// What a classifier's own `predict` gives.
     std::vector<Label> predict_labels(const Samples& x, const Control& control) const;
 
 private:

@@ -5,6 +5,7 @@
 
 namespace mercer {
 
+/// A boundary around the normal samples.
 class OneClassModel final : public SvmModel {
 public:
     /// Throws DataError if `model` is of another algorithm.
@@ -25,16 +26,19 @@ public:
 /// are outliers; those on the boundary are not. The other members and the weights are as in Svc.
 struct OneClassSvm {
     detail::ByName by_name = {};
-    double nu = 0.5;
+    double nu = 0.5; ///< ν, above 0 and at most 1.
     /// Scaled down by ν·Σw and by the largest k(x, x) where those are under 1, as the decision
     /// values are.
     double tolerance = 1e-3;
-    std::optional<Index> max_iterations = {};
+    std::optional<Index> max_iterations = {}; ///< The most SMO steps, as in Svc.
+    /// A model of the same algorithm and rows to start from.
     std::optional<Model> warm_start = {};
 
+    /// Fits the model, with no weights.
     OneClassModel fit(const Gram& gram, const Control& control = {}) const {
         return fit(gram, {}, control);
     }
+    /// The same, where `weights` is empty or has one number, 0 or more, per sample.
     OneClassModel fit(const Gram& gram, std::span<const double> weights,
                       const Control& control = {}) const;
 };

@@ -37,10 +37,11 @@ public:
 /// indefinite Gram it gives the positive ones, and warns.
 struct KernelPca {
     detail::ByName by_name = {};
-    Index components = 2; ///< At most the number of samples.
-    double tolerance = 1e-6;
+    Index components = 2;    ///< At most the number of samples.
+    double tolerance = 1e-6; ///< The fit ends once the summary's gap is under this.
     std::optional<Index> max_iterations = {}; ///< By default 500.
 
+    /// Finds the components.
     PcaModel fit(const Gram& gram, const Control& control = {}) const;
 };
 

@@ -11,7 +11,9 @@ public:
     /// Throws DataError if `model` is of another algorithm.
     explicit RidgeModel(const Model& model) : Model(model, {"ridge"}) {}
 
+    /// λ, the penalty that the fit had.
     double lambda() const;
+    /// Whether b was fitted, or is 0.
     bool has_intercept() const;
     /// b, one per target.
     const std::vector<double>& intercepts() const { return expansion().offsets(); }
@@ -27,8 +29,9 @@ public:
                                const Control& control = {}) const;
 };
 
+/// What `KernelRidge::path` found.
 struct RidgePath {
-    std::vector<double> lambdas;
+    std::vector<double> lambdas; ///< Those that were tried.
     /// For each, the weighted mean square of the leave-one-out errors, over all targets.
     std::vector<double> errors;
     RidgeModel best; ///< The fit with the least error.
@@ -41,8 +44,8 @@ struct KernelRidge {
     detail::ByName by_name = {};
     /// With 0, a singular system gets its least-norm solution, and a warning.
     double lambda = 1;
-    bool intercept = true;
-    double tolerance = 1e-6;
+    bool intercept = true;   ///< Whether b is fitted, or is 0.
+    double tolerance = 1e-6; ///< The fit ends once the summary's gap is under this.
     std::optional<Index> max_iterations = {}; ///< By default 2,000.
 
     /// `targets` has one row per sample.

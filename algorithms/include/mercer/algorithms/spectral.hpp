@@ -30,11 +30,12 @@ public:
 /// values is a DataError.
 struct KernelSpectralClustering {
     detail::ByName by_name = {};
-    Index clusters = 8;
-    Index restarts = 10; ///< Of k-means.
-    double tolerance = 1e-5;
+    Index clusters = 8;      ///< How many to find.
+    Index restarts = 10;     ///< Of k-means.
+    double tolerance = 1e-5; ///< The fit ends once the summary's gap is under this.
     std::optional<Index> max_iterations = {}; ///< For the eigenvectors; by default 1,000.
 
+    /// Finds the clusters.
     KernelSpectralModel fit(const Gram& gram, const Control& control = {}) const;
 };
 

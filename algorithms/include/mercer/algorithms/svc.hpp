@@ -26,8 +26,8 @@ public:
 /// violation in any. On an indefinite Gram it finds a stationary point, and warns.
 struct Svc {
     detail::ByName by_name = {};
-    double c = 1;
-    double tolerance = 1e-3;
+    double c = 1;            ///< C. A larger one follows the training samples more closely.
+    double tolerance = 1e-3; ///< The fit ends once the summary's gap is under this.
     /// Factors on the weights of some classes' samples.
     std::map<Label, double> class_weights = {};
     /// Also scale the weights so that every class has the same total.
@@ -54,18 +54,22 @@ struct Svc {
 /// support vectors from below. The other members are as in Svc.
 struct NuSvc {
     detail::ByName by_name = {};
-    double nu = 0.5;
-    double tolerance = 1e-3;
+    double nu = 0.5;         ///< ν, above 0 and at most 1.
+    double tolerance = 1e-3; ///< The fit ends once the summary's gap is under this.
+    /// Factors on the weights of some classes' samples.
     std::map<Label, double> class_weights = {};
+    /// Also scale the weights so that every class has the same total.
     bool balanced = false;
-    std::optional<Index> max_iterations = {};
-    bool probability = false;
+    std::optional<Index> max_iterations = {}; ///< The most SMO steps, as in Svc.
+    bool probability = false;                 ///< Also calibrate probabilities.
+    /// A model of the same algorithm and rows to start from.
     std::optional<Model> warm_start = {};
 
     /// Throws DataError if ν is infeasible for some pair, or leaves it no margin.
     SvcModel fit(const Gram& gram, const Labels& labels, const Control& control = {}) const {
         return fit(gram, labels, {}, control);
     }
+    /// The same, where `weights` is empty or has one number, 0 or more, per sample.
     SvcModel fit(const Gram& gram, const Labels& labels, std::span<const double> weights,
                  const Control& control = {}) const;
 };

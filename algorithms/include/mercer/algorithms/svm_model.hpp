@@ -35,6 +35,7 @@ public:
     arma::Mat<double> weight_vectors() const;
 
 protected:
+    /// Throws DataError unless `model` is of one of `algorithms`.
     SvmModel(const Model& model, std::initializer_list<std::string_view> algorithms)
         : Model(model, algorithms) {}
 };

@@ -5,6 +5,7 @@
 
 namespace mercer {
 
+/// A support vector regression. `predict` gives one column.
 class SvrModel final : public SvmModel {
 public:
     /// Throws DataError if `model` is of another algorithm.
@@ -18,17 +19,20 @@ public:
 /// weights and the summary are as in Svc.
 struct Svr {
     detail::ByName by_name = {};
-    double c = 1;
-    double epsilon = 0.1;
+    double c = 1;         ///< C. A larger one follows the training samples more closely.
+    double epsilon = 0.1; ///< ε. Errors up to this size cost nothing.
     /// Scaled down by the targets' standard deviation, to a power of two, where that is under 1.
     double tolerance = 1e-3;
-    std::optional<Index> max_iterations = {};
+    std::optional<Index> max_iterations = {}; ///< The most SMO steps, as in Svc.
+    /// A model of the same algorithm and rows to start from.
     std::optional<Model> warm_start = {};
 
+    /// Fits the model, with no weights.
     SvrModel fit(const Gram& gram, std::span<const double> targets,
                  const Control& control = {}) const {
         return fit(gram, targets, {}, control);
     }
+    /// The same, where `weights` is empty or has one number, 0 or more, per sample.
     SvrModel fit(const Gram& gram, std::span<const double> targets, std::span<const double> weights,
                  const Control& control = {}) const;
 };
@@ -36,16 +40,19 @@ struct Svr {
 /// Svr with the ε that leaves at most the part ν of the samples outside the tube.
 struct NuSvr {
     detail::ByName by_name = {};
-    double c = 1;
-    double nu = 0.5;
-    double tolerance = 1e-3;
-    std::optional<Index> max_iterations = {};
+    double c = 1;            ///< C. A larger one follows the training samples more closely.
+    double nu = 0.5;         ///< ν, above 0 and at most 1.
+    double tolerance = 1e-3; ///< The fit ends once the summary's gap is under this.
+    std::optional<Index> max_iterations = {}; ///< The most SMO steps, as in Svc.
+    /// A model of the same algorithm and rows to start from.
     std::optional<Model> warm_start = {};
 
+    /// Fits the model, with no weights.
     SvrModel fit(const Gram& gram, std::span<const double> targets,
                  const Control& control = {}) const {
         return fit(gram, targets, {}, control);
     }
+    /// The same, where `weights` is empty or has one number, 0 or more, per sample.
     SvrModel fit(const Gram& gram, std::span<const double> targets, std::span<const double> weights,
                  const Control& control = {}) const;
 };

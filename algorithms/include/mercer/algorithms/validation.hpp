@@ -9,6 +9,7 @@ namespace mercer {
 /// Classes, or one quantity per sample.
 using Targets = std::variant<Labels, std::vector<double>>;
 
+/// A score of predictions. Higher is better, unless it says otherwise.
 enum class Metric {
     accuracy,
     balanced_accuracy, ///< The mean of the classes' recalls.
@@ -47,14 +48,15 @@ struct ScoreBreakdown {
 
 /// Rising rows.
 struct Fold {
-    std::vector<Index> training;
-    std::vector<Index> validation;
+    std::vector<Index> training;   ///< Those that the model is fitted to.
+    std::vector<Index> validation; ///< Those that it is scored on.
 };
 
+/// How samples are divided for cross-validation.
 struct FoldOptions {
     detail::ByName by_name = {};
-    Index folds = 5;
-    Index repeats = 1;
+    Index folds = 5;   ///< How many parts the samples are divided into.
+    Index repeats = 1; ///< How often they are shuffled and divided.
     /// A number for each sample, or none. Samples with the same one are never split.
     std::vector<Index> groups = {};
     /// The samples, or their groups, are in time order. The last `folds` of `folds` + 1 equal

@@ -9,7 +9,7 @@ namespace mercer {
 
 /// Samples with their targets.
 struct Dataset {
-    Samples samples;
+    Samples samples;             ///< In the file's order.
     std::vector<double> targets; ///< One per sample, or none if the file has none.
 };
 

@@ -9,7 +9,7 @@ namespace mercer {
 /// Graphs, series, fingerprints or sequences, with what their file says of each. A file may be
 /// compressed with gzip or bzip2. Each reader throws DataError with the file, line and cause.
 struct StructuredDataset {
-    Samples samples;
+    Samples samples;                      ///< In the file's order.
     std::vector<std::string> labels = {}; ///< One per sample as the file spells it, or none.
     std::vector<double> targets = {};     ///< The labels, if all of them are numbers.
     std::vector<std::string> names = {};  ///< The identifiers of fingerprints and sequences.

@@ -16,7 +16,7 @@ struct TableOptions {
     std::string encoding = "UTF-8";     ///< Any that iconv knows.
     std::optional<char> separator = {}; ///< A space stands for any run of blanks.
     std::optional<char> decimal = {};   ///< A point or a comma.
-    std::optional<bool> header = {};
+    std::optional<bool> header = {};    ///< Whether the first row names the columns.
 };
 
 /// Rows of text cells under named columns. Immutable, cheap to copy and safe to share.
@@ -25,6 +25,7 @@ public:
     /// Decimals take a point. Throws DataError unless each row has one cell for each name.
     Table(std::vector<std::string> names, const std::vector<std::vector<std::string>>& rows);
 
+    /// The number of rows.
     Index size() const;
     /// Without a header, the columns' numbers from 1.
     const std::vector<std::string>& names() const;

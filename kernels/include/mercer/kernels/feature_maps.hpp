@@ -11,10 +11,11 @@ namespace mercer {
 /// features it is 1, √2·x₁, √2·x₂, √2·x₁x₂, x₁², x₂², or the last three if `coef0` is 0.
 arma::Mat<double> polynomial_features(const Samples& x, const PolynomialOptions& options = {});
 
+/// For `rbf_features`.
 struct RbfFeatureOptions {
     detail::ByName by_name = {};
-    double gamma = 1;
-    Index degree = 8;
+    double gamma = 1; ///< γ, above 0. A larger one makes the kernel narrower.
+    Index degree = 8; ///< The highest power that is kept.
 };
 /// The map of exp(−γ‖x‖²)·exp(2γ x·z)·exp(−γ‖z‖²), with the middle factor's series cut after
 /// `degree`.

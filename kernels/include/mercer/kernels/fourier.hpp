@@ -4,6 +4,7 @@
 
 namespace mercer {
 
+/// For `random_fourier`.
 struct FourierOptions {
     detail::ByName by_name = {};
     Index rank = 100; ///< The number of features.

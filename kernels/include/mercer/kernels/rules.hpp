@@ -7,10 +7,13 @@
 /// argument out of range.
 namespace mercer {
 
+/// a(x, z) + b(x, z)
 Kernel operator+(const Kernel& a, const Kernel& b);
+/// a(x, z)·b(x, z)
 Kernel operator*(const Kernel& a, const Kernel& b);
 /// `factor` must be above 0.
 Kernel operator*(double factor, const Kernel& kernel);
+/// The same as `factor * kernel`.
 Kernel operator*(const Kernel& kernel, double factor);
 /// k^exponent, for an exponent of 1 or more.
 Kernel pow(const Kernel& kernel, Index exponent);
@@ -25,10 +28,11 @@ Kernel length_scales(const Kernel& kernel, const std::vector<double>& scales);
 /// The same with a scale for each feature, to be learned. A Gram resolves each to its feature's
 /// standard deviation.
 Kernel length_scales(const Kernel& kernel);
-/// k on the vectors with each feature moved to mean 0 and variance 1, or onto [−1, 1], apart from
+/// k on the vectors with each feature moved to mean 0 and variance 1, apart from
 /// the columns in `except`. The numbers come from the Gram's samples and stay with the model. A
 /// constant feature is only shifted. Sparse vectors become dense, unless most columns are left out.
 Kernel standardize(const Kernel& kernel, const std::vector<Index>& except = {});
+/// As `standardize`, but onto [−1, 1].
 Kernel minmax(const Kernel& kernel, const std::vector<Index>& except = {});
 /// k on these columns of the vectors, numbered from 0.
 Kernel on(const Kernel& kernel, const std::vector<Index>& columns);

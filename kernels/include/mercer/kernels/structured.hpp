@@ -6,6 +6,7 @@
 /// parameter out of range. Those on graphs are not normalised; `normalize` does that.
 namespace mercer {
 
+/// For `weisfeiler_lehman` and `wl_assignment`.
 struct WeisfeilerLehmanOptions {
     detail::ByName by_name = {};
     Index iterations = 3;     ///< From 0 to 1,000.
@@ -23,6 +24,7 @@ Kernel wl_assignment(const WeisfeilerLehmanOptions& options = {});
 /// connected nodes. A graph may have 100,000 nodes.
 Kernel shortest_path();
 
+/// For `global_alignment`.
 struct GlobalAlignmentOptions {
     detail::ByName by_name = {};
     /// By default, the median distance between time points × √(the median length).
