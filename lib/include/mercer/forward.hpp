@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 // Armadillo takes seconds to compile, so the headers only name its types.
@@ -12,8 +13,10 @@ template <typename Element> class SpMat;
 
 namespace mercer {
 
-/// Every size, count and position. Positions start at 0.
-using Index = std::int64_t;
+/// Every size, count and position. Positions start at 0. It has 64 bits, and is the type that
+/// `std::ssize` gives, which `std::int64_t` is not on every system.
+using Index = std::ptrdiff_t;
+static_assert(sizeof(Index) == sizeof(std::int64_t), "Mercer needs a 64-bit system");
 
 namespace detail {
 struct Access;

@@ -16,12 +16,22 @@ void require_transferred(ssize_t bytes, std::size_t expected) {
     }
 }
 
+/// Gives the file its size, and returns 0 or an error number. Where the system can, it takes the
+/// disk's space now, so that a full disk shows before the work.
+int set_size(int descriptor, Index bytes) {
+#ifdef __APPLE__
+    return ftruncate(descriptor, bytes) == 0 ? 0 : errno;
+#else
+    return posix_fallocate(descriptor, 0, bytes);
+#endif
+}
+
 } // namespace
 
 TemporaryFile::TemporaryFile(Index count, const char* purpose) {
     std::string name = std::filesystem::temp_directory_path() / "mercer-XXXXXX";
     descriptor_ = mkostemp(name.data(), O_CLOEXEC);
-    const int status = descriptor_ < 0 ? errno : posix_fallocate(descriptor_, 0, 8 * count);
+    const int status = descriptor_ < 0 ? errno : set_size(descriptor_, 8 * count);
     unlink(name.c_str());
     if (status != 0) {
         close(descriptor_);

@@ -11,7 +11,8 @@
 
 namespace mercer {
 
-using Label = std::int64_t;
+/// A class or a cluster.
+using Label = Index;
 
 /// The class of each sample, with an optional table of names.
 class Labels final {
@@ -20,6 +21,7 @@ public:
     template <std::ranges::common_range Range>
         requires std::integral<std::ranges::range_value_t<Range>>
     Labels(const Range& values) : values_(std::ranges::begin(values), std::ranges::end(values)) {}
+    /// From a list, such as `{1, -1, 1}`.
     Labels(std::initializer_list<Label> values) : values_(values) {}
     /// Each label is the position of its name among the distinct names, sorted.
     Labels(const std::vector<std::string>& names);
@@ -30,7 +32,9 @@ public:
     /// numbers past 2⁵³, which a double cannot tell apart.
     static Labels from_numbers(std::span<const double> numbers);
 
+    /// The number of samples.
     Index size() const { return std::ssize(values_); }
+    /// One label per sample.
     const std::vector<Label>& values() const { return values_; }
     /// `names()[label]`; empty if labels stand for themselves.
     const std::vector<std::string>& names() const { return names_; }
