@@ -10,7 +10,8 @@ BOOST_AUTO_TEST_SUITE(io_format1)
 
 BOOST_AUTO_TEST_CASE(saved_models_predict_as_they_did) {
     Shell shell;
-    std::filesystem::copy(MERCER_SOURCE "/tests/io/format1", shell.path(""));
+    std::filesystem::copy(MERCER_SOURCE "/tests/io/format1", shell.path(""),
+                          std::filesystem::copy_options::recursive);
     const nlohmann::json jobs = nlohmann::json::parse(shell.read("expected.json"));
     std::set<std::string> algorithms;
     for (const auto& job : jobs.items()) {
@@ -28,7 +29,7 @@ BOOST_AUTO_TEST_CASE(saved_models_predict_as_they_did) {
             }
         }
     }
-    BOOST_TEST(algorithms.size() == 12U);
+    BOOST_TEST(algorithms.size() == 15U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
