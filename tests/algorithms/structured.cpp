@@ -94,7 +94,7 @@ BOOST_AUTO_TEST_CASE(searches_processes_and_tests_take_them) {
                 near(GpModel(reloaded(model)).variance(x), model.covariance(x).diag(), 1e-6));
 
             const std::vector<Index> first = {0, 3, 6, 9, 12, 15, 18, 21, 24, 27, 30, 33};
-            const auto shifted = [&](Index by) {
+            const auto shifted = [&, &x = x](Index by) {
                 std::vector<Index> rows = first;
                 std::ranges::for_each(rows, [=](Index& row) { row += by; });
                 return x.subset(rows);

@@ -245,8 +245,9 @@ BOOST_AUTO_TEST_CASE(rows_may_omit_their_last_empty_cells) {
     const std::string whole = "y,a,b,note\np,1,2,\nq,3,,\np,2,2,old\nq,5,1,\np,0,,\nq,4,7,\n";
     const std::string cut =
         boost::replace_all_copy(boost::replace_all_copy(whole, ",\n", "\n"), ",\n", "\n");
-    BOOST_TEST(objective(cut) == objective(whole));
-    BOOST_TEST(objective(boost::replace_all_copy(cut, ",", "\t")) == objective(whole));
+    const double expected = objective(whole);
+    BOOST_TEST(objective(cut) == expected);
+    BOOST_TEST(objective(boost::replace_all_copy(cut, ",", "\t")) == expected);
     BOOST_TEST(contains(err, "taken as missing"));
 }
 

@@ -29,7 +29,8 @@ class PlaceFinder {
 public:
     explicit PlaceFinder(const KernelNode& root) {
         visit(root);
-        std::ranges::stable_partition(places, [](const Place& place) { return !place.entry; });
+        std::stable_partition(places.begin(), places.end(),
+                              [](const Place& place) { return !place.entry; });
     }
 
     std::vector<Place> places;
