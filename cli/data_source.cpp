@@ -85,7 +85,9 @@ StructuredDataset DataSource::read_structured() const {
 Input DataSource::read_samples(bool is_main) const {
     for (const std::string flag :
          {"target", "ignore", "categories", "text", "keep", "separator", "decimal", "header"}) {
-        const bool applies = format_ == Format::ucr && (flag == "separator" || flag == "header");
+        const bool applies =
+            flag == "target" ? flags_.has("targets")
+                             : format_ == Format::ucr && (flag == "separator" || flag == "header");
         if (flags_.has(flag) && is_main && !applies) {
             fail<OptionError>("--{} is for tables, but {} is {}", flag, name(), describe(format_));
         }

@@ -98,7 +98,8 @@ Samples precomputed_from(const Input& input, const std::string& name, std::optio
 
 void add_targets_file(const Flags& flags, Input& input) {
     if (flags.has("targets") && !flags.peers()) {
-        input.targets = read_targets(flags.required("targets"));
+        input.targets = read_targets(flags.required("targets"),
+                                     input.table ? std::nullopt : flags.text("target"));
         require_one_per_sample(
             "targets", std::max(rows_of(input.targets.numbers), std::ssize(input.targets.texts)),
             input.samples.size());
@@ -112,7 +113,9 @@ std::vector<Flag> input_flags(bool for_training) {
         {"target", "COLUMNS",
          for_training ? "a table's target, by name or by number from 1 (default: the last column)"
                       : "a table's column of true values, if not the one that training had"},
-        {"targets", "FILE", "the targets, from a second file: .npy, IDX or text"},
+        {"targets", "FILE",
+         "the targets, from a second file: .npy, IDX or text; if DATA is no table, --target picks "
+         "its column"},
         {"format", "NAME",
          "libsvm, table, array, tudataset, ucr, ts, fps or fasta (default: from the content)"},
         {"encoding", "NAME", "of a table, such as windows-1252 (default UTF-8)"},
@@ -132,7 +135,7 @@ std::vector<Flag> input_flags(bool for_training) {
     return flags;
 }
 
-TargetColumns read_targets(const std::string& path) {
+TargetColumns read_targets(const std::string& path, const std::optional<std::string>& columns) {
     InputFile file(path);
     const Format format = format_of(file);
     if (format == Format::array) {
@@ -145,7 +148,9 @@ TargetColumns read_targets(const std::string& path) {
         return {arma::vec(read_libsvm(file).targets)};
     }
     const Table table = read_table(file, {}, {});
-    return targets_in(impl(table), sequence(impl(table).width()), TargetKind::none);
+    return targets_in(impl(table),
+                      columns ? impl(table).select(*columns) : sequence(impl(table).width()),
+                      TargetKind::none);
 }
 
 Input read_training(const Flags& flags, const std::string& path, const Kernel& kernel,

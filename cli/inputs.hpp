@@ -61,8 +61,8 @@ Input read_shards(const Flags& flags, const Kernel& kernel, TargetKind targets);
 /// `path` as samples for a view of `model`.
 Input read_for_model(const Flags& flags, const std::string& path, const Model& model,
                      Index view = 0);
-/// Numbers from an array or a table, with one row per sample.
-TargetColumns read_targets(const std::string& path);
+/// Numbers from an array or a table, with one row per sample. `columns` picks some of a table's.
+TargetColumns read_targets(const std::string& path, const std::optional<std::string>& columns = {});
 
 /// If vectors that nothing will scale differ widely in their features' spreads.
 std::optional<std::string> scale_warning(const Flags& flags, const Kernel& kernel,

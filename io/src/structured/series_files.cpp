@@ -7,6 +7,7 @@
 #include <mercer/detail/structured.hpp>
 #include <mercer/detail/table_data.hpp>
 
+#include <array>
 #include <map>
 
 namespace mercer {
@@ -133,14 +134,27 @@ private:
 
 } // namespace
 
+/// Whether a header has a label's usual name in its last column, and not in its first.
+static bool names_label_last(std::span<const std::string_view> header) {
+    const auto is_label = [](std::string_view name) {
+        constexpr std::array usual = {"label", "class", "target", "y"};
+        return std::ranges::count(usual, ascii_lower(name)) > 0;
+    };
+    return is_label(header.back()) && !is_label(header.front());
+}
+
 StructuredDataset read_ucr(InputFile& file, const TableOptions& options) {
     SeriesRows rows{1, {}};
     std::vector<std::string> labels;
     bool awaits_header = options.header.value_or(false);
+    bool is_label_last = false;
     for_each_line(file, [&](std::string_view line) {
-        const auto fields = fields_of(line, options.separator.value_or(separator_in(line)));
+        auto fields = fields_of(line, options.separator.value_or(separator_in(line)));
         if (std::ranges::all_of(fields, &std::string_view::empty) || fields[0].starts_with('#')) {
             return;
+        }
+        if (is_label_last) {
+            std::rotate(fields.begin(), fields.end() - 1, fields.end());
         }
         const std::span values = std::span(fields).subspan(1);
         if (rows.items.empty()) { // a title or a header has words where numbers should be
@@ -148,6 +162,7 @@ StructuredDataset read_ucr(InputFile& file, const TableOptions& options) {
                                    std::ranges::count_if(values, std::not_fn(is_missing));
             if (has_words ? options.header != false : awaits_header) {
                 awaits_header = false;
+                is_label_last = is_label_last || names_label_last(fields);
                 return;
             }
             if (!options.header && values.size() >= 10 && is_count(values)) {
