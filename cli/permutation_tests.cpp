@@ -23,9 +23,19 @@ TestOptions test_options(const Flags& flags) {
     return {.permutations = flags.whole("permutations").value_or(TestOptions().permutations)};
 }
 
-Input read_tested(const Flags& flags, const std::string& operand, const Kernel& kernel) {
+/// A file of one number a line is also LIBSVM's labels with no features, which no test could use.
+Input read_compared(const Flags& flags, const std::string& operand, const Kernel& kernel) {
     Input input =
         read_training(flags, flags.required(operand), kernel, TargetKind::none, operand == "A");
+    if (input.samples.kind() == Samples::Kind::sparse && input.samples.features() == 0 &&
+        !input.targets.numbers.is_empty()) {
+        input.samples = Samples::rows(input.targets.numbers);
+    }
+    return input;
+}
+
+Input read_tested(const Flags& flags, const std::string& operand, const Kernel& kernel) {
+    Input input = read_compared(flags, operand, kernel);
     input.show(flags);
     return input;
 }
@@ -106,7 +116,7 @@ Status report_test(const Flags& flags, Report report, const PermutationTest& tes
 
 Status run_mmd(const Flags& flags) {
     const Kernel kernel = test_kernel(flags, "kernel");
-    Input first = read_training(flags, flags.required("A"), kernel, TargetKind::none);
+    Input first = read_compared(flags, "A", kernel);
     if (first.table) { // a column that is constant here may still differ from the other file's
         first.warnings = impl(*first.table).warnings;
     }

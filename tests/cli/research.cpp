@@ -167,7 +167,21 @@ BOOST_AUTO_TEST_CASE(mmd_scales_both_files_alike_and_hsic_pairs_them) {
     expect_failure("mercer mmd a s", 1, "'u' is in a but not in s");
     expect_failure("cut -d, -f1 a >u && mercer mmd u a", 1, "'v' is in a but not in u");
     BOOST_TEST(json("mercer hsic a a --ignore u --ignore2 v")["p_value"] > 0.01);
+    BOOST_TEST(json("tail -n +2 s >bare && mercer hsic a bare")["p_value"] < 0.01);
     expect_failure("head -30 s >t && mercer hsic a t", 1, "row by row");
+}
+
+BOOST_AUTO_TEST_CASE(labels_are_found_in_a_last_column_or_a_second_table) {
+    write("first", "a,1,2,3\nb,3,2,1\na,1,2,4\nb,4,2,1\n");
+    write("last", "t0,t1,t2,Label\n1,2,3,a\n3,2,1,b\n1,2,4,a\n4,2,1,b\n");
+    write("y", "id,kind\nr1,a\nr2,b\nr3,a\nr4,b\n");
+    const std::string fit = "mercer train -o m --kernel global_alignment ";
+    const auto expected = json(fit + "first");
+    for (const std::string data : {"last", "first --targets y --target kind"}) {
+        const auto found = json(fit + data);
+        BOOST_TEST((found["classes"] == expected["classes"] &&
+                    found["objective"] == expected["objective"]));
+    }
 }
 
 BOOST_AUTO_TEST_CASE(clusters_report_their_sizes) {
