@@ -5,7 +5,7 @@ from __future__ import annotations
 import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -87,12 +87,14 @@ class Kernel:
             for name, (path, value) in zip(names, paths.items(), strict=True)
         }
 
-    def set_params(self, **params: float | None) -> Kernel:
+    def set_params(self, **params: float | Literal["median"] | None) -> Kernel:
         """Changes parameters in place, as scikit-learn's searches do on their own copies."""
         native = self._native("objects")
         for name, value in params.items():
             path = name.replace("__", ".")
-            if value is not None:
+            if value == "median":
+                native = native.with_median(path)
+            elif value is not None:
                 native = native.replace(path, value)
             elif native.parameter(path) is not None:
                 raise ValueError(f"{name} has a value, which cannot be taken away")

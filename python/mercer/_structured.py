@@ -65,7 +65,15 @@ def _from_adjacency(adjacency: Any, labels: Any = None) -> _Lists:
     return nodes, starts.tolist(), ends.tolist(), [_label(value) for value in values.tolist()]
 
 
+class _KeptGraph(tuple[Any, NDArray[Any]]):
+    """An (adjacency, labels) pair that also holds the edge labels that a matrix cannot, as 0."""
+
+    lists: _Lists
+
+
 def _graph(item: Any) -> _Lists:
+    if isinstance(item, _KeptGraph):
+        return item.lists
     if hasattr(item, "is_directed"):
         return _from_networkx(item)
     is_pair = not hasattr(item, "shape") or item.shape == (2,)
@@ -87,11 +95,14 @@ def graphs(X: Any) -> _core.Samples:
 
 
 def graph_contents(kept: _core.Samples) -> list[tuple[Any, NDArray[Any]]]:
-    """(adjacency, labels) pairs. An edge holds its label, or 1 if no edge of its graph has one."""
-    pairs = []
+    """(adjacency, labels) pairs. An edge holds its label, or 1 if any in its graph is 0."""
+    pairs: list[tuple[Any, NDArray[Any]]] = []
     for values, neighbours, starts, labels in kept.contents():
-        parts = (values if values.any() else values + 1, neighbours, starts)
-        pairs.append((scipy.sparse.csr_matrix(parts, shape=(len(labels),) * 2), labels))
+        parts = (values if values.all() else np.ones_like(values), neighbours, starts)
+        pair = _KeptGraph((scipy.sparse.csr_matrix(parts, shape=(len(labels),) * 2), labels))
+        nodes = np.repeat(np.arange(len(labels)), np.diff(starts))
+        pair.lists = tuple(own.tolist() for own in (labels, nodes, neighbours, values))
+        pairs.append(pair)
     return pairs
 
 
@@ -99,6 +110,8 @@ def series(X: Any) -> _core.Samples:
     """A series of one axis has one channel."""
     items: list[Any] = []
     for item in np.asarray(X) if hasattr(X, "columns") else X:
+        if hasattr(item, "is_directed"):
+            raise ValueError("the samples are graphs, but the kernel takes series")
         values = np.asarray(item, dtype=np.float64)
         if values.ndim not in (1, 2):
             raise ValueError(

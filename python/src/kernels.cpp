@@ -85,6 +85,7 @@ void bind_kernels(nb::module_& module) {
              })
         .def("parameter", &Kernel::parameter)
         .def("replace", &Kernel::with)
+        .def("with_median", &Kernel::with_median)
         .def("matrix", [](const Kernel& self, const Samples& a, const Samples& b,
                           const Control& control) {
             return to_numpy(released(control, [&](const Control& own) { return self(a, b, own); }));

@@ -100,6 +100,7 @@ def test_a_search_compares_kernels():
 def test_median_widths():
     sigma, reach = np.median(pdist(X)), np.median(pdist(X, "cityblock"))
     assert kernels.rbf(sigma="median")(X) == pytest.approx(kernels.rbf(sigma=sigma)(X))
+    assert kernels.rbf(3).set_params(sigma="median") == kernels.rbf(sigma="median")
     assert kernels.laplacian("median")(X) == pytest.approx(kernels.laplacian(1 / reach)(X))
     assert kernels.matern(2.5, "median")(X) == pytest.approx(kernels.matern(2.5, sigma)(X))
 

@@ -102,3 +102,12 @@ def test_estimators_take_them(kernel, X, tmp_path):
 def test_bad_samples_are_named(kernel, X, cause):
     with pytest.raises(ValueError, match=cause):
         kernels.Kernel(kernel)(X)
+
+
+def test_support_vectors_keep_edges_labelled_zero():
+    rings = [nx.cycle_graph(size) for size in range(3, 9)]
+    for ring in rings:
+        nx.set_edge_attributes(ring, {edge: edge[0] % 2 for edge in ring.edges}, "label")
+    model = mercer.SVC(kernel="weisfeiler_lehman(edge_labels=1)").fit(rings, [0, 1] * 3)
+    expected = model.decision_function(rings)[model.support_]
+    assert model.decision_function(model.support_vectors_) == pytest.approx(expected)
