@@ -1,13 +1,18 @@
 # Sourced by the other scripts: the Debian and Ubuntu packages that Mercer needs, and their install.
 
-build_packages=(g++ cmake ninja-build libarmadillo-dev libopenblas-dev libhwy-dev libtbb-dev
-    libnlopt-dev libutf8proc-dev libfmt-dev nlohmann-json3-dev libboost-iostreams-dev
+library_packages=(libarmadillo-dev libopenblas-dev libhwy-dev libtbb-dev libnlopt-dev
+    libutf8proc-dev libfmt-dev nlohmann-json3-dev libboost-iostreams-dev
     libboost-program-options-dev)
+build_packages=(g++ cmake ninja-build "${library_packages[@]}")
 
 # The headers of the OpenCL layer, which is built if they are there.
 device_packages=(ocl-icd-opencl-dev libclblast-dev)
 
+# Whether the environment of environment.yml is active. It has everything, so nothing is installed.
+in_conda() { [ -e "${CONDA_PREFIX:-/nowhere}/include/armadillo" ]; }
+
 install_missing() {
+    ! in_conda || return 0
     if ! command -v dpkg-query >/dev/null; then
         echo "This is not Debian or Ubuntu, so the equivalents of these must be installed: $*" >&2
         return
@@ -32,12 +37,29 @@ python_environment() {
     "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}"
 }
 
+# configure_sanitized address|thread: in the folder of that name under build/. The first has
+# libFuzzer's hooks too, so that scripts/fuzz can share it. Optimising code with all these checks
+# would take half an hour, so only the SIMD loops are optimised.
+configure_sanitized() {
+    install_missing "${build_packages[@]}" clang libclang-rt-dev libboost-test-dev libsvm-dev libsvm-tools
+    local checks="thread -DMERCER_THREAD_SANITIZER" fuzzers=OFF
+    [ "$1" = thread ] || checks="address,undefined -fsanitize-coverage=inline-8bit-counters,pc-table" fuzzers=ON
+    CC=clang CXX=clang++ cmake -S . -B "build/$1" -G Ninja -DCMAKE_BUILD_TYPE=None \
+        -DMERCER_BUILD_FUZZERS=$fuzzers -DMERCER_WITH_CUDA=OFF -DMERCER_WITH_OPENCL=OFF \
+        -DCMAKE_CXX_FLAGS="-O0 -g1 -fsanitize=$checks -fno-sanitize-recover=all -fsanitize-ignorelist=$PWD/fuzz/ignored.txt"
+}
+
 # configure_everything FOLDER CMAKE_ARGUMENT...
 configure_everything() {
     install_missing "${build_packages[@]}" git libboost-test-dev libsvm-dev libsvm-tools \
         libopenmpi-dev libopenblas0-openmp python3-dev pocl-opencl-icd "${device_packages[@]}"
-    python_environment build/python "nanobind>=2.5" scikit-learn pandas polars matplotlib \
-        networkx pytest
+    local python=$PWD/build/python/bin/python
+    if in_conda; then
+        python=$CONDA_PREFIX/bin/python
+    else
+        python_environment build/python "nanobind>=2.5" scikit-learn pandas polars matplotlib \
+            networkx pytest
+    fi
     cmake -S . -B "$1" -G Ninja -DMERCER_BUILD_BENCHMARKS=ON -DMERCER_BUILD_MPI=ON \
-        -DMERCER_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/python/bin/python" "${@:2}"
+        -DMERCER_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python" "${@:2}"
 }

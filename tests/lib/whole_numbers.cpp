@@ -58,7 +58,7 @@ arma::mat float_tiles(const GramNode& gram) {
 }
 
 /// The cost that is planned for an entry shows which tiles were chosen.
-bool is_quick(const Kernel& kernel, const arma::mat& x) {
+[[maybe_unused]] bool is_quick(const Kernel& kernel, const arma::mat& x) {
     const arma::mat blurred = x % (1 + 1e-2 * Random(1).normal(static_cast<Index>(x.n_rows),
                                                                static_cast<Index>(x.n_cols)));
     return impl(Gram(kernel, Samples::rows(x))).traits().cycles <
@@ -78,7 +78,9 @@ BOOST_AUTO_TEST_CASE(tiles_are_exact_in_double_and_within_their_bounds_in_float)
                 has_dot ? rbf({.gamma = gamma}) + gamma * linear() : rbf({.gamma = gamma});
             const arma::mat expected =
                 by_pairs(x, x, [&](auto& a, auto& b) { return pair(a, b, gamma, has_dot); });
+#ifdef __x86_64__ // others have no quick product of whole numbers
             BOOST_TEST(is_quick(kernel, x), own.name);
+#endif
             for (const Samples& samples : {Samples::rows(x), sparse_rows(x)}) {
                 const Gram plain(kernel, samples);
                 for_each_target([&] {

@@ -76,21 +76,26 @@ template <typename T> struct SplitPower {
 template <int Group, typename T> HWY_INLINE void exp_group(T* values, Vector<T> to_base_2) {
     const Tag<T> d;
     constexpr auto series = exp2_series<T>();
-    SplitPower<T> powers[Group];
+    // Not an array of SplitPower: GCC would make its constructor without NEON's target options.
+    Vector<T> fractions[Group];
+    Vector<T> wholes[Group];
     Vector<T> sum[Group];
     for (int g = 0; g < Group; ++g) {
-        powers[g] = SplitPower<T>::of(hn::Mul(hn::LoadU(d, values + g * lanes<T>), to_base_2));
+        const auto power =
+            SplitPower<T>::of(hn::Mul(hn::LoadU(d, values + g * lanes<T>), to_base_2));
+        fractions[g] = power.fraction;
+        wholes[g] = power.whole;
         sum[g] = hn::Set(d, static_cast<T>(series[0]));
     }
     HWY_UNROLL(12)
     for (std::size_t k = 1; k <= series.size(); ++k) {
         const auto term = hn::Set(d, k < series.size() ? static_cast<T>(series[k]) : T(1));
         for (int g = 0; g < Group; ++g) {
-            sum[g] = hn::MulAdd(sum[g], powers[g].fraction, term);
+            sum[g] = hn::MulAdd(sum[g], fractions[g], term);
         }
     }
     for (int g = 0; g < Group; ++g) {
-        hn::StoreU(powers[g].scale(sum[g]), d, values + g * lanes<T>);
+        hn::StoreU(SplitPower<T>{fractions[g], wholes[g]}.scale(sum[g]), d, values + g * lanes<T>);
     }
 }
 
