@@ -32,7 +32,8 @@ add_library(mercer::mercer ALIAS mercer)
 set_target_properties(mercer PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0.${PROJECT_VERSION_MINOR})
 target_compile_features(mercer PUBLIC cxx_std_20)
 target_link_libraries(mercer PUBLIC mercer_armadillo
-  PRIVATE Boost::iostreams fmt::fmt hwy::hwy TBB::tbb mercer_nlopt mercer_utf8proc ${CMAKE_DL_LIBS})
+  PRIVATE Boost::iostreams fmt::fmt hwy::hwy Iconv::Iconv TBB::tbb mercer_nlopt mercer_utf8proc
+    ${CMAKE_DL_LIBS})
 mercer_publish_headers(include)
 
 add_subdirectory(lib)

@@ -7,7 +7,7 @@
 #include <mercer/mercer.hpp>
 
 #include <fmt/format.h>
-#include <libsvm/svm.h>
+#include <svm.h>
 
 namespace {
 using namespace mercer;

@@ -1,8 +1,15 @@
 # Both the build and an installed Mercer read this.
+
+# An active conda environment that has the libraries comes before the system.
+if(DEFINED ENV{CONDA_PREFIX} AND EXISTS "$ENV{CONDA_PREFIX}/include/armadillo")
+  list(APPEND CMAKE_PREFIX_PATH "$ENV{CONDA_PREFIX}")
+endif()
+
 find_package(Armadillo REQUIRED)
 find_package(Boost CONFIG REQUIRED COMPONENTS iostreams)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(TBB REQUIRED)
 find_library(MERCER_NLOPT nlopt REQUIRED)
 find_library(MERCER_OPENBLAS openblas REQUIRED)

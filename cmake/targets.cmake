@@ -1,7 +1,13 @@
+# From version 13, GCC on x86 sets two flags by the level of optimisation, and a precompiled header
+# must match them.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-munroll-only-small-loops MERCER_HAS_SMALL_UNROLLS)
+
 # Every target is compiled alike, so that all can share one precompiled header.
 function(mercer_compile_options target)
   target_compile_options(${target} PRIVATE
-    -fPIC -fno-semantic-interposition -Wall -Wextra $<$<BOOL:${MERCER_WERROR}>:-Werror>
+    -fPIC -pthread -fno-semantic-interposition -Wall -Wextra $<$<BOOL:${MERCER_WERROR}>:-Werror>
+    $<$<BOOL:${MERCER_HAS_SMALL_UNROLLS}>:-munroll-only-small-loops -mvzeroupper>
     # GCC reports these wrongly inside std::variant and std::string.
     $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-restrict -Wno-stringop-overflow
       -Wno-stringop-overread -Wno-array-bounds>)
@@ -44,6 +50,11 @@ function(mercer_layer name)
   mercer_unity(${name})
   list(FILTER sources INCLUDE REGEX "/src/simd/[^/]*$") # Highway includes each of these in itself
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  # Unoptimised, they would take most of a sanitized run. With UBSan, each takes minutes to compile.
+  if(CMAKE_CXX_FLAGS MATCHES "-O0.*-fsanitize")
+    set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS
+      "-O1;-fno-sanitize=undefined;-fno-sanitize-coverage=inline-8bit-counters,pc-table")
+  endif()
   target_sources(mercer PRIVATE $<TARGET_OBJECTS:${name}>)
   mercer_publish_headers(include)
 endfunction()

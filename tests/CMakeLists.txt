@@ -1,5 +1,6 @@
 find_package(Boost CONFIG REQUIRED COMPONENTS unit_test_framework)
 find_library(MERCER_LIBSVM svm REQUIRED)
+find_path(MERCER_LIBSVM_HEADERS svm.h PATH_SUFFIXES libsvm REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tests/package/")
@@ -10,6 +11,7 @@ mercer_program(mercer_tests ${sources})
 mercer_unity(mercer_tests)
 set_source_files_properties(support/main.cpp support/allocations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(mercer_tests PRIVATE . ${PROJECT_SOURCE_DIR}/algorithms/src)
+target_include_directories(mercer_tests SYSTEM PRIVATE ${MERCER_LIBSVM_HEADERS})
 target_link_libraries(mercer_tests PRIVATE
   Boost::unit_test_framework Boost::iostreams nlohmann_json::nlohmann_json TBB::tbb ${MERCER_LIBSVM})
 target_compile_definitions(mercer_tests PRIVATE

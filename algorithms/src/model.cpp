@@ -10,7 +10,7 @@ Model::Model(const Model& model, std::initializer_list<std::string_view> algorit
     : impl_(model.impl_) {
     if (std::ranges::count(algorithms, model.algorithm()) == 0) {
         detail::fail("the model's algorithm is {}, but must be {}", model.algorithm(),
-                     fmt::join(algorithms, " or "));
+                     fmt::join(algorithms.begin(), algorithms.end(), " or "));
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include <mercer/detail/machine.hpp>
 
-#include <libsvm/svm.h>
+#include <svm.h>
 
 #include <thread>
 

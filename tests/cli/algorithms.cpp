@@ -28,7 +28,7 @@ BOOST_AUTO_TEST_CASE(each_trains_predicts_and_plots) {
              {"svc --ignore y --probability", "prediction,probability_above,probability_below\n",
               "margin"},
              {"nu-svc --nu 0.3", "prediction\n", "A projection of 3 features"},
-             {"svc --ignore b --rank 50 --basis fourier", "prediction\n", "boundary"},
+             {"svc --ignore y --c 10 --rank 50 --basis fourier", "prediction\n", "boundary"},
              {"svr --ignore b,side --epsilon 0.05", "prediction\n", "tube"},
              {"nu-svr --ignore side --nu 0.3", "prediction\n", "a perfect prediction"},
              {"ridge --ignore side --lambda-path 1e-4:1:5", "prediction\n", "predicted"},
@@ -116,7 +116,11 @@ BOOST_AUTO_TEST_CASE(a_limit_on_address_space_gives_a_fit_or_a_message) {
     const double objective = json(job)["objective"];
     BOOST_TEST(
         near(json("ulimit -v 400000 && " + job)["objective"].get<double>(), objective, 1e-6));
-    expect_failure("ulimit -v 170000 && " + job, 1, "ulimit -v");
+    int least = 170'000; // some builds of OpenBLAS need more than this just to be loaded
+    while (least < 400'000 && run(fmt::format("ulimit -v {} && mercer --version", least)) != 0) {
+        least += 20'000;
+    }
+    expect_failure(fmt::format("ulimit -v {} && {}", least, job), 1, "ulimit -v");
 }
 #endif
 

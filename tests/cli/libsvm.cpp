@@ -2,7 +2,7 @@
 
 #include "support/shell.hpp"
 
-#include <libsvm/svm.h>
+#include <svm.h>
 
 using namespace mercer;
 using namespace mercer::test;
@@ -124,7 +124,12 @@ BOOST_AUTO_TEST_CASE(nonsense_is_an_error) {
     expect_failure("mercer train d -o m --rank 2 && mercer export m -o l", 1, "low-rank");
 }
 
-BOOST_AUTO_TEST_CASE(the_grid_script_runs) {
+/// conda-forge's LIBSVM lacks the script.
+bool has_grid_script(boost::unit_test::test_unit_id /*test*/) {
+    return std::system("command -v svm-grid >/dev/null") == 0;
+}
+
+BOOST_AUTO_TEST_CASE(the_grid_script_runs, *boost::unit_test::precondition(has_grid_script)) {
     BOOST_TEST(run("svm-grid -svmtrain ./mercer-svm-train -gnuplot null -log2c 1,3,2 -log2g "
                    "-10,-2,8 train") == 0,
                err);

@@ -27,7 +27,7 @@ struct Cluster : Shell {
 
     static std::string launch(int processes, const std::string& arguments) {
         return fmt::format("timeout 100 mpirun --allow-run-as-root --oversubscribe --bind-to none "
-                           "-q --mca pml ob1 --mca btl self,vader -n {} {}",
+                           "--mca pml ob1 --mca btl self,vader -n {} {}",
                            processes, arguments);
     }
 };
