@@ -8,6 +8,7 @@
 #include <oneapi/tbb/task_arena.h>
 
 #include "device/session.hpp"
+#include "run/handover.hpp"
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -199,15 +200,22 @@ void Run::parallel(Index count, double cycles, const std::function<void(Index)>&
         return;
     }
     std::call_once(team_->arena_made, [&] { team_->arena.emplace(static_cast<int>(threads())); });
+    Handover start;
+    Handover finish;
+    start.give();
     team_->arena->execute([&] {
+        start.take();
         // Isolated, or an exception elsewhere would cancel this loop and let it return unfinished.
         tbb::task_group_context context(tbb::task_group_context::isolated);
         const auto guarded = [&](Index i) {
+            start.take();
             const SerialOpenMp serial;
             task(i);
+            finish.give();
         };
         tbb::parallel_for(Index{0}, count, guarded, context);
     });
+    finish.take();
 }
 
 void Run::deal(Index count, Index lanes, double cycles,
