@@ -1,4 +1,5 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module
+  OPTIONAL_COMPONENTS ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED) # a version here would also rule out later major ones
@@ -7,13 +8,14 @@ if(nanobind_VERSION VERSION_LESS 2.5)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
+# From Python 3.12, nanobind can keep to the stable ABI, so one wheel serves every later version.
+nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
 mercer_unity(_core)
 target_include_directories(_core PRIVATE $<TARGET_PROPERTY:mercer_io,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(_core PRIVATE mercer::mercer fmt::fmt)
 target_compile_definitions(_core PRIVATE ARMA_WARN_LEVEL=0 MERCER_VERSION="${PROJECT_VERSION}")
 target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${MERCER_WERROR}>:-Werror>)
-target_link_options(_core PRIVATE -Wl,--exclude-libs,ALL)
+target_link_options(_core PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>")
 install(TARGETS _core LIBRARY DESTINATION mercer COMPONENT python EXCLUDE_FROM_ALL)
 
 if(MERCER_BUILD_TESTS) # a package that works from the build folder
