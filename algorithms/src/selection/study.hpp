@@ -98,4 +98,8 @@ struct Study {
     }
 };
 
+/// Searches with each kernel, and fits the best. It also gives the samples as that fit saw them.
+std::pair<TuneResult, Samples> search_kernels(Study& study, const Indices& rows,
+                                              const Indices& final_rows);
+
 } // namespace mercer::detail

@@ -1,0 +1,381 @@
+// Scoring every point of a grid on every fold, and fitting the best.
+
+#include "selection/cautions.hpp"
+#include "selection/study.hpp"
+#include "supervision.hpp"
+
+#include <mercer/detail/algorithm.hpp>
+#include <mercer/detail/dense.hpp>
+#include <mercer/detail/learners.hpp>
+#include <mercer/detail/require.hpp>
+#include <mercer/detail/shared_quantities.hpp>
+#include <mercer/detail/storage.hpp>
+
+namespace mercer::detail {
+namespace {
+
+constexpr double most_candidates = 100'000;
+
+/// Scores that differ by rounding alone are a tie.
+bool is_better(Metric metric, double score, double other) {
+    return (is_lower_better(metric) ? other - score : score - other) > 1e-12 * std::abs(score);
+}
+
+/// A fold may lack a rare class, whose weight would then be an error.
+void keep_present_classes(Supervised& learner, const Targets& targets) {
+    const auto keep = [&](auto& options) {
+        if constexpr (requires { options.class_weights; }) {
+            std::erase_if(options.class_weights, [&](const auto& entry) {
+                return std::ranges::count(std::get<Labels>(targets).values(), entry.first) == 0;
+            });
+        }
+    };
+    std::visit(keep, learner);
+}
+
+/// One search of the grid, with one kernel, on some of the rows.
+class Search {
+public:
+    Search(Study& study, Indices rows, Index kernel)
+        : study_(study), rows_(std::move(rows)), kernel_(kernel),
+          whole_(study.encode(rows_, kernel)), learner_(study.learner),
+          grid_(study.grid_for(whole_.kernel)) {
+        const Targets own = subset_of(study.targets, rows_);
+        if (study.options.grid.empty()) {
+            grid_ = default_grid(study.learner, !study.learns(), whole_.kernel,
+                                 whole_.samples.subset(rows_), own);
+            std::erase_if(grid_, [&](const Axis& axis) {
+                return std::ranges::count(study.options.fixed, axis.name) > 0;
+            });
+        }
+        if (auto* svr = std::get_if<Svr>(&learner_);
+            svr != nullptr && svr->epsilon == Svr().epsilon &&
+            std::ranges::count(study.options.fixed, "epsilon") == 0) {
+            const double scale = target_scale(std::get<std::vector<double>>(own));
+            svr->epsilon *= scale <= 0.125 ? scale : 1;
+        }
+        hold_grid_fixed();
+        list_candidates();
+        folds_ = study.folds_of(
+            rows_, {.folds = study.options.folds, .repeats = study.options.repeats}, for_folds_);
+        scores_.emplace(study.scorer, study.metric, folds_, study.options.repeats,
+                        std::ssize(candidates_), study.run, !study.options.outer_folds);
+    }
+
+    /// Scores every candidate, and returns the best score.
+    double run() {
+        try {
+            score_all(false);
+        } catch (
+            const OverBudget&) { // a fit that needs more than its share may still fit in the whole
+            score_all(true);
+        }
+        choose();
+        return candidates_[best_].score;
+    }
+
+    /// Fits the best candidate to `final_rows`, which are the search's, with any of weight 0.
+    TuneResult conclude(const Indices& final_rows) const {
+        const Control control = study_.run.nested(1, "fitting the best", [] { return 1.0; });
+        const auto transform = [&](const Gram& gram) { return study_.transform(gram, control); };
+        const Kernel start = kernel_of(whole_.kernel, best_);
+        std::optional<LearnedKernel> learned;
+        if (learning_) {
+            learned = learn({start, whole_.samples.subset(rows_), control}, rows_, control);
+        }
+        const Gram gram =
+            gram_in_play(learned ? learned->kernel : start, whole_.samples.subset(final_rows),
+                         final_rows == rows_ ? sequence(std::ssize(rows_)) : rows_, control,
+                         study_.options.transform ? std::function(transform) : nullptr);
+        const Targets known = subset_of(study_.targets, final_rows);
+        return {.model = fit_learner(learner_of(best_, true, known), gram, known,
+                                     study_.weights(final_rows), {}, control),
+                .metric = study_.metric,
+                .grid = grid_,
+                .candidates = candidates_,
+                .best = best_,
+                .warnings = study_.is_stratified() ? std::vector<std::string>()
+                                                   : absent_class_warnings(folds_, study_.targets),
+                .learned = std::move(learned),
+                .best_kernel = kernel_,
+                .held_out = scores_->predictions(best_),
+                .breakdown = ScoreBreakdown{
+                    .baseline = baseline_on_folds(study_.scorer, study_.metric, folds_,
+                                                  study_.options.repeats, study_.run)}};
+    }
+
+    const Samples& samples() const { return whole_.samples; }
+
+private:
+    /// What a thread keeps from one task to the next.
+    struct Worker {
+        std::optional<Encoded> encoding = {};
+        Index fold = -1; ///< Whose training rows it was made from.
+    };
+
+    /// A task is one fold of one path: the candidates that share a kernel, and so a Gram.
+    void score_all(bool is_frugal) {
+        const Run& run = study_.run;
+        Indices tasks = sequence(std::ssize(folds_) * std::ssize(paths_));
+        std::erase_if(tasks,
+                      [&](Index t) { return t % study_.peers.count() != study_.peers.own(); });
+        // Cheap kernels are best recomputed, one task to a thread. Costly ones are kept and shared.
+        const Gram sample(whole_.kernel,
+                          whole_.samples.subset(gather(rows_, spread(std::ssize(rows_), 256))));
+        const bool shares = !is_frugal && !study_.options.transform && !study_.learns() &&
+                            is_worth_storing(impl(sample), run) &&
+                            fits_squares(whole_.samples.size(), 2, run);
+        if (shares) {
+            score_on_shared_quantities(tasks);
+            return;
+        }
+        // A large fit can use several threads, and has more use for the memory.
+        const Index workers = is_frugal                    ? 1
+                              : std::ssize(rows_) < 20'000 ? run.threads()
+                                                           : divide_up(run.threads(), 8);
+        side_by_side(std::ssize(tasks), workers, run, {0, std::ssize(tasks)},
+                     [&](Index k, Worker& own, const Control& control) {
+                         const Index fold = fold_of(tasks[k]);
+                         if (!is_encoded_for(own, fold)) {
+                             own = {study_.encode(folds_[fold].training, kernel_), fold};
+                         }
+                         run_path(gram_of(*own.encoding, tasks[k]), own.encoding->samples, tasks[k],
+                                  control);
+                     });
+    }
+
+    /// Tasks that follow one another, and read the same quantities, run side by side.
+    void score_on_shared_quantities(const Indices& tasks) {
+        const Run& run = study_.run;
+        Worker current;
+        std::optional<SharedQuantities> shared;
+        std::vector<Gram> waiting;
+        Index done = 0;
+        const auto release = [&] {
+            if (!waiting.empty()) {
+                side_by_side(
+                    std::ssize(waiting), divide_up(run.threads(), 2),
+                    run.with_memory(run.memory() - shared->bytes()), {done, std::ssize(tasks)},
+                    [&](Index k, Worker&, const Control& control) {
+                        run_path(waiting[k], current.encoding->samples, tasks[done + k], control);
+                    });
+            }
+            done += std::ssize(std::exchange(waiting, {}));
+        };
+        for (const Index task : tasks) {
+            const Index fold = fold_of(task);
+            if (!is_encoded_for(current, fold)) {
+                release();
+                current = {study_.encode(folds_[fold].training, kernel_), fold};
+                shared.emplace(current.encoding->samples);
+            }
+            const Gram whole = shared->gram(gram_of(*current.encoding, task).kernel(),
+                                            run.with_memory(run.memory() * 3 / 4), release);
+            waiting.push_back(whole.subset(folds_[fold].training));
+            if (std::ssize(waiting) >= (run.threads() > 2 ? 2 * run.threads() : 1)) {
+                release();
+            }
+        }
+        release();
+    }
+
+    /// Runs `count` tasks on at most `workers` threads, which divide the run's threads and memory.
+    /// `progress` is the tasks done before these, and all there are.
+    static void side_by_side(Index count, Index workers, const Run& run,
+                             std::pair<Index, Index> progress,
+                             const std::function<void(Index, Worker&, const Control&)>& task) {
+        workers =
+            std::max<Index>(std::min({workers, count, run.memory() / Budget::least_enforced}), 1);
+        std::atomic<Index> next = 0;
+        const std::function<double()> fraction = [&] {
+            return static_cast<double>(progress.first + next - workers) /
+                   static_cast<double>(progress.second);
+        };
+        run.parallel(workers, heavy_task, [&](Index) {
+            Worker own;
+            try {
+                for (Index k = next++; k < count; k = next++) {
+                    task(k, own, run.nested(workers, "tuning", fraction));
+                }
+            } catch (...) {
+                next = count;
+                throw;
+            }
+        });
+    }
+
+    Index fold_of(Index task) const { return task / std::ssize(paths_); }
+    const Indices& path_of(Index task) const { return paths_[task % std::ssize(paths_)]; }
+    bool is_encoded_for(const Worker& worker, Index fold) const {
+        return worker.encoding && (worker.fold == fold || !study_.options.encode);
+    }
+    Gram gram_of(const Encoded& encoding, Index task) const {
+        return {kernel_of(encoding.kernel, path_of(task)[0]),
+                encoding.samples.subset(folds_[fold_of(task)].training)};
+    }
+
+    /// What the grid varies is not learned.
+    void hold_grid_fixed() {
+        auto* const process = std::get_if<GaussianProcess>(&learner_);
+        learning_ = process != nullptr ? std::nullopt : study_.options.learn;
+        for (const Axis& axis : grid_) {
+            if (process != nullptr) {
+                process->fixed.push_back(axis.name);
+            } else if (learning_ && !has_option(learner_, axis.name)) {
+                learning_->fixed.push_back(axis.name);
+            }
+        }
+    }
+
+    /// The kernel that the `training` rows teach, if the search learns one. `gram` is theirs.
+    LearnedKernel learn(const Gram& gram, IndexSpan training, const Control& control) const {
+        KernelLearningOptions options = *learning_;
+        options.weights = study_.weights(training);
+        LearnedKernel learned =
+            learn_from(gram, subset_of(study_.targets, training), options, control);
+        study_.run.check();
+        return learned;
+    }
+
+    void list_candidates() {
+        double count = 1;
+        for (const Axis& axis : grid_) {
+            if (axis.values.empty() || std::ranges::count(grid_, axis.name, &Axis::name) > 1) {
+                fail<OptionError>("the grid must give '{}' once, with at least one value",
+                                  axis.name);
+            }
+            count *= static_cast<double>(axis.values.size());
+        }
+        if (count > most_candidates) {
+            fail<OptionError>("the grid has {} points, but the limit is {}", count,
+                              most_candidates);
+        }
+        candidates_.resize(static_cast<std::size_t>(count));
+        std::map<std::string, Indices> by_kernel;
+        for (Index c = 0; c < std::ssize(candidates_); ++c) {
+            Index step = std::ssize(candidates_);
+            for (const Axis& axis : grid_) {
+                step /= std::ssize(axis.values);
+                candidates_[c].values.push_back(axis.values[c / step % std::ssize(axis.values)]);
+            }
+            by_kernel[kernel_of(whole_.kernel, c).text()].push_back(c);
+        }
+        for (auto& [text, path] : by_kernel) {
+            paths_.push_back(std::move(path));
+        }
+    }
+
+    Kernel kernel_of(Kernel kernel, Index candidate) const {
+        for (std::size_t a = 0; a < grid_.size(); ++a) {
+            if (!has_option(study_.learner, grid_[a].name)) {
+                kernel = kernel.with(grid_[a].name, candidates_[candidate].values[a]);
+            }
+        }
+        return kernel;
+    }
+
+    /// Calibration is skipped where the score does not need it.
+    Supervised learner_of(Index candidate, bool is_final, const Targets& known) const {
+        Supervised learner = learner_;
+        keep_present_classes(learner, known);
+        for (std::size_t a = 0; a < grid_.size(); ++a) {
+            if (has_option(learner, grid_[a].name)) {
+                set_option(learner, grid_[a].name, candidates_[candidate].values[a]);
+            }
+        }
+        std::visit(
+            [&](auto& options) {
+                if constexpr (requires { options.probability; }) {
+                    options.probability =
+                        study_.metric == Metric::log_loss || (is_final && options.probability);
+                }
+            },
+            learner);
+        return learner;
+    }
+
+    void run_path(const Gram& exact, const Samples& all, Index task, const Control& control) {
+        const Index fold = fold_of(task);
+        const Indices& path = path_of(task);
+        const Indices& training = folds_[fold].training;
+        const Gram gram = study_.transform(
+            learning_ ? Gram(learn(exact, training, control).kernel, all.subset(training), control)
+                      : exact,
+            control);
+        const Targets known = subset_of(study_.targets, training);
+
+        const std::vector<double> weights = study_.weights(training);
+        std::vector<Supervised> learners;
+        for (const Index c : path) {
+            learners.push_back(learner_of(c, false, known));
+        }
+        fit_trials(
+            learners, gram, known, weights, control,
+            [&](Index k, const Model& model) {
+                study_.run.check();
+                study_.unconverged += model.summary().converged ? 0 : 1;
+                scores_->record(fold, path[k], model, all, control);
+            },
+            [&](Index k, const DataError& error) {
+                scores_->record_failure(fold, path[k]);
+                const std::lock_guard lock(study_.failing);
+                study_.failure = study_.failure.empty() ? error.what() : study_.failure;
+            });
+    }
+
+    void choose() {
+        const arma::mat scores = study_.peers.from_first(scores_->finish(study_.peers));
+
+        std::optional<Index> best;
+        for (Index c = 0; c < std::ssize(candidates_); ++c) {
+            candidates_[c].fold_scores = to_vector(scores.col(c));
+            const double mean = candidates_[c].score =
+                arma::accu(scores.col(c)) / static_cast<double>(folds_.size());
+            if (!std::isnan(mean) &&
+                (!best || is_better(study_.metric, mean, candidates_[*best].score))) {
+                best = c;
+            }
+        }
+        if (!best) {
+            fail("no point of the grid could be fitted in every fold; in one fold's training rows, "
+                 "{}",
+                 study_.failure);
+        }
+        best_ = *best;
+    }
+
+    Study& study_;
+    Indices rows_;
+    Index kernel_;
+    Encoded whole_;
+    Supervised learner_;
+    std::optional<KernelLearningOptions> learning_;
+    std::vector<Axis> grid_;
+    std::vector<Candidate> candidates_;
+    std::vector<Indices> paths_;
+    Reservation for_folds_;
+    std::vector<Fold> folds_;
+    std::optional<FoldScores> scores_;
+    Index best_ = 0;
+};
+
+} // namespace
+
+std::pair<TuneResult, Samples> search_kernels(Study& study, const Indices& rows,
+                                              const Indices& final_rows) {
+    std::unique_ptr<Search> best;
+    std::vector<double> scores;
+    for (Index kernel = 0, winner = 0; kernel <= std::ssize(study.options.rivals); ++kernel) {
+        auto search = std::make_unique<Search>(study, rows, kernel);
+        scores.push_back(search->run());
+        if (!best || is_better(study.metric, scores.back(), scores[winner])) {
+            best = std::move(search);
+            winner = kernel;
+        }
+    }
+    TuneResult result = best->conclude(final_rows);
+    result.kernel_scores = std::move(scores);
+    return {std::move(result), best->samples()};
+}
+
+} // namespace mercer::detail
