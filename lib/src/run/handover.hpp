@@ -19,4 +19,16 @@ struct Handover {
 #endif
 };
 
+/// Gives or takes when its scope ends, by a return or by an exception.
+template <void (Handover::*Step)()> class AtExit {
+public:
+    explicit AtExit(Handover& handover) : handover_(handover) {}
+    AtExit(const AtExit&) = delete;
+    AtExit& operator=(const AtExit&) = delete;
+    ~AtExit() { (handover_.*Step)(); }
+
+private:
+    Handover& handover_;
+};
+
 } // namespace mercer::detail

@@ -202,6 +202,7 @@ void Run::parallel(Index count, double cycles, const std::function<void(Index)>&
     std::call_once(team_->arena_made, [&] { team_->arena.emplace(static_cast<int>(threads())); });
     Handover start;
     Handover finish;
+    const AtExit<&Handover::take> joined(finish);
     start.give();
     team_->arena->execute([&] {
         start.take();
@@ -209,13 +210,12 @@ void Run::parallel(Index count, double cycles, const std::function<void(Index)>&
         tbb::task_group_context context(tbb::task_group_context::isolated);
         const auto guarded = [&](Index i) {
             start.take();
+            const AtExit<&Handover::give> done(finish);
             const SerialOpenMp serial;
             task(i);
-            finish.give();
         };
         tbb::parallel_for(Index{0}, count, guarded, context);
     });
-    finish.take();
 }
 
 void Run::deal(Index count, Index lanes, double cycles,
