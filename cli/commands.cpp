@@ -3,6 +3,7 @@
 #include <mercer/detail/files.hpp>
 #include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/table_data.hpp>
 #include <mercer/kernels/text.hpp>
 
 namespace mercer::cli {
@@ -31,6 +32,12 @@ std::vector<Flag> joined(std::initializer_list<std::vector<Flag>> lists) {
 void check_output(const Flags& flags, const std::string& name) {
     namespace fs = std::filesystem;
     const std::string& output = flags.required(name);
+    if (const fs::path ending = fs::path(detail::ascii_lower(output)).extension();
+        ending == ".png" || ending == ".pdf" || ending == ".jpg" || ending == ".jpeg") {
+        warn(flags, fmt::format("'{}' will not be a {} file: the only pictures that Mercer writes "
+                                "are SVG",
+                                output, ending.string()));
+    }
     for (const std::string other :
          {"MODEL", "DATA", "with", "weights", "targets", "groups", "fold-column", "output"}) {
         if (std::error_code unknown; other != name && flags.has(other) &&
