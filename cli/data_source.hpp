@@ -13,6 +13,7 @@ public:
 
     const std::string& name() const { return file_ ? file_->name() : path_; }
     bool is_table() const { return format_ == detail::Format::table; }
+    bool is_ucr() const { return format_ == detail::Format::ucr; }
 
     /// A first row that has one of the `expected` names is a header.
     Table read_table(std::span<const std::string> expected) const;

@@ -9,6 +9,7 @@
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/storage.hpp>
 #include <mercer/detail/structured.hpp>
+#include <set>
 
 namespace mercer::cli {
 using namespace detail;
@@ -20,6 +21,36 @@ Samples as_taken_by(const Kernel& kernel, const Samples& samples) {
     return samples.kind() == Samples::Kind::series && !takes_series(kernel)
                ? series_as_vectors(samples)
                : samples;
+}
+
+/// The length of all the series, or of the dense vectors; 0 if there is no such length.
+Index common_length(const Samples& x) {
+    if (x.kind() != Samples::Kind::series) {
+        return x.kind() == Samples::Kind::dense ? x.features() : 0;
+    }
+    std::set<Index> lengths;
+    for (Index i = 0; i < x.size(); ++i) {
+        lengths.insert(std::ssize(item_at<SeriesRows>(x, i)));
+    }
+    return lengths.size() == 1 ? *lengths.begin() : 0;
+}
+
+/// Whether what a UCR file gave as labels are the first steps of series that have none. They are
+/// if the rest are one step shorter than the model's, or if they are fractions and none of its
+/// classes.
+bool lacks_labels(const Input& input, const Model& model, const Samples& basis) {
+    const arma::mat& firsts = input.targets.numbers;
+    if (firsts.is_empty()) {
+        return false;
+    }
+    const Index length = common_length(input.samples);
+    const bool is_short = length > 0 && length + 1 == common_length(basis);
+    if (algorithm_of(model).targets != TargetKind::classes) {
+        return is_short;
+    }
+    const Index unknown = std::ranges::count(input.targets.positions_in(model), -1);
+    const bool has_fractions = arma::any(arma::vectorise(firsts != arma::round(firsts)));
+    return (is_short && unknown > 0) || (has_fractions && unknown == input.samples.size());
 }
 
 /// Class labels are text as soon as one of them is, or is a code such as 007, or has more digits
@@ -186,6 +217,13 @@ Input read_for_model(const Flags& flags, const std::string& path, const Model& m
             fail("{}: is not a table, but the model reads columns of text", file.name());
         }
         input = file.read_samples(view == 0);
+        if (file.is_ucr() && lacks_labels(input, model, functions.basis())) {
+            input.samples = with_first_steps(input.samples, to_vector(input.targets.numbers));
+            input.targets = {};
+            input.warnings.push_back(
+                fmt::format("{}: seems to have no labels, so its first column is taken as a step",
+                            file.name()));
+        }
         input.samples = as_taken_by(functions.kernel(), input.samples);
     } else {
         input.table = file.read_table(

@@ -190,4 +190,33 @@ BOOST_AUTO_TEST_CASE(the_command_fits_each_format) {
     expect_failure("mercer train SET -o m --kernel rbf", 1, "the samples are graphs");
 }
 
+BOOST_AUTO_TEST_CASE(series_without_labels_keep_their_first_step) {
+    Files texts;
+    for (int i = 0; i < 20; ++i) { // the class shows in the first step alone
+        const std::string even = fmt::format("{}.5,0.{},1", 4 * (i % 2), i);
+        for (const auto& [name, steps] :
+             {std::pair{"even", even}, {"ragged", even + (i % 3 == 0 ? ",1" : "")}}) {
+            texts[name] += steps + "\n";
+            texts[fmt::format("labelled_{}", name)] += fmt::format("{},{}\n", i % 2, steps);
+        }
+    }
+    for (const auto& [name, text] : texts) {
+        write(name, text);
+    }
+    for (const auto& [data, flags] : std::vector<std::array<std::string, 2>>{
+             {"even", "--kernel global_alignment"},
+             {"even", "--kernel global_alignment --algorithm ridge"},
+             {"even", "--kernel rbf"},
+             {"ragged", "--kernel global_alignment"}}) {
+        json(fmt::format("mercer train labelled_{} --format ucr {} -o m", data, flags));
+        const auto labelled = json("mercer predict m --format ucr labelled_" + data);
+        const auto bare = json("mercer predict m --format ucr " + data);
+        BOOST_TEST(bare["prediction"] == labelled["prediction"], flags);
+        BOOST_TEST(
+            (labelled["warnings"].empty() && contains(bare["warnings"].dump(), "no labels")));
+    }
+    BOOST_TEST(run("mercer plot m labelled_ragged -o m.PNG") == 0);
+    BOOST_TEST(contains(err, "are SVG"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -39,6 +39,16 @@ Samples series_as_vectors(const Samples& series) {
     return Samples::dense(std::move(values), width);
 }
 
+Samples with_first_steps(const Samples& series, std::span<const double> first_steps) {
+    SeriesRows rows{1, {}};
+    for (Index i = 0; i < series.size(); ++i) {
+        std::vector<double> values = {first_steps[i]};
+        std::ranges::copy(item_at<SeriesRows>(series, i), std::back_inserter(values));
+        add_series(rows, std::move(values), 1);
+    }
+    return make_samples(std::move(rows), series.size());
+}
+
 Samples vectors_as_series(const Samples& vectors, Index channels) {
     const Vectors x(vectors);
     SeriesRows rows{channels, {}};

@@ -24,6 +24,8 @@ template <typename Rows> const auto& item_at(const Samples& samples, Index i) {
 
 /// Series of one length as dense vectors. Throws DataError if the lengths differ.
 Samples series_as_vectors(const Samples& series);
+/// Series of one channel, each with its number of `first_steps` put in front.
+Samples with_first_steps(const Samples& series, std::span<const double> first_steps);
 /// Each dense vector as a series of that many channels.
 Samples vectors_as_series(const Samples& vectors, Index channels);
 
