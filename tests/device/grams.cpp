@@ -104,4 +104,24 @@ BOOST_AUTO_TEST_CASE(an_overflow_is_reported) {
     BOOST_TEST(throws([&] { gram.multiply(arma::ones(3), control); }, "not finite"));
 }
 
+// cuBLAS documents this, but CLBlast does not.
+BOOST_AUTO_TEST_CASE(a_product_that_does_not_add_ignores_what_its_result_held) {
+    const auto on_device = [&](const arma::mat& values) {
+        const auto bytes = static_cast<Index>(sizeof(double) * values.n_elem);
+        const detail::DeviceView view{device->allocate(bytes), 0,
+                                      static_cast<Index>(values.n_rows)};
+        device->upload(view.memory, 0, values.memptr(), bytes);
+        return view;
+    };
+    for (const Index size :
+         {5, 1100}) { // CLBlast has one method for small sizes, and one for large
+        const arma::mat a = Random(1).normal(size, size);
+        arma::mat c(size, size, arma::fill::value(NAN));
+        const detail::DeviceView result = on_device(c);
+        device->multiply({size, size, size, on_device(a), on_device(a), result});
+        device->download(result.memory, c.memptr(), 8 * size * size);
+        BOOST_TEST(near(c, arma::mat(a * a), 1e-10));
+    }
+}
+
 BOOST_AUTO_TEST_SUITE_END()
