@@ -79,6 +79,8 @@ def samples(X: Any, takes: str, validate: Callable[..., Any] = check_array) -> _
         if takes == "strings":
             raise ValueError("the kernel is on strings, so X must be a list or one column of them")
         return _core.Samples.objects(items)
+    if isinstance(X, list | tuple) and X and hasattr(X[0], "is_directed"):
+        raise ValueError("X holds graphs, so it needs a kernel on them: try 'weisfeiler_lehman()'")
     X = validate(X, **VECTORS | {"dtype": (*VECTORS["dtype"], np.bool_, np.uint8)})
     if takes != "precomputed" and not scipy.sparse.issparse(X):
         if X.dtype.kind != "f":

@@ -111,3 +111,8 @@ def test_support_vectors_keep_edges_labelled_zero():
     model = mercer.SVC(kernel="weisfeiler_lehman(edge_labels=1)").fit(rings, [0, 1] * 3)
     expected = model.decision_function(rings)[model.support_]
     assert model.decision_function(model.support_vectors_) == pytest.approx(expected)
+
+
+def test_graphs_with_a_kernel_on_vectors_name_the_cause():
+    with pytest.raises(ValueError, match="holds graphs"):
+        mercer.SVC().fit([nx.path_graph(3), nx.cycle_graph(4)], [0, 1])
