@@ -66,7 +66,11 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
         return self._model.distances(self._samples(X), self._control())
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Minus the weighted sum of squared distances from the nearest clusters."""
+        """Minus the weighted sum of squared distances from the nearest clusters.
+
+        With ``rank``, the distances are still the exact kernel's, while ``inertia_`` is that of
+        the approximation, so the two differ on the training samples.
+        """
         distances = self._model.distances(self._samples(X), self._control()).min(axis=1)
         weights = np.asarray(1 if sample_weight is None else sample_weight, dtype=np.float64)
         return -float(distances**2 @ np.broadcast_to(weights, len(distances)))
