@@ -10,19 +10,19 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-# Their headers are compiled in, whether or not a library of theirs is bundled.
-COMPILED_IN = ("libarmadillo-dev", "libboost-dev", "libfmt-dev", "libhwy-dev", "nlohmann-json3-dev")
+# These headers' code is compiled in, whether or not a library of theirs is bundled.
+HEADERS = ("armadillo", "boost/crc.hpp", "fmt/format.h", "hwy/highway.h", "nlohmann/json.hpp")
 
 
 def output(*command: str | Path) -> str:
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
 
-def owner(library: Path) -> str:
+def owner(file: Path) -> str:
     """The Debian package, which may list the file under /lib or under /usr/lib."""
-    found = output("dpkg-query", "--search", f"*{str(library).removeprefix('/usr')}")
+    found = output("dpkg-query", "--search", f"*{str(file).removeprefix('/usr')}")
     if not found:
-        sys.exit(f"{library} is from no Debian package, so its notice is unknown")
+        sys.exit(f"{file} is from no Debian package, so its notice is unknown")
     return found.split(":")[0]
 
 
@@ -47,7 +47,8 @@ def main(plain: Path, repaired: Path) -> None:
     folder = next(repaired.glob("*.dist-info")) / "licenses"
     folder.mkdir(exist_ok=True)
     sources = ["The source of each library is Debian's, under this name and version.\n"]
-    for package in sorted(bundled_packages(plain, repaired).union(COMPILED_IN)):
+    compiled_in = {owner(Path("/usr/include", header)) for header in HEADERS}
+    for package in sorted(bundled_packages(plain, repaired) | compiled_in):
         notice = Path("/usr/share/doc", package, "copyright").read_text()
         (folder / package).write_text(notice)
         for licence in set(re.findall(r"/usr/share/common-licenses/[\w.-]*\w", notice)):
