@@ -72,6 +72,19 @@ def _python_name(name: str, estimator: Any) -> str:
     return short if short in estimator.get_params() else "kernel__" + name.replace(".", "__")
 
 
+def _set_axis(estimator: Any, name: str, value: float) -> None:
+    """Sets the parameter that an axis varies, by whichever of its names the grid used."""
+    is_bare = estimator.kernel in _names.NAMES
+    if is_bare or not name.startswith("kernel__"):
+        name = _python_name(_core_name(name), estimator)
+    if is_bare and name == "sigma":
+        name, value = "gamma", 1 / (2 * value**2)
+    if hasattr(estimator, name) and (is_bare or name not in ("gamma", "degree", "coef0")):
+        setattr(estimator, name, value)  # a subclass may not have it among its parameters
+    else:
+        estimator.set_params(**{"kernel__" + name.removeprefix("kernel__"): value})
+
+
 def _contender(estimator: Any, has_grid: bool, metric: str | None, **changes: Any) -> Any:
     """A copy of the estimator, ready to be searched."""
     own = clone(estimator).set_params(**changes)
@@ -154,26 +167,24 @@ def tune(
     best = contenders[0]
     control = _inputs.control(best.threads, best.memory, random_state, best.device)
     found = first.tune(rivals, axes, division, metric, control)
-    model, metric_name, names, rows, winner, outer_scores, messages = found[:7]
+    model, metric_name, core_names, rows, winner, outer_scores, messages = found[:7]
     kernel_scores, best_kernel, held_out = found[7:]
     best = contenders[best_kernel]
     given = {_core_name(name): name for name in grid or {}}
-    names = [given.get(name) or _python_name(name, best) for name in names]
+    names = [given.get(name) or _python_name(name, best) for name in core_names]
     candidates = [
         Candidate(dict(zip(names, values, strict=True)), *scores) for values, *scores in rows
     ]
     chosen = candidates[winner]
     for name, value in chosen.params.items():
-        is_kernels = best.kernel not in _names.NAMES and name in ("gamma", "degree", "coef0")
-        if hasattr(best, name) and not is_kernels:
-            setattr(best, name, value)  # a subclass may not have it among its parameters
-        else:
-            best.set_params(**{name if name.startswith("kernel__") else f"kernel__{name}": value})
+        _set_axis(best, name, value)
     if hasattr(best, "epsilon"):  # the default follows small targets
         best.epsilon = model.stored_parameters()["epsilon"]
     best._adopt(model)
     best._warn()
     for message in messages:
+        for theirs, ours in zip(core_names, names, strict=True):
+            message = message.replace(f"the best {theirs} is", f"the best {ours} is")
         warnings.warn(message, UserWarning, stacklevel=2)
     return TuneResult(
         best,
