@@ -1,6 +1,6 @@
 """Mercer checks, and tests of dependence and of difference.
 
-A bare kernel name here has gamma="scale".
+A bare kernel name here has gamma="scale", and no feature is scaled unless the kernel says so.
 """
 
 from __future__ import annotations
@@ -111,7 +111,13 @@ def mmd(
     memory: Memory = None,
     device: str = "cpu",
 ) -> PermutationTest:
-    """The unbiased squared MMD, and a test of whether X and Y come from one law."""
+    """The unbiased squared MMD, and a test of whether X and Y come from one law.
+
+    Frames with the same column names are matched by name, and anything else by position.
+    """
+    ours, theirs = (list(getattr(own, "columns", ())) for own in (X, Y))
+    if ours != theirs and set(ours) == set(theirs) and len(set(ours)) == len(ours) == len(theirs):
+        Y = Y[ours]
     x = _samples(X, kernel)
     pooled = _core.Samples.stack([x, _samples(Y, kernel)])
     control = _inputs.control(threads, memory, random_state, device)
