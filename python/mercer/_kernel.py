@@ -68,6 +68,12 @@ class Kernel:
         """Whether the rules alone prove the kernel positive semidefinite."""
         return self._native("objects").is_valid_by_construction
 
+    @property
+    def scales(self) -> Array:
+        """Each feature's length scale, once given or learned. Several sets follow one another."""
+        every = self._native("objects").parameters()
+        return np.array([value for path, value in every.items() if path.endswith("]")])
+
     def __call__(self, X: Any, Y: Any = None) -> Array:
         """The matrix of k(X[i], Y[j]). Y, which defaults to X, resolves a default gamma."""
         a = _inputs.samples(X, self._takes())
@@ -77,7 +83,7 @@ class Kernel:
     def get_params(self, deep: bool = True) -> dict[str, float | None]:
         """The numeric parameters. One that is left to the data is None.
 
-        The scales of features are not listed, but ``set_params`` takes them, as ``scales[3]``.
+        The features' ``scales`` are not listed, but ``set_params`` takes them, as ``scales[3]``.
         """
         every = self._native("objects").parameters()
         paths = {path: value for path, value in every.items() if not path.endswith("]")}

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
 from sklearn.metrics.pairwise import rbf_kernel
 
 import mercer
@@ -136,6 +137,43 @@ def test_tune_and_the_statistics():
     witness = mercer.check_mercer(kernels.sigmoid(1, -1), X).witness
     rows, a, value = witness.rows, witness.coefficients, witness.value
     assert a @ np.tanh(X[rows] @ X[rows].T - 1) @ a == pytest.approx(value) and value < 0
+
+
+@pytest.mark.parametrize(
+    ("estimator", "axis", "parameter", "value"),
+    [
+        (mercer.SVR(), "c", "C", 2),
+        (mercer.KernelRidge(), "lambda", "alpha", 2),
+        (mercer.SVR(), "kernel__gamma", "gamma", 2),
+        (mercer.SVR(), "rbf.gamma", "gamma", 2),
+        (mercer.SVR(), "sigma", "gamma", 0.125),
+        (mercer.SVR(kernel="rbf()"), "gamma", "kernel__gamma", 2),
+        (mercer.SVR(kernel="rbf() + laplacian()"), "rbf.gamma", "kernel__rbf__gamma", 2),
+        (mercer.KernelRidge(kernel="rational_quadratic()"), "kernel__alpha", "kernel__alpha", 2),
+        (mercer.KernelRidge(kernel="rational_quadratic()"), "alpha", "alpha", 2),
+    ],
+)
+def test_an_axis_may_have_any_of_its_names(estimator, axis, parameter, value):
+    result = mercer.tune(estimator, X, X[:, 0], {axis: [2]})
+    assert result.best_params == {axis: 2}
+    assert result.best_estimator.get_params()[parameter] == value
+    again = clone(result.best_estimator).fit(X, X[:, 0])
+    assert_allclose(again.predict(X), result.best_estimator.predict(X), atol=1e-2)
+
+
+def test_a_warning_calls_an_axis_as_the_grid_does():
+    with pytest.warns(UserWarning, match="the best alpha is 0.01"):
+        mercer.tune(mercer.KernelRidge(), X, X[:, 0], {"alpha": [0.01, 100]})
+
+
+def test_mmd_matches_frames_by_column_name():
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1] + 5})
+    assert mercer.mmd(frame[:40], frame[40:][["b", "a"]]) == mercer.mmd(frame[:40], frame[40:])
+
+
+def test_length_scales_can_be_read():
+    assert_array_equal(kernels.length_scales(kernels.rbf(), range(1, 13)).scales, range(1, 13))
+    assert kernels.rbf().scales.size == 0
 
 
 def test_a_kernels_exception_reaches_the_caller():
