@@ -130,7 +130,9 @@ bool has_grid_script(boost::unit_test::test_unit_id /*test*/) {
 }
 
 BOOST_AUTO_TEST_CASE(the_grid_script_runs, *boost::unit_test::precondition(has_grid_script)) {
-    BOOST_TEST(run("svm-grid -svmtrain ./mercer-svm-train -gnuplot null -log2c 1,3,2 -log2g "
+    // The script's first line asks for `python`, which Debian lacks.
+    BOOST_TEST(run("python3 $(command -v svm-grid) -svmtrain ./mercer-svm-train -gnuplot null "
+                   "-log2c 1,3,2 -log2g "
                    "-10,-2,8 train") == 0,
                err);
     BOOST_TEST(contains(out, " 0.0009765625 9"));
