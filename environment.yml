@@ -7,6 +7,7 @@ channels:
 dependencies:
   - c-compiler
   - cxx-compiler
+  - binutils # the compilers bring `ar` only under a prefixed name
   - cmake
   - ninja
   - armadillo
