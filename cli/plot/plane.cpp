@@ -1,6 +1,7 @@
 #include "plot/plane.hpp"
 
 #include <mercer/algorithms/pca.hpp>
+#include <mercer/detail/files.hpp>
 #include <mercer/detail/front_end.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
