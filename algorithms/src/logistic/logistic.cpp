@@ -12,6 +12,9 @@ namespace detail {
 namespace logistic {
 namespace {
 
+/// Under this gap, steps on float tiles only fit their own rounding.
+constexpr double float_gap = 1e-10;
+
 /// Turns scores into probabilities, in place, and returns −log p of `truth`. A single score is the
 /// second class's, against 0 for the first.
 double soften(std::span<double> scores, Index truth) {
@@ -38,7 +41,8 @@ public:
            const Run& run)
         : options_(options), gram_(gram), run_(run),
           outputs_(classes.labels.size() == 2 ? 1 : std::ssize(classes.labels)),
-          space_(Space::of(gram, outputs_, run)), costs_(options.c * arma::vec(classes.weights)),
+          costs_(options.c * arma::vec(classes.weights)),
+          space_(Space::of(gram, outputs_, costs_.is_empty() ? 0 : costs_.max() / 4, run)),
           truths_(gram.size()), point_(space_->rows(), outputs_, arma::fill::zeros),
           scores_(outputs_, gram.size()), chances_(outputs_, gram.size()) {
         for (std::int32_t k = 0; const Indices& members : classes.members) {
@@ -53,15 +57,18 @@ public:
 
     Summary solve() {
         Summary summary{.gap = 1};
-        const bool uses_float = !costs_.is_empty() && space_->may_use_float(costs_.max() / 4);
+        const bool uses_float = space_->may_use_float();
         const auto stopped = until_stopped(run_, [&] {
             if (uses_float) { // as far as it goes; the test that follows is in double
                 space_->precision = Precision::f32;
                 iterate(summary);
                 space_->precision = Precision::f64;
-                space_->refresh(point_);
+                check(summary);
             }
             summary.stop_reason = iterate(summary);
+            if (summary.stop_reason != StopReason::converged) {
+                check(summary);
+            }
         });
         summary.stop_reason = stopped.value_or(summary.stop_reason);
         summary.method = fmt::format(
@@ -80,31 +87,56 @@ private:
         return element;
     }
 
+    /// A point whose objective was computed from its own coefficients, in double.
+    struct Checked {
+        arma::mat point;
+        double objective, gap, gradient_norm;
+    };
+
+    /// Of the point whose scores are set.
+    double current_objective() const {
+        return loss(scores_, 0) + space_->dot(penalised(point_), point_) / 2;
+    }
+
+    /// Recomputes the point's values, and goes back to the best checked point if that was lower.
+    void check(Summary& summary) {
+        if (space_->refresh(point_)) {
+            space_->sweep(point_, false, [&](Index i, const double* values, double*, double*) {
+                std::copy_n(values, outputs_, scores_.colptr(i));
+            });
+            summary.objective = current_objective();
+        }
+        if (!(summary.objective <= best_->objective * (1 + 1e-12))) {
+            point_ = best_->point;
+            summary.objective = best_->objective;
+            summary.gap = best_->gap;
+            gradient_norm_ = best_->gradient_norm;
+        }
+    }
+
     /// Sets the scores and probabilities too.
     arma::mat gradient() {
-        return penalised(point_) +
-               space_->sweep(
-                   point_, true, [&](Index i, const double* values, double* slopes, double*) {
-                       std::copy_n(values, outputs_, scores_.colptr(i));
-                       std::copy_n(values, outputs_, chances_.colptr(i));
-                       soften({chances_.colptr(i), chances_.n_rows}, truths_[i]);
-                       for (Index o = 0; o < outputs_; ++o) {
-                           const bool is_true = truths_[i] == (outputs_ == 1 ? 1 : o);
-                           slopes[o] = costs_[i] * (chances_.at(o, i) - (is_true ? 1 : 0));
-                       }
-                   });
+        return space_->sweep(
+            point_, true, [&](Index i, const double* values, double* slopes, double*) {
+                std::copy_n(values, outputs_, scores_.colptr(i));
+                std::copy_n(values, outputs_, chances_.colptr(i));
+                soften({chances_.colptr(i), chances_.n_rows}, truths_[i]);
+                for (Index o = 0; o < outputs_; ++o) {
+                    const bool is_true = truths_[i] == (outputs_ == 1 ? 1 : o);
+                    slopes[o] = costs_[i] * (chances_.at(o, i) - (is_true ? 1 : 0));
+                }
+            });
     }
 
     arma::mat hessian_times(const arma::mat& direction) const {
-        return penalised(direction) +
-               space_->sweep(
-                   direction, true, [&](Index i, const double* values, double* out, double*) {
-                       const double* const p = chances_.colptr(i);
-                       const double mean = std::inner_product(p, p + outputs_, values, 0.0);
-                       for (Index o = 0; o < outputs_; ++o) {
-                           out[o] = costs_[i] * p[o] * (values[o] - mean);
-                       }
-                   });
+        return space_->sweep(
+            direction, true, [&](Index i, const double* values, double* out, double*) {
+                const double* const p = chances_.colptr(i);
+                const double mean = std::inner_product(p, p + outputs_, values, 0.0);
+                for (Index o = 0; o < outputs_; ++o) {
+                    out[o] = costs_[i] * p[o] * (values[o] - mean);
+                }
+            });
     }
 
     /// The loss with the scores moved by t·changes.
@@ -138,6 +170,10 @@ private:
         if (own < -1e-6 * std::abs(slope) && !gram_.is_valid()) {
             refuse_indefinite("logistic regression");
         }
+        // Only rounding gives these signs, and with either the search would accept a rise.
+        if (!(slope < 0 && own >= 1e-6 * slope)) {
+            return false;
+        }
         const auto value_at = [&](double t) {
             return loss(changes, t) + square / 2 + t * cross + t * t * own / 2;
         };
@@ -165,7 +201,7 @@ private:
         bool is_fresh = true;
         for (Index idle = 0;;) {
             const arma::mat g = gradient();
-            summary.objective = loss(scores_, 0) + space_->dot(penalised(point_), point_) / 2;
+            summary.objective = current_objective();
             if (!preconditioner_ ||
                 summary.gap > 1e-4) { // near the minimum, the Hessian hardly moves
                 preconditioner_.emplace(
@@ -185,15 +221,19 @@ private:
             }
             gradient_norm_ = std::sqrt(std::abs(space_->dot(g, g)));
             const double before =
-                std::exchange(summary.gap, std::abs(decrement) / (2 * summary.objective));
+                std::exchange(summary.gap, std::abs(decrement / (2 * summary.objective)));
             run_.report("training", std::log(summary.gap) / std::log(options_.tolerance));
+            if (is_fresh && (!best_ || summary.objective < best_->objective)) {
+                best_ = {point_, summary.objective, summary.gap, gradient_norm_};
+            }
             if (summary.gap <= options_.tolerance) {
                 if (is_rough || std::exchange(is_fresh, true) || !space_->refresh(point_)) {
                     return StopReason::converged;
                 }
                 continue;
             }
-            if (is_rough && (decrement < 0 || (summary.gap < 1e-4 && summary.gap > before / 2))) {
+            if (is_rough && (decrement < 0 || summary.gap < float_gap ||
+                             (summary.gap < 1e-4 && summary.gap > before / 2))) {
                 return StopReason::stalled;
             }
             if (summary.iterations >= options_.max_iterations.value_or(200)) {
@@ -235,13 +275,14 @@ private:
     const GramNode& gram_;
     const Run& run_;
     Index outputs_;
-    std::unique_ptr<Space> space_;
     arma::vec costs_;
+    std::unique_ptr<Space> space_;
     std::vector<std::int32_t> truths_;
     arma::mat point_;
     arma::mat scores_;  ///< One column per sample.
     arma::mat chances_; ///< Likewise.
     std::optional<Preconditioner> preconditioner_;
+    std::optional<Checked> best_;
     Index steps_ = 0;
     double gradient_norm_ = arma::datum::inf;
 };

@@ -15,21 +15,24 @@ Index hessian_rank(double product_cycles, Index outputs, const Run& run) {
 
 class DualSpace final : public Space {
 public:
-    DualSpace(const GramNode& gram, Index outputs, const Run& run)
-        : gram_(gram), run_(run), n_(gram.size()) {
+    DualSpace(const GramNode& gram, Index outputs, double curvature, const Run& run)
+        : gram_(gram), run_(run), n_(gram.size()), curvature_(curvature) {
         noise_ = gram.is_valid() ? float_noise(gram, run) : arma::datum::inf;
         const double product = (entry_cycles(gram, run) + 1) * static_cast<double>(n_ * n_) /
                                (std::isfinite(noise_) ? 4 : 2);
         const Index most = std::min(hessian_rank(product, outputs, run), run.memory() / (32 * n_));
         const arma::vec own(diagonal(gram, run));
-        // Pivots that explain next to nothing would need huge coefficients.
-        const PivotedCholesky cholesky(gram, most, 1e-9 * arma::accu(own), run);
+        // Pivots that explain next to nothing would need huge coefficients. But a tiny share of
+        // the trace can still hold all that the labels depend on, so the loss must not feel it.
+        const double unfelt = 1e-2 / curvature;
+        const PivotedCholesky cholesky(gram, most, std::min(1e-9 * arma::accu(own), unfelt), run);
         pivots_ = to_uvec(cholesky.pivots());
         lower_ = cholesky.lower();
         pool_ = {sequence(n_), 1, cholesky.factor().t(), {}};
         pool_.outside =
             arma::clamp(own - arma::sum(arma::square(pool_.coordinates)).t(), 0, arma::datum::inf);
-        pool_.is_complete = arma::all(pool_.outside <= 1e-11 * own);
+        pool_.is_complete = arma::all(pool_.outside <= 1e-11 * own) &&
+                            arma::accu(pool_.outside + arma::datum::eps * own) <= unfelt;
         for_pool_ =
             run.reserve(8 * static_cast<double>(pool_.coordinates.n_elem), "a preconditioner");
     }
@@ -56,16 +59,17 @@ public:
         if (!wants_sums) {
             return {};
         }
-        amounts = amounts.t();
-        return arma::join_cols(amounts, gram_.multiply(amounts, precision, run_),
-                               arma::sum(amounts));
+        // Near the minimum the two parts cancel, so they are added before the product. Its rounding
+        // then shrinks with the sum. Otherwise the values would soon be those of another function
+        // than the coefficients', and `dot` would be no inner product.
+        const arma::mat coefficients = element.head_rows(n_) + amounts.t();
+        return arma::join_cols(coefficients, gram_.multiply(coefficients, precision, run_),
+                               arma::sum(amounts, 1).t());
     }
 
     /// Where the basis is complete, coefficients that change no value stay large, and float's
     /// errors would give them a length.
-    bool may_use_float(double curvature) const override {
-        return !pool_.is_complete && noise_ * curvature < 1e-2;
-    }
+    bool may_use_float() const override { return !pool_.is_complete && noise_ * curvature_ < 1e-2; }
 
     bool refresh(arma::mat& element) const override {
         element.rows(n_, 2 * n_ - 1) = gram_.multiply(element.head_rows(n_), Precision::f64, run_);
@@ -92,6 +96,7 @@ private:
     const GramNode& gram_;
     const Run& run_;
     Index n_;
+    double curvature_;
     double noise_ = 0;
     arma::uvec pivots_;
     arma::mat lower_;
@@ -159,7 +164,12 @@ public:
 
     arma::mat sweep(const arma::mat& element, bool wants_sums,
                     const Features::Visit& visit) const override {
-        return features_.sweep(element, wants_sums ? columns_of(element) : 0, 0, visit, run_).sums;
+        arma::mat sums =
+            features_.sweep(element, wants_sums ? columns_of(element) : 0, 0, visit, run_).sums;
+        if (wants_sums) {
+            sums.head_rows(features_.rank()) += element.head_rows(features_.rank());
+        }
+        return sums;
     }
 
     Expansion expand(const arma::mat& element) const override { return features_.expand(element); }
@@ -189,14 +199,15 @@ Needs Space::needs(const GramNode& gram, Index outputs) {
                 .per_thread = static_cast<double>(features->sweep_bytes()) + 8 * rank * count,
                 .later = 1024 * rank};
     }
-    return {.held = n * (112 + 216 * count), .per_thread = gram.traits().thread_bytes()};
+    return {.held = n * (112 + 232 * count), .per_thread = gram.traits().thread_bytes()};
 }
 
-std::unique_ptr<Space> Space::of(const GramNode& gram, Index outputs, const Run& run) {
+std::unique_ptr<Space> Space::of(const GramNode& gram, Index outputs, double curvature,
+                                 const Run& run) {
     if (const Features* features = gram.features()) {
         return std::make_unique<FeatureSpace>(*features, outputs, run);
     }
-    return std::make_unique<DualSpace>(gram, outputs, run);
+    return std::make_unique<DualSpace>(gram, outputs, curvature, run);
 }
 
 } // namespace mercer::detail::logistic

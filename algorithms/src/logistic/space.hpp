@@ -14,16 +14,19 @@ public:
     virtual ~Space() = default;
     /// For Newton's method on that many functions.
     static Needs needs(const GramNode& gram, Index outputs);
-    /// The basis has as many directions as a Hessian for each of `outputs` can afford.
-    static std::unique_ptr<Space> of(const GramNode& gram, Index outputs, const Run& run);
+    /// The basis has as many directions as a Hessian for each of `outputs` can afford. No sample's
+    /// loss has a second derivative above `curvature`.
+    static std::unique_ptr<Space> of(const GramNode& gram, Index outputs, double curvature,
+                                     const Run& run);
 
     virtual Index rows() const = 0;
     virtual double dot(const arma::mat& a, const arma::mat& b) const = 0;
-    /// As `Features::sweep`, with one amount per function if `wants_sums`.
+    /// As `Features::sweep`. If `wants_sums`, there is one amount per function, and the result is
+    /// their sum plus the penalty's gradient: `element` without b.
     virtual arma::mat sweep(const arma::mat& element, bool wants_sums,
                             const Features::Visit& visit) const = 0;
-    /// Whether float tiles can serve a loss whose curvature is at most `curvature`.
-    virtual bool may_use_float(double /*curvature*/) const { return false; }
+    /// Whether float tiles can serve the loss.
+    virtual bool may_use_float() const { return false; }
     Precision precision = Precision::f64; ///< Of the products behind a sweep's sums.
     /// Recomputes in double whatever has been carried along through sums. Returns whether there is
     /// any such.
@@ -40,7 +43,7 @@ public:
         double stretch = 1;
         arma::mat coordinates;    ///< In columns.
         arma::vec outside;        ///< The squared length that the basis misses.
-        bool is_complete = false; ///< Whether it misses nothing.
+        bool is_complete = false; ///< Whether it misses nothing that the loss could feel.
     };
     const Pool& pool() const { return pool_; }
 
