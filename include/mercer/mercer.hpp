@@ -12,3 +12,6 @@
 #include <mercer/spectrum.hpp>
 
 #include <armadillo>
+
+static_assert(sizeof(arma::uword) == sizeof(mercer::Index),
+              "Mercer needs Armadillo's 64-bit indices: build without ARMA_32BIT_WORD");

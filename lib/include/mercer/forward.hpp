@@ -3,6 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 
+// Such a program would link, and then read the library's matrices with another layout.
+#ifdef ARMA_32BIT_WORD
+#error "Mercer needs Armadillo's 64-bit indices: build without ARMA_32BIT_WORD"
+#endif
+
 // Armadillo takes seconds to compile, so the headers only name its types.
 // <mercer/mercer.hpp> includes it.
 namespace arma {
