@@ -1,5 +1,7 @@
 #include "gp/lbfgs.hpp"
 
+#include <mercer/detail/require.hpp>
+
 #include <nlopt.h>
 
 #include <memory>
@@ -12,11 +14,13 @@ struct Minimisation {
     const Objective& objective;
     nlopt_opt optimiser;
     std::exception_ptr thrown = {};
+    bool has_started = false;
     bool has_ended = false;
 };
 
 double call_objective(unsigned size, const double* point, double* gradient, void* data) {
     auto& own = *static_cast<Minimisation*>(data);
+    own.has_started = true;
     std::optional<double> value;
     arma::vec slopes(size, arma::fill::zeros);
     try {
@@ -54,6 +58,12 @@ void minimise(const Objective& objective, arma::vec start, const arma::vec& lowe
     }
     if (status == NLOPT_OUT_OF_MEMORY) {
         throw std::bad_alloc();
+    }
+    // A line search that fails is an error to NLopt too, but leaves a best point to go on from.
+    if (!own.has_started || status == NLOPT_INVALID_ARGS) {
+        const char* const cause = nlopt_get_errmsg(own.optimiser);
+        fail<Error>("NLopt's L-BFGS could not run (status {}): {}", static_cast<int>(status),
+                    cause != nullptr ? cause : "it gives no cause");
     }
 }
 

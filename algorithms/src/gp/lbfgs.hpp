@@ -11,7 +11,7 @@ namespace mercer::detail::gp {
 using Objective = std::function<std::optional<double>(const arma::vec& point, arma::vec& gradient)>;
 
 /// Runs L-BFGS within bounds, until it can go no lower or `objective` ends it. The objective keeps
-/// its own best point, and may throw.
+/// its own best point, and may throw. Throws Error if NLopt refuses the problem.
 void minimise(const Objective& objective, arma::vec start, const arma::vec& lower,
               const arma::vec& upper);
 
