@@ -129,7 +129,9 @@ DeviceSurvey survey_devices();
 /// process. Throws OptionError for a name of the wrong form, and Error if there is no such device.
 Device* open_device(std::string_view name);
 
-/// The machine code of `source` for a CUDA compute capability, such as 90. It needs no GPU.
+/// The machine code of `source` for a CUDA compute capability, such as 90; or PTX, which the driver
+/// finishes, for one that NVRTC does not know. Throws Error for one that is older than all that it
+/// knows. It needs no GPU.
 std::string compile_for_cuda(const std::string& source, int capability);
 
 } // namespace mercer::detail

@@ -10,6 +10,7 @@
 #include <cuda.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -67,7 +68,44 @@ struct Nvrtc {
     MERCER_IMPORT(log, nvrtcGetProgramLog);
     MERCER_IMPORT(code_size, nvrtcGetCUBINSize);
     MERCER_IMPORT(code, nvrtcGetCUBIN);
+    MERCER_IMPORT(ptx_size, nvrtcGetPTXSize);
+    MERCER_IMPORT(ptx, nvrtcGetPTX);
+    MERCER_IMPORT(version, nvrtcVersion);
+    MERCER_IMPORT(architecture_count, nvrtcGetNumSupportedArchs);
+    MERCER_IMPORT(architectures, nvrtcGetSupportedArchs);
+    /// NVRTC opens this by its bare name when it compiles, and the system need not search the
+    /// folder that NVRTC came from. A library of that name that is open already serves.
+    SharedLibrary builtins = open_builtins();
+
+    SharedLibrary open_builtins() const {
+        int major = 0;
+        int minor = 0;
+        version(&major, &minor);
+        return {fmt::format("libnvrtc-builtins.so.{}.{}", major, minor),
+                "it must be in the same folder as NVRTC", library.folder_of("nvrtcVersion")};
+    }
+
+    /// The newest architecture whose code a card of that capability can run. Throws Error if there
+    /// is none.
+    int architecture_for(int capability) const {
+        int count = 0;
+        architecture_count(&count);
+        std::vector<int> known(count); // rising
+        architectures(known.data());
+        const auto newer = std::ranges::upper_bound(known, capability);
+        if (newer == known.begin()) {
+            fail<Error>("the card's compute capability is {}.{}, but CUDA {} starts at {:.1f}: use "
+                        "it through OpenCL, or build Mercer with an older toolkit",
+                        capability / 10, capability % 10, toolkit, known.at(0) / 10.0);
+        }
+        return newer[-1];
+    }
 };
+
+const Nvrtc& nvrtc() {
+    static const Nvrtc functions;
+    return functions;
+}
 
 struct Cublas {
     SharedLibrary library = toolkit_library("cublas");
@@ -86,6 +124,11 @@ int attribute(CUdevice device, CUdevice_attribute which) {
     int value = 0;
     cuda().check(cuda().attribute(&value, which, device), "cuDeviceGetAttribute");
     return value;
+}
+
+int capability_of(CUdevice device) {
+    return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+           attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
 
 class CudaDevice final : public Device {
@@ -192,9 +235,7 @@ private:
     }
 
     void* compile(const std::string& source) override {
-        const std::string code = compile_for_cuda(
-            source, 10 * attribute(id_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                        attribute(id_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+        const std::string code = compile_for_cuda(source, capability_of(id_));
         CUmodule program = nullptr;
         in_context("cuModuleLoadData", [&] { return cuda().load(&program, code.data()); });
         return program;
@@ -237,7 +278,9 @@ private:
 } // namespace
 
 std::string compile_for_cuda(const std::string& source, int capability) {
-    static const Nvrtc nvrtc;
+    const Nvrtc& compiler = nvrtc();
+    const int architecture = compiler.architecture_for(capability);
+    const bool is_known = architecture == capability;
     const auto text_of = [](nvrtcProgram program, auto measure, auto read) {
         std::size_t size = 0;
         measure(program, &size);
@@ -246,19 +289,22 @@ std::string compile_for_cuda(const std::string& source, int capability) {
         return text;
     };
     nvrtcProgram program = nullptr;
-    nvrtcResult status = nvrtc.create(&program, source.c_str(), "mercer.cu", 0, nullptr, nullptr);
+    nvrtcResult status =
+        compiler.create(&program, source.c_str(), "mercer.cu", 0, nullptr, nullptr);
     std::string text;
     if (status == NVRTC_SUCCESS) {
-        const std::string target = fmt::format("--gpu-architecture=sm_{}", capability);
+        const std::string target =
+            fmt::format("--gpu-architecture={}_{}", is_known ? "sm" : "compute", architecture);
         const char* const option = target.c_str();
-        status = nvrtc.compile(program, 1, &option);
-        text = status == NVRTC_SUCCESS ? text_of(program, nvrtc.code_size, nvrtc.code)
-                                       : text_of(program, nvrtc.log_size, nvrtc.log);
-        nvrtc.destroy(&program);
+        status = compiler.compile(program, 1, &option);
+        text = status != NVRTC_SUCCESS ? text_of(program, compiler.log_size, compiler.log)
+               : is_known              ? text_of(program, compiler.code_size, compiler.code)
+                                       : text_of(program, compiler.ptx_size, compiler.ptx);
+        compiler.destroy(&program);
     }
     if (status != NVRTC_SUCCESS) {
         fail<Error>("NVRTC could not compile the kernel for sm_{} ({}): {}", capability,
-                    nvrtc.error_text(status), text.c_str());
+                    compiler.error_text(status), text.c_str());
     }
     return text;
 }
@@ -274,15 +320,22 @@ Devices find_cuda_devices() {
     int count = 0;
     cuda().check(cuda().count(&count), "cuDeviceGetCount");
     Devices found;
+    std::string absence = "NVIDIA's driver finds no device";
     for (int k = 0; k < count; ++k) {
         CUdevice id = 0;
         cuda().check(cuda().device(&id, k), "cuDeviceGet");
         std::array<char, 256> model = {};
         cuda().check(cuda().name(model.data(), model.size() - 1, id), "cuDeviceGetName");
+        try {
+            nvrtc().architecture_for(capability_of(id));
+        } catch (const Error& error) {
+            absence = fmt::format("{} cannot be used: {}", model.data(), error.what());
+            continue;
+        }
         std::size_t bytes = 0;
         cuda().check(cuda().memory(&bytes, id), "cuDeviceTotalMem");
         found.push_back(std::make_unique<CudaDevice>(
-            DeviceDescription{.name = fmt::format("cuda:{}", k),
+            DeviceDescription{.name = fmt::format("cuda:{}", found.size()),
                               .model = model.data(),
                               .memory = static_cast<Index>(bytes),
                               .largest_buffer = static_cast<Index>(bytes),
@@ -290,7 +343,7 @@ Devices find_cuda_devices() {
             id));
     }
     if (found.empty()) {
-        fail<Error>("NVIDIA's driver finds no device");
+        fail<Error>("{}", absence);
     }
     return found;
 }

@@ -17,6 +17,8 @@ public:
     SharedLibrary(const std::string& file, std::string_view advice, const std::string& folder = {});
 
     void* find(const char* symbol) const;
+    /// The folder that the library with that symbol was loaded from.
+    std::string folder_of(const char* symbol) const;
 
 private:
     std::string file_;

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace mercer::detail {
 namespace {
@@ -40,7 +41,30 @@ struct ClBlast {
     SharedLibrary library{"libclblast.so.1", "matrix products on OpenCL need CLBlast"};
     MERCER_IMPORT(in_float, CLBlastSgemm);
     MERCER_IMPORT(in_double, CLBlastDgemm);
+    MERCER_IMPORT(override_parameters, CLBlastOverrideParameters);
 };
+
+const ClBlast& clblast() {
+    static const ClBlast functions;
+    return functions;
+}
+
+using TuningParameters = std::vector<std::pair<const char*, std::size_t>>;
+
+/// Before 1.6.3, CLBlast launches its kernel for large products on the wrong grid if GEMMK is 1 and
+/// MWG is not NWG, which its tables choose for many cards. Its C interface cannot say what they
+/// choose, so these replace them all.
+constexpr bool has_sound_tables =
+    CLBLAST_VERSION_MAJOR * 10'000 + CLBLAST_VERSION_MINOR * 100 + CLBLAST_VERSION_PATCH >= 10'603;
+
+TuningParameters sound_parameters() {
+    return {{"GEMMK", 0}, {"KREG", 1},  {"KWG", 16},  {"KWI", 2},  {"MDIMA", 8}, {"MDIMC", 8},
+            {"MWG", 64},  {"NDIMB", 8}, {"NDIMC", 8}, {"NWG", 64}, {"SA", 1},    {"SB", 1},
+            {"STRM", 0},  {"STRN", 0},  {"VWM", 4},   {"VWN", 4}};
+}
+
+/// A product takes that kernel if its three sizes multiply to the cube of this or more.
+constexpr Index least_large_side = 384;
 
 const OpenCl& opencl() {
     static const OpenCl functions;
@@ -80,7 +104,82 @@ public:
     }
 
     void multiply(const DeviceProduct& p) override {
-        static const ClBlast clblast;
+        const std::lock_guard lock(multiplying_);
+        if (!trusted_.contains(p.precision)) {
+            prepare_products(p.precision);
+            trusted_.insert(p.precision);
+        }
+        call_clblast(p);
+    }
+
+    void wait() override { check(opencl().finish(queue_), "clFinish"); }
+
+private:
+    void override_parameters(const char* kernel, Precision precision,
+                             const TuningParameters& parameters) {
+        std::vector<const char*> names;
+        std::vector<std::size_t> values;
+        for (const auto& [name, value] : parameters) {
+            names.push_back(name);
+            values.push_back(value);
+        }
+        const CLBlastPrecision own =
+            precision == Precision::f32 ? CLBlastPrecisionSingle : CLBlastPrecisionDouble;
+        check(clblast().override_parameters(id_, kernel, own, names.size(), names.data(),
+                                            values.data()),
+              "CLBlastOverrideParameters");
+    }
+
+    void prepare_products(Precision precision) {
+        override_parameters("GemmRoutine", precision,
+                            {{"XGEMM_MIN_INDIRECT_SIZE", least_large_side}});
+        if (!has_sound_tables) {
+            override_parameters("Xgemm", precision, sound_parameters());
+        }
+        if (precision == Precision::f32 ? !multiplies_rightly<float>(precision)
+                                        : !multiplies_rightly<double>(precision)) {
+            fail<Error>("on the device {}, CLBlast gives a wrong matrix product: upgrade it to "
+                        "1.6.3 or later, or use another device",
+                        title());
+        }
+    }
+
+    /// Tries one large product, of aᵢₖ = uᵢ·wₖ and bₖⱼ = vⱼ. They are small whole numbers, so each
+    /// entry is exactly uᵢ·vⱼ·Σw.
+    template <typename T> bool multiplies_rightly(Precision precision) {
+        constexpr Index rows = least_large_side + 130;
+        constexpr Index columns = least_large_side + 1;
+        constexpr Index depth = least_large_side;
+        const auto uploaded = [&](Index height, Index width, const auto& entry) {
+            std::vector<T> values(height * width);
+            for (Index at = 0; at < std::ssize(values); ++at) {
+                values[at] = static_cast<T>(entry(at % height, at / height));
+            }
+            const Index bytes = std::ssize(values) * Index{sizeof(T)};
+            // It is no part of any call's work, so it stays off the account of memory.
+            const DeviceMemory memory(take(bytes), [this](void* own) { release(own); });
+            upload(memory, 0, values.data(), bytes);
+            return DeviceView{memory, 0, height};
+        };
+        const auto u = [](Index i) { return 1 + i % 31; };
+        const auto v = [](Index j) { return 1 + j % 37; };
+        const DeviceProduct product{
+            .rows = rows,
+            .columns = columns,
+            .depth = depth,
+            .a = uploaded(rows, depth, [&](Index i, Index k) { return u(i) * (1 + k % 3); }),
+            .b = uploaded(depth, columns, [&](Index, Index j) { return v(j); }),
+            .c = uploaded(rows, columns, [](Index, Index) { return 0; }),
+            .precision = precision};
+        call_clblast(product);
+        std::vector<T> result(rows * columns);
+        download(product.c.memory, result.data(), std::ssize(result) * Index{sizeof(T)});
+        return std::ranges::all_of(sequence(rows * columns), [&](Index at) {
+            return result[at] == static_cast<T>(u(at % rows) * v(at / rows) * 2 * depth);
+        });
+    }
+
+    void call_clblast(const DeviceProduct& p) {
         const auto form = [](const DeviceView& view) {
             return view.is_transposed ? CLBlastTransposeYes : CLBlastTransposeNo;
         };
@@ -90,16 +189,12 @@ public:
                         p.b.first, p.b.stride, p.adds ? one : T(0), buffer(p.c.memory), p.c.first,
                         p.c.stride, &queue_, nullptr);
         };
-        const std::lock_guard lock(multiplying_);
         const CLBlastStatusCode status = p.precision == Precision::f32
-                                             ? call(clblast.in_float, 1.0F)
-                                             : call(clblast.in_double, 1.0);
+                                             ? call(clblast().in_float, 1.0F)
+                                             : call(clblast().in_double, 1.0);
         check(status, "CLBlast's matrix product"); // its codes extend OpenCL's
     }
 
-    void wait() override { check(opencl().finish(queue_), "clFinish"); }
-
-private:
     static cl_mem buffer(const DeviceMemory& memory) { return static_cast<cl_mem>(memory.get()); }
 
     /// Drivers may put off an allocation until the buffer is used, so any call can lack memory.
@@ -184,6 +279,7 @@ private:
     cl_context context_ = nullptr;
     cl_command_queue queue_ = nullptr;
     std::mutex multiplying_;
+    std::set<Precision> trusted_; ///< Those in which CLBlast has passed its test.
 };
 
 DeviceDescription describe(cl_device_id id) {

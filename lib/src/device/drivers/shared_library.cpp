@@ -4,6 +4,8 @@
 
 #include <dlfcn.h>
 
+#include <filesystem>
+
 namespace mercer::detail {
 
 SharedLibrary::SharedLibrary(const std::string& file, std::string_view advice,
@@ -27,6 +29,12 @@ void* SharedLibrary::find(const char* symbol) const {
         fail<Error>("{} has no function {}, so it is too old", file_, symbol);
     }
     return address;
+}
+
+std::string SharedLibrary::folder_of(const char* symbol) const {
+    Dl_info found = {};
+    dladdr(find(symbol), &found);
+    return std::filesystem::path(found.dli_fname).parent_path();
 }
 
 } // namespace mercer::detail
