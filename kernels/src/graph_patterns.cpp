@@ -8,7 +8,7 @@
 namespace mercer::detail {
 namespace {
 
-/// The graphs whose patterns are held at a time.
+/// The most graphs whose patterns are held at a time.
 constexpr Index graph_batch = 256;
 
 void require_graphs(const Samples& samples, std::string_view kernel, Index largest) {
@@ -23,17 +23,39 @@ void require_graphs(const Samples& samples, std::string_view kernel, Index large
     }
 }
 
-/// Hands `use` what `make` gives for each graph, in order. `make` is called concurrently.
+/// Hands `use` the vector that `make` gives for each graph, in order. `make` is called
+/// concurrently. How many patterns there are shows only as they are counted, so a refusal for want
+/// of memory comes when the budget is full, and estimates the rest.
 template <typename Make, typename Use>
 void for_each_graph(const Samples& samples, const Run& run, const Make& make, const Use& use) {
-    for (Index first = 0; first < samples.size(); first += graph_batch) {
-        std::vector<std::invoke_result_t<Make, const AdjacencyLists&>> made(
-            std::min(graph_batch, samples.size() - first));
-        run.parallel(std::ssize(made), 1e4, [&](Index k) {
-            run.check();
-            made[k] = make(item_at<GraphRows>(samples, first + k));
-        });
-        std::ranges::for_each(made, use);
+    using Made = std::invoke_result_t<Make, const AdjacencyLists&>;
+    const auto bytes_of = [](const Made& made) {
+        return static_cast<Index>(made.capacity() * sizeof(made[0]));
+    };
+    Index done = 0;
+    Index largest_bytes = 0;
+    try {
+        while (done < samples.size()) {
+            const Index affordable = done > 0 ? run.batch_bytes() / (largest_bytes + 1) : 0;
+            const Index count = std::min(std::max(std::min(affordable, graph_batch), run.threads()),
+                                         samples.size() - done);
+            std::vector<Made> made(count);
+            std::vector<Reservation> rooms(count);
+            run.parallel(count, 1e5, [&, first = done](Index k) {
+                run.check();
+                made[k] = make(item_at<GraphRows>(samples, first + k));
+                rooms[k] = run.reserve(static_cast<double>(bytes_of(made[k])), "counting");
+            });
+            for (const Made& own : made) {
+                largest_bytes = std::max(largest_bytes, bytes_of(own));
+                use(own);
+                ++done;
+            }
+        }
+    } catch (const OverBudget&) {
+        fail<OverBudget>("the memory budget is full with the patterns of {} of the {} graphs: give "
+                         "it {} times as much or more, or use fewer rounds or labels",
+                         done + 1, samples.size(), 2 * divide_up(samples.size(), done + 1));
     }
 }
 
@@ -54,8 +76,9 @@ void for_each_pattern(const PatternCounts& counts, const PatternNumbers& numbers
 
 /// Rising columns, each with its count.
 std::vector<std::pair<Index, double>> to_columns(const PatternCounts& counts,
-                                                 const PatternNumbers& known) {
-    PatternNumbers unknown;
+                                                 const PatternNumbers& known, const Run& run) {
+    const Reservation room = run.reserve(40 * static_cast<double>(counts.size()), "counting");
+    PatternNumbers unknown(run);
     std::vector<std::pair<Index, double>> entries;
     entries.reserve(counts.size());
     for_each_pattern(counts, known, [&](Pattern pattern, double count) {
@@ -77,7 +100,9 @@ std::vector<std::pair<Index, double>> to_columns(const PatternCounts& counts,
 Builder counted_patterns(const Builder& x, std::string_view kernel, const std::string& key,
                          Index largest, const PatternFinder& find) {
     require_graphs(x.samples(), kernel, largest);
-    const auto known = std::make_shared<PatternNumbers>();
+    // A fit ends by making a model with a table and counts of its own, so there must be room for
+    // two.
+    const auto known = std::make_shared<PatternNumbers>(x.run(), PatternNumbers::slot_bytes);
     for_each_graph(
         x.samples(), x.run(), [&](const AdjacencyLists& graph) { return find(graph, x.run()); },
         [&](const PatternCounts& counts) {
@@ -86,10 +111,17 @@ Builder counted_patterns(const Builder& x, std::string_view kernel, const std::s
     return x.mapped(key, [=](const Samples& samples, const Run& run) {
         require_graphs(samples, kernel, largest);
         SparseBuilder result(std::max<Index>(known->size(), 1));
+        // Each entry is a number and its column, twice, in arrays that grow by doubling.
+        constexpr double entry_bytes = 36;
+        Reservation room;
+        double stored = 0;
         for_each_graph(
             samples, run,
-            [&](const AdjacencyLists& graph) { return to_columns(find(graph, run), *known); },
+            [&](const AdjacencyLists& graph) { return to_columns(find(graph, run), *known, run); },
             [&](const auto& entries) {
+                stored += static_cast<double>(entries.size());
+                room = {};
+                room = run.reserve(entry_bytes * stored, "counting");
                 for (const auto& [column, count] : entries) {
                     result.add(column, count);
                 }

@@ -43,7 +43,8 @@ using PatternFinder = std::function<PatternCounts(const AdjacencyLists&, const R
 
 /// The builder for each graph's sparse vector of counts. `key` identifies `find`. Patterns that the
 /// reference graphs lack get columns past theirs, since they still count in a graph's own value.
-/// Throws DataError unless the samples are graphs of at most `largest` nodes.
+/// Throws DataError unless the samples are graphs of at most `largest` nodes, whose patterns fit
+/// the run's budget.
 Builder counted_patterns(const Builder& x, std::string_view kernel, const std::string& key,
                          Index largest, const PatternFinder& find);
 

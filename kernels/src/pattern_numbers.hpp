@@ -8,6 +8,13 @@ namespace mercer::detail {
 /// can be fetched ahead: a large set has millions of colours, and each would miss the cache.
 class PatternNumbers {
 public:
+    static constexpr double slot_bytes = sizeof(Pattern) + sizeof(Index);
+
+    /// It takes its memory from the budget of `run`, which must outlive each call of `add`. The
+    /// caller may hold `other_bytes` for each pattern on the same account.
+    explicit PatternNumbers(const Run& run, double other_bytes = 0)
+        : run_(&run), other_bytes_(other_bytes) {}
+
     Index size() const { return size_; }
 
     void prefetch(Pattern pattern) const { __builtin_prefetch(&slots_[home(pattern)]); }
@@ -23,6 +30,9 @@ public:
         }
         slot = {pattern, size_++};
         if (3 * size_ > 2 * std::ssize(slots_)) {
+            const double bytes =
+                2 * (slot_bytes + other_bytes_) * static_cast<double>(slots_.size());
+            const Reservation former = std::exchange(room_, run_->reserve(bytes, "counting"));
             for (const Slot& old : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
                 if (old.number >= 0) {
                     slots_[place(old.pattern)] = old;
@@ -51,6 +61,9 @@ private:
 
     std::vector<Slot> slots_ = std::vector<Slot>(128); ///< A power of two of them.
     Index size_ = 0;
+    const Run* run_;
+    double other_bytes_;
+    Reservation room_;
 };
 
 } // namespace mercer::detail

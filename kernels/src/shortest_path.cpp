@@ -16,7 +16,7 @@ PatternCounts count_paths(const AdjacencyLists& graph, const Run& run) {
     for (const Index label : graph.node_labels) {
         as_end.push_back(Pattern::of_label(label));
     }
-    PatternNumbers places;
+    PatternNumbers places(run, sizeof(PatternCounts::value_type));
     PatternCounts counts;
     Indices distances(graph.nodes(), -1);
     Indices queue;

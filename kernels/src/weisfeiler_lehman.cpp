@@ -18,6 +18,8 @@ constexpr Index most_rounds = 1000;
 PatternCounts refine_colours(const AdjacencyLists& graph, Index iterations, bool has_edge_labels,
                              const Run& run) {
     const Index n = graph.nodes();
+    const Reservation room = run.reserve(
+        static_cast<double>(n * (iterations + 2)) * sizeof(PatternCounts::value_type), "counting");
     PatternCounts colours;
     colours.reserve(n * (iterations + 1));
     for (const Index label : graph.node_labels) {
