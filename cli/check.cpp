@@ -34,10 +34,11 @@ Status check(const Flags& flags) {
     }
     const Input data = read_training(flags, flags.required("DATA"), kernel, TargetKind::none);
     data.show(flags);
+    const Watch watch(flags);
     const Gram gram(
         arranged_kernel(flags, data.usual_kernel.value_or(kernel), data.samples, data.encoder),
-        data.samples, flags.control());
-    const MercerReport found = check_mercer(gram, Watch(flags).control());
+        data.samples, watch.control());
+    const MercerReport found = check_mercer(gram, watch.control());
 
     if (flags.has("plot") && found.eigenvalues.empty()) {
         warn(flags, "there is no spectrum to draw, since the matrix is too large for --memory");

@@ -147,7 +147,8 @@ Gram Job::gram(Index view) {
     Gram exact = playing ? gram_in_play(kernel, input.samples, *playing, control)
                          : Gram(kernel, input.samples, control);
     if (flags.has("learn") && !algorithm.learns_kernel) {
-        exact = Gram(learn(exact), input.samples);
+        const Kernel best = learn(exact);
+        exact = Gram(best, input.samples, control);
     }
     const Run run(control);
     const double minutes = algorithm.passes * std::pow(exact.size(), 2) *

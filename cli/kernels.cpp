@@ -11,7 +11,7 @@ namespace {
 /// Such as `polynomial(degree=3, gamma=1, coef0=1)`.
 std::string usage(const detail::KernelType& type) {
     std::vector<std::string> parts(type.operands, "k");
-    for (const auto& [name, rule, preset, unit] : type.parameters) {
+    for (const auto& [name, rule, preset, unit, most] : type.parameters) {
         parts.push_back(fmt::format("{}={}", name,
                                     preset.index() != 0 ? detail::format_argument(preset) : "..."));
     }

@@ -221,6 +221,7 @@ CcaModel KernelCca::fit(const Gram& first, const Gram& second, const Control& co
              std::max(impl(first).traits().thread_bytes(), impl(second).traits().thread_bytes()),
          .later = 1 << 20},
         "this CCA");
+    const blas::Turn turn;
     const Index memory = run.memory();
     const cca::View x(first, *this, memory, run);
     const cca::View y(second, *this, memory, run);

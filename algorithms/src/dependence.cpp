@@ -142,7 +142,7 @@ PermutationTest mmd(const Gram& pooled, Index first_size, const TestOptions& opt
 
 PermutationTest mmd(const Kernel& kernel, const Samples& x, const Samples& y,
                     const TestOptions& options, const Control& control) {
-    return mmd(Gram(kernel, Samples::stack({x, y})), x.size(), options, control);
+    return mmd(Gram(kernel, Samples::stack({x, y}), control), x.size(), options, control);
 }
 
 double centred_alignment(const Gram& first, const Gram& second, const Control& control) {

@@ -33,6 +33,7 @@ void nearest_centres(const ModelData& model, const double* values, Index stride,
     const arma::mat centres(model.as<State>().centres.data(), model.outputs(),
                             model.classes.size());
     const arma::rowvec halves = arma::sum(arma::square(centres)) / 2;
+    const blas::Turn turn;
     arma::vec point(model.outputs());
     for (Index i = 0; i < std::ssize(positions); ++i) {
         for (Index o = 0; o < model.outputs(); ++o) {
@@ -147,7 +148,8 @@ KernelSpectralModel KernelSpectralClustering::fit(const Gram& gram, const Contro
                                                  run);
 
     // A training sample meets itself in the expansion, so each eigenvalue gets its diagonal back.
-    const arma::rowvec gains = found.values.t() - shifts.t() * arma::square(found.vectors);
+    const arma::rowvec gains =
+        found.values.t() - transposed_times(shifts, arma::square(found.vectors), run.unstoppable());
     arma::mat coefficients = found.vectors.each_col() % scales;
     coefficients.each_row() %=
         arma::rowvec(gains).transform([](double gain) { return gain > 1e-10 ? 1 / gain : 0; });
@@ -171,7 +173,7 @@ KernelSpectralModel KernelSpectralClustering::fit(const Gram& gram, const Contro
         model.summary.warnings.push_back(fmt::format(
             "there are only {0} distinct points, so there are {0} clusters", centres.n_cols));
     }
-    for (const auto& warning : {near_identity_warning(node, run.unstoppable()),
+    for (const auto& warning : {near_identity_warning(node, run),
                                 lopsided_warning(cluster_sizes(labels, columns_of(centres)))}) {
         if (warning) {
             model.summary.warnings.push_back(*warning);

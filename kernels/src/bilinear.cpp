@@ -21,6 +21,7 @@ arma::mat square_root(const KernelNode& k) {
         b.row(i) = arma::rowvec(rows[i]);
     }
     const SerialBlas serial;
+    const blas::Turn turn;
     arma::vec values;
     arma::mat vectors;
     arma::eig_sym(values, vectors, arma::mat(b / 2 + b.t() / 2));

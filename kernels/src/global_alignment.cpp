@@ -105,7 +105,7 @@ void measure_growth(std::span<double> steps, Index width, Index band, const Run&
     }
 }
 
-Samples for_alignment(const Samples& samples, double sigma, Index band, const Run& run) {
+void require_alignable(const Samples& samples, Index band) {
     const Index channels = channels_of(samples);
     for (Index i = 0; i < samples.size() && band == 0; ++i) {
         if (const Index length = std::ssize(item_at<SeriesRows>(samples, i)) / channels;
@@ -115,21 +115,29 @@ Samples for_alignment(const Samples& samples, double sigma, Index band, const Ru
                  i, length, longest_compared);
         }
     }
-    return make_sequences(samples.size(), run, [&](Index i) {
-        const std::vector<double>& values = item_at<SeriesRows>(samples, i);
-        StepSequence result{std::vector<double>(values.size() / channels * (channels + 1)), 1};
-        for (Index k = 0; k < std::ssize(values); ++k) {
-            const double scaled = values[k] / sigma / std::numbers::sqrt2;
-            if (!(std::abs(scaled) < 1e140)) {
-                fail("series {} (numbered from 0) has the value {}, which is too large beside a "
-                     "sigma of {}",
-                     i, values[k], sigma);
-            }
-            result.steps[k + k / channels] = scaled;
+}
+
+std::string_view series_bytes(const Samples& samples, Index i) {
+    const std::span<const double> values = item_at<SeriesRows>(samples, i);
+    return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
+
+StepSequence for_alignment(const Samples& samples, Index i, double sigma, Index band,
+                           const Run& run) {
+    const Index channels = channels_of(samples);
+    const std::vector<double>& values = item_at<SeriesRows>(samples, i);
+    StepSequence result{std::vector<double>(values.size() / channels * (channels + 1)), 1};
+    for (Index k = 0; k < std::ssize(values); ++k) {
+        const double scaled = values[k] / sigma / std::numbers::sqrt2;
+        if (!(std::abs(scaled) < 1e140)) {
+            fail("series {} (numbered from 0) has the value {}, which is too large beside a "
+                 "sigma of {}",
+                 i, values[k], sigma);
         }
-        measure_growth(result.steps, channels + 1, band, run);
-        return result;
-    });
+        result.steps[k + k / channels] = scaled;
+    }
+    measure_growth(result.steps, channels + 1, band, run);
+    return result;
 }
 
 Term build_global_alignment(KernelNode& k, const Builder& x) {
@@ -138,10 +146,13 @@ Term build_global_alignment(KernelNode& k, const Builder& x) {
     }
     const Index band = k.whole("band");
     const Index channels = channels_of(x.samples());
-    const auto prepare = [band, sigma = k.number("sigma")](const Samples& samples, const Run& run) {
-        return for_alignment(samples, sigma, band, run);
+    const auto read = [band, sigma = k.number("sigma")](const Samples& samples, Index i,
+                                                        const Run& run) {
+        return for_alignment(samples, i, sigma, band, run);
     };
-    const Builder scaled = x.mapped(format_call(k), prepare, {}, "sigma");
+    const Builder scaled = as_sequences(
+        k, x, "sigma",
+        {[band](const Samples& samples) { require_alignable(samples, band); }, series_bytes, read});
     const SequenceMethod method{
         .width = channels + 1,
         .cell_cycles = 2.5 + static_cast<double>(channels) / 4,

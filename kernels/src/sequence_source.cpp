@@ -3,6 +3,7 @@
 #include <mercer/detail/structured.hpp>
 
 #include <array>
+#include <unordered_map>
 
 namespace mercer::detail {
 namespace {
@@ -74,7 +75,7 @@ public:
         for (Index first = 0; const SequencePanel& panel : right.panels) {
             for (Index r = 0; const Steps own : static_cast<const Sequences&>(rows).members) {
                 method_.compare({method_.width, own, panel.values, panel.lengths.data(),
-                                 out[0].as<double>() + stride * r++ + first});
+                                 out[0].as<double>() + stride * r++ + first, WorkingFor::check});
             }
             first += sequence_lanes;
         }
@@ -95,15 +96,50 @@ private:
     double mean_ = 0;
 };
 
+/// Long sequences, by the hash of their bytes.
+using SequenceMemo = std::unordered_map<std::size_t, std::weak_ptr<const void>>;
+constexpr std::size_t least_remembered_bytes = 1000;
+
+Samples read_sequences(const Samples& samples, const SequenceReader& reader,
+                       const SequenceMemo* memo, const Run& run) {
+    reader.require(samples);
+    ObjectRows rows{typeid(StepSequence), std::vector<std::shared_ptr<const void>>(samples.size())};
+    run.parallel(samples.size(), 1e5, [&](Index i) {
+        if (memo != nullptr && !memo->empty()) {
+            const auto found = memo->find(std::hash<std::string_view>()(reader.bytes(samples, i)));
+            rows.items[i] = found != memo->end() ? found->second.lock() : nullptr;
+        }
+        if (!rows.items[i]) {
+            run.check();
+            rows.items[i] = std::make_shared<const StepSequence>(reader.read(samples, i, run));
+        }
+    });
+    return make_samples(std::move(rows), samples.size());
+}
+
 } // namespace
 
-Samples make_sequences(Index size, const Run& run, const std::function<StepSequence(Index)>& make) {
-    ObjectRows rows{typeid(StepSequence), std::vector<std::shared_ptr<const void>>(size)};
-    run.parallel(size, 2e4, [&](Index i) {
-        run.check();
-        rows.items[i] = std::make_shared<const StepSequence>(make(i));
-    });
-    return make_samples(std::move(rows), size);
+Builder as_sequences(KernelNode& kernel, const Builder& x, std::string_view parameter,
+                     const SequenceReader& reader) {
+    const auto memo = std::static_pointer_cast<const SequenceMemo>(kernel.memo);
+    const Builder sequences = x.mapped(
+        format_call(kernel),
+        [=](const Samples& samples, const Run& run) {
+            return read_sequences(samples, reader, memo.get(), run);
+        },
+        {}, parameter);
+    if (!memo) {
+        const auto made = std::make_shared<SequenceMemo>();
+        for (Index i = 0; i < sequences.samples().size(); ++i) {
+            if (const auto bytes = reader.bytes(x.samples(), i);
+                bytes.size() >= least_remembered_bytes) {
+                made->emplace(std::hash<std::string_view>()(bytes),
+                              item_at<ObjectRows>(sequences.samples(), i));
+            }
+        }
+        kernel.memo = made;
+    }
+    return sequences;
 }
 
 std::shared_ptr<const Source> make_sequence_source(const Samples& reference,
@@ -114,7 +150,8 @@ std::shared_ptr<const Source> make_sequence_source(const Samples& reference,
 double compare_with_itself(const SequenceMethod& method, std::span<const double> steps) {
     const SequencePanel panel({&steps, 1}, method.width);
     std::array<double, sequence_lanes> values = {};
-    method.compare({method.width, steps, panel.values, panel.lengths.data(), values.data()});
+    method.compare({method.width, steps, panel.values, panel.lengths.data(), values.data(),
+                    WorkingFor::check});
     return values[0];
 }
 

@@ -15,8 +15,20 @@ struct StepSequence {
     double self;               ///< The kernel's value with itself.
 };
 
-/// The samples that `make` gives for each position. It is called concurrently.
-Samples make_sequences(Index size, const Run& run, const std::function<StepSequence(Index)>& make);
+/// How a kernel reads its samples. Each call may be concurrent.
+struct SequenceReader {
+    /// Throws DataError unless the kernel takes the samples.
+    std::function<void(const Samples&)> require;
+    /// The bytes that a sample's sequence depends on.
+    std::function<std::string_view(const Samples&, Index)> bytes;
+    std::function<StepSequence(const Samples&, Index, const Run&)> read;
+};
+
+/// The builder for the samples' sequences, which depend on the kernel's `parameter`. Reading a long
+/// one takes as long as a comparison, so `kernel` remembers those of its first samples for as long
+/// as they live. A model then takes them from its Gram, and a stopped fit ends at once.
+Builder as_sequences(KernelNode& kernel, const Builder& x, std::string_view parameter,
+                     const SequenceReader& reader);
 
 struct SequenceMethod {
     Index width;             ///< The numbers in a step.
@@ -27,7 +39,7 @@ struct SequenceMethod {
     std::function<void(const simd::SequencePairs&)> compare;
 };
 
-/// `reference` comes from `make_sequences`.
+/// `reference` comes from `as_sequences`.
 std::shared_ptr<const Source> make_sequence_source(const Samples& reference, SequenceMethod method);
 
 /// The method's value for `steps` with themselves.

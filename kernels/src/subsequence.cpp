@@ -3,6 +3,7 @@
 #include "types.hpp"
 
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/storage.hpp>
 #include <mercer/kernels/strings.hpp>
 
 namespace mercer {
@@ -11,6 +12,19 @@ namespace {
 
 /// The table has a level for each symbol of a subsequence.
 constexpr Index longest_subsequence = 100;
+
+void require_comparable(const Samples& samples) {
+    for (Index i = 0; i < samples.size(); ++i) {
+        if (const Index size = std::ssize(symbols_of(samples, i)); size > longest_compared) {
+            fail("string {} (numbered from 0) has {} symbols, but subsequence takes at most {}", i,
+                 size, longest_compared);
+        }
+    }
+}
+
+std::string_view text_at(const Samples& samples, Index i) {
+    return storage_if<StringRows>(samples)->texts[impl(samples).place(i)];
+}
 
 Term build_subsequence(KernelNode& k, const Builder& x) {
     const Index length = k.whole("length");
@@ -21,23 +35,15 @@ Term build_subsequence(KernelNode& k, const Builder& x) {
         .compare = [length, decay = k.number("decay")](const simd::SequencePairs& pairs) {
             simd::weigh_subsequences(pairs, length, decay);
         }};
-    const auto prepare = [method](const Samples& samples, const Run& run) {
-        for (Index i = 0; i < samples.size(); ++i) {
-            if (const Index size = std::ssize(symbols_of(samples, i)); size > longest_compared) {
-                fail("string {} (numbered from 0) has {} symbols, but subsequence takes at most {}",
-                     i, size, longest_compared);
-            }
+    const auto read = [method](const Samples& samples, Index i, const Run&) {
+        StepSequence result{};
+        for (const char32_t symbol : symbols_of(samples, i)) {
+            result.steps.push_back(symbol + 1);
         }
-        return make_sequences(samples.size(), run, [&](Index i) {
-            StepSequence result{};
-            for (const char32_t symbol : symbols_of(samples, i)) {
-                result.steps.push_back(symbol + 1);
-            }
-            result.self = compare_with_itself(method, result.steps);
-            return result;
-        });
+        result.self = compare_with_itself(method, result.steps);
+        return result;
     };
-    const Builder symbols = x.mapped(format_call(k), prepare);
+    const Builder symbols = as_sequences(k, x, "decay", {require_comparable, text_at, read});
     return symbols.quantity("subsequences", make_sequence_source(symbols.samples(), method));
 }
 
@@ -49,7 +55,7 @@ const KernelType& types::subsequence() {
         .formula = "on strings: common subsequences of that length, each weighted by decay^(span "
                    "in x + span in z)",
         .parameters = {{"length", Rule::counting, double{SubsequenceKernelOptions().length}},
-                       {"decay", Rule::positive, SubsequenceKernelOptions().decay}},
+                       {"decay", Rule::positive, SubsequenceKernelOptions().decay, Unit::pure, 1}},
         .domain = Domain::strings,
         .build = build_subsequence,
         .check =

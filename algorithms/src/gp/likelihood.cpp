@@ -58,7 +58,7 @@ void take_solution(const Data& data, const arma::mat& solved, Evaluation& result
     result.intercepts.zeros(data.y.n_cols);
     if (data.has_intercept) {
         result.intercepts = arma::sum(result.coefficients) / arma::accu(of_ones);
-        result.coefficients -= of_ones * result.intercepts;
+        result.coefficients -= arma::kron(result.intercepts, of_ones);
     }
     result.value = -arma::accu((data.y.each_row() - result.intercepts) % result.coefficients) / 2 -
                    static_cast<double>(data.y.n_elem) * std::log(2 * std::numbers::pi) / 2;

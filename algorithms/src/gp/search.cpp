@@ -224,7 +224,8 @@ Run start_learning(const Data& data, const Kernel& kernel, const Control& contro
     const double held =
         static_cast<double>(data.size()) * static_cast<double>(80 + 40 * columns_of(data.y)) +
         1500 * static_cast<double>(kernel.parameters().size());
-    const BoundKernel few(kernel, data.all.subset(gather(data.rows, spread(data.size(), 256))));
+    const BoundKernel few(kernel, data.all.subset(gather(data.rows, spread(data.size(), 256))),
+                          Run(control));
     const Run run = start_run(control, few, "this Gaussian process", {.held = held});
     require_covariance(data, kernel, run);
     return run;

@@ -35,6 +35,7 @@ double length_power(Unit unit) {
 
 /// The mean square of the targets about their prior mean.
 double target_variance(const Data& data) {
+    const blas::Turn turn;
     const arma::vec weights = arma::normalise(1 / data.shares, 1);
     const arma::rowvec mean = weights.t() * data.y * (data.has_intercept ? 1 : 0);
     const double variance = arma::mean(weights.t() * arma::square(data.y.each_row() - mean));

@@ -133,6 +133,7 @@ public:
         run_.parallel(workers, heavy_task, [&](Index worker) {
             for (Index block = worker; block < blocks(); block += workers) {
                 run_.check();
+                const blas::Turn turn;
                 const arma::mat g = features(values_of(block));
                 blas::add_square(view_of(parts[worker]), 1, view_of(g).t());
             }
@@ -173,6 +174,7 @@ private:
     void for_each_source(const std::function<void(Index)>& task) const {
         run_.parallel(columns_of(sources_), heavy_task, [&](Index i) {
             run_.check();
+            const blas::Turn turn;
             task(i);
         });
     }
@@ -240,6 +242,7 @@ private:
     void find_slopes(const arma::mat& weights, arma::mat& slopes) const {
         run_.parallel(blocks(), heavy_task, [&](Index block) {
             run_.check();
+            const blas::Turn turn;
             const std::vector<arma::mat> values = values_of(block);
             const arma::mat pulls = features(values) * weights;
             for (std::size_t i = 0; i < factors_.size(); ++i) {

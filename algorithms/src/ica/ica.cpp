@@ -220,6 +220,7 @@ const Algorithm& row_of(const KernelIca& /*options*/) {
 IcaModel KernelIca::fit(const Samples& x, const Control& control) const {
     using namespace detail;
     check_options(*this);
+    const blas::Turn turn;
     if (x.size() < 2 || Vectors(x).width() > ica::most_features || x.features() == 0) {
         fail("there are {} samples of {} features, but ICA needs more than 1 sample and from 1 to "
              "{} features",

@@ -145,7 +145,7 @@ KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
     if (std::ssize(model.classes) < clusters) {
         summary.warnings.push_back(fmt::format(
             "there are only {0} distinct points, so there are {0} clusters", model.classes.size()));
-    } else if (const auto warning = near_identity_warning(impl(gram), whole.unstoppable())) {
+    } else if (const auto warning = near_identity_warning(impl(gram), whole)) {
         summary.warnings.push_back(*warning);
     }
     if (const auto warning = lopsided_warning(model.as<kmeans::State>().sizes)) {

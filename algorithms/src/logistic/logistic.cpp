@@ -360,7 +360,7 @@ LogisticModel KernelLogistic::fit(const Gram& gram, const Labels& labels,
                     .label_names = labels.names()};
     model.summary.method += "; " + plan.method;
     model.summary.warnings = classes.warnings;
-    if (const auto warning = near_identity_warning(node, run.unstoppable())) {
+    if (const auto warning = near_identity_warning(node, run)) {
         model.summary.warnings.push_back(*warning);
     }
     model.expansions = {newton.functions()};

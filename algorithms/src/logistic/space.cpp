@@ -130,6 +130,7 @@ public:
             };
             const Features some =
                 pooled.subset(spread(pooled.size(), 8 * width / peers.count() + 1));
+            const blas::Turn turn;
             arma::mat q;
             arma::mat r;
             arma::qr_econ(q, r, some.sweep(basis_, width, 0, echo, run).sums.head_rows(rank));
@@ -145,7 +146,8 @@ public:
             const Indices some =
                 sequence(std::min(step, pooled.size() - piece * step), piece * step);
             pool_.coordinates.cols(some.front(), some.back()) =
-                is_whole ? pooled.columns(some) : functions.t() * pooled.kernel_columns(some);
+                is_whole ? pooled.columns(some)
+                         : transposed_times(functions, pooled.kernel_columns(some), Run::serial());
         });
         pool_.outside.zeros(pooled.size());
         pool_.is_complete = is_whole;

@@ -62,7 +62,7 @@ void fit_exact(const KernelPca& options, const Gram& gram, ModelData& model,
         model.summary.warnings.push_back(*indefinite +
                                          "; only its positive eigenvalues give components");
     }
-    if (const auto warning = near_identity_warning(node, run.unstoppable())) {
+    if (const auto warning = near_identity_warning(node, run)) {
         model.summary.warnings.push_back(*warning);
     }
 
@@ -113,6 +113,7 @@ void fit_low_rank(const KernelPca& options, const GramNode& gram, ModelData& mod
                             .later = feature_solver_bytes(features, eigendecomposition_copies) -
                                      static_cast<double>(features.factor_bytes())},
                            fmt::format("PCA at rank {}", rank));
+    const blas::Turn turn;
     const auto count_once = [](Index, const double*, double* amount, double*) { *amount = 1; };
     const arma::vec sums = features.sweep({}, 1, 0, count_once, run).sums;
     if (static_cast<double>(options.components) > sums.back()) {

@@ -63,6 +63,7 @@ arma::mat PcaModel::pre_images(const arma::mat& scores, const Control& control) 
     if (form == Form::frequencies) {
         fail("a model on Fourier features keeps no samples, so it has no pre-images");
     }
+    const blas::Turn turn;
     const arma::mat rows = expansion().basis().to_matrix();
     const BoundKernel& basis = impl(expansion()).basis();
     const arma::mat a = arma::join_rows(arma::mat(expansion().coefficients()),

@@ -59,7 +59,7 @@ public:
           shares_(centring_.shares()), mean_(impl(gram).multiply(shares_, Precision::f64, run_)) {}
 
     Explained explain(arma::mat k, double constant, const Run& run) override {
-        const arma::rowvec along = constant * shares_.t() * k;
+        const arma::rowvec along = constant * transposed_times(shares_, k, run);
         const arma::rowvec constants(k.n_cols, arma::fill::value(constant));
         k = centring_.scale_and_centre(k.each_col() - constant * mean_);
         arma::mat solved(arma::size(k));

@@ -29,6 +29,7 @@ struct Problem {
         ModelData data{.algorithm = &row_of(KernelRidge()),
                        .summary = solution.summary,
                        .state = RidgeState{options.lambda, options.intercept}};
+        const blas::Turn turn;
         const arma::mat alpha = centring.centre_and_scale(solution.u);
         // At the solution, y − Kα − b = λα/w. A stopped fit has no Kα but at a few rows.
         const bool is_whole = !solution.fitted.is_empty();
@@ -50,7 +51,7 @@ struct Problem {
         if (!alpha.is_finite() || !std::isfinite(data.summary.objective)) {
             fail("the solution overflows double precision: rescale the samples or the targets");
         }
-        if (const auto warning = near_identity_warning(impl(gram), run.unstoppable())) {
+        if (const auto warning = near_identity_warning(impl(gram), run)) {
             data.summary.warnings.push_back(*warning);
         }
         if (impl(gram).samples()) { // then the basis is the training set, and this gives variances

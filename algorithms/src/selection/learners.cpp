@@ -161,10 +161,10 @@ void fit_trials(std::span<const Supervised> learners, const Gram& gram, const Ta
 }
 
 std::vector<Axis> default_grid(const Supervised& learner, bool varies_kernel, const Kernel& kernel,
-                               const Samples& x, const Targets& targets) {
+                               const Samples& x, const Targets& targets, const Control& control) {
     // Rounded, so that the values read well and hardly depend on any one sample.
     std::vector<Axis> grid;
-    const Kernel resolved = Gram(kernel, x).kernel();
+    const Kernel resolved = Gram(kernel, x, control).kernel();
     for (const auto& [path, value] :
          varies_kernel ? kernel.parameters() : std::vector<Kernel::Parameter>()) {
         if (grid.size() < 2 && !value && !path.ends_with(".gamma")) {

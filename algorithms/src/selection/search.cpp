@@ -43,7 +43,7 @@ public:
         const Targets own = subset_of(study.targets, rows_);
         if (study.options.grid.empty()) {
             grid_ = default_grid(study.learner, !study.learns(), whole_.kernel,
-                                 whole_.samples.subset(rows_), own);
+                                 whole_.samples.subset(rows_), own, study.nested());
             std::erase_if(grid_, [&](const Axis& axis) {
                 return std::ranges::count(study.options.fixed, axis.name) > 0;
             });
@@ -121,7 +121,8 @@ private:
                       [&](Index t) { return t % study_.peers.count() != study_.peers.own(); });
         // Cheap kernels are best recomputed, one task to a thread. Costly ones are kept and shared.
         const Gram sample(whole_.kernel,
-                          whole_.samples.subset(gather(rows_, spread(std::ssize(rows_), 256))));
+                          whole_.samples.subset(gather(rows_, spread(std::ssize(rows_), 256))),
+                          study_.nested());
         const bool shares = !is_frugal && !study_.options.transform && !study_.learns() &&
                             is_worth_storing(impl(sample), run) &&
                             fits_squares(whole_.samples.size(), 2, run);
@@ -139,8 +140,8 @@ private:
                          if (!is_encoded_for(own, fold)) {
                              own = {study_.encode(folds_[fold].training, kernel_), fold};
                          }
-                         run_path(gram_of(*own.encoding, tasks[k]), own.encoding->samples, tasks[k],
-                                  control);
+                         run_path(gram_of(*own.encoding, tasks[k], control), own.encoding->samples,
+                                  tasks[k], control);
                      });
     }
 
@@ -169,8 +170,9 @@ private:
                 current = {study_.encode(folds_[fold].training, kernel_), fold};
                 shared.emplace(current.encoding->samples);
             }
-            const Gram whole = shared->gram(gram_of(*current.encoding, task).kernel(),
-                                            run.with_memory(run.memory() * 3 / 4), release);
+            const Gram whole =
+                shared->gram(gram_of(*current.encoding, task, study_.nested()).kernel(),
+                             run.with_memory(run.memory() * 3 / 4), release);
             waiting.push_back(whole.subset(folds_[fold].training));
             if (std::ssize(waiting) >= (run.threads() > 2 ? 2 * run.threads() : 1)) {
                 release();
@@ -209,9 +211,9 @@ private:
     bool is_encoded_for(const Worker& worker, Index fold) const {
         return worker.encoding && (worker.fold == fold || !study_.options.encode);
     }
-    Gram gram_of(const Encoded& encoding, Index task) const {
+    Gram gram_of(const Encoded& encoding, Index task, const Control& control) const {
         return {kernel_of(encoding.kernel, path_of(task)[0]),
-                encoding.samples.subset(folds_[fold_of(task)].training)};
+                encoding.samples.subset(folds_[fold_of(task)].training), control};
     }
 
     /// What the grid varies is not learned.

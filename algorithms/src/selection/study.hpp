@@ -30,6 +30,11 @@ struct Study {
 
     Indices groups = options.groups;
 
+    /// For a step that runs alone, with the time that is left.
+    Control nested() const {
+        return run.nested(1, "tuning", [] { return 0.0; });
+    }
+
     /// Kernel 0 is the first, and the others are its rivals.
     Encoded encode(IndexSpan rows, Index kernel) const {
         Encoded own = options.encode ? options.encode(rows) : given;

@@ -1,5 +1,7 @@
 #include "svm/calibration.hpp"
 
+#include <mercer/detail/blas.hpp>
+
 #include <armadillo>
 
 namespace mercer::detail::svm {
@@ -69,6 +71,7 @@ void couple(std::span<const double> sigmoids, std::span<const double> values,
         }
     }
     // Adding 1 throughout changes nothing where Σp = 1, and makes Q definite.
+    const blas::Turn turn;
     arma::vec p = arma::solve(q + 1, arma::ones(classes), arma::solve_opts::fast);
     p.clamp(0, arma::datum::inf);
     std::ranges::copy(arma::vec(p / arma::accu(p)), out.begin());

@@ -116,7 +116,7 @@ Summary FitContext::summarize(const std::vector<Machine>& machines, Index suppor
                                    "; the solution may be only a local optimum");
     }
     if (10 * support >= 9 * given_.size()) {
-        if (const auto warning = near_identity_warning(impl(given_), run_.unstoppable())) {
+        if (const auto warning = near_identity_warning(impl(given_), run_)) {
             summary.warnings.push_back(*warning);
         }
     }

@@ -90,7 +90,7 @@ Argument Scanner::argument() {
     }
     if (const std::size_t start = position(); !at_end() && is_letter(rest_[0])) {
         const std::string name = word("a number");
-        if (name != "median" && name != "scale") {
+        if (name != "median" && name != "neighbours" && name != "scale") {
             fail_at(start, "expected a finite number");
         }
         return name;

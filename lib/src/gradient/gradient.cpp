@@ -292,12 +292,14 @@ void KernelGradient::add_half(IndexSpan rows, IndexSpan columns, const PairWeigh
 void KernelGradient::add_differences(const std::function<double(const BoundKernel&)>& sum) {
     for (const Index slot : opaque_) {
         const double value = bound_.program().parameters()[slot];
-        const double step = 1e-5 * value;
+        const double most = parameter_facts(bound_.kernel())[positions_[slot]].spec->most;
+        const double below = value * (1 - 1e-5);
+        const double above = std::min(value * (1 + 1e-5), most);
         const auto at = [&](double moved) {
             return sum({bound_.kernel().with(bound_.program().parameter_path(slot), moved),
                         bound_.samples(), run_});
         };
-        differences_[slot] += (at(value + step) - at(value - step)) / (2 * step);
+        differences_[slot] += (at(above) - at(below)) / (above - below);
     }
 }
 

@@ -29,7 +29,8 @@ public:
     /// Σ aᵢ·(φ(xᵢ) − μ)·(φ(x) − μ) = Σ (aᵢ − ā)·k(xᵢ, x) − Σ aᵢ·(mᵢ − M)
     Expansion expand(Combination combination) const override {
         arma::mat a = to_dense(combination, size());
-        const arma::rowvec offsets = arma::rowvec(combination.offsets) - (means_ - mean_).t() * a;
+        const arma::rowvec offsets =
+            arma::rowvec(combination.offsets) - arma::sum(a.each_col() % (means_ - mean_));
         a.each_row() -= arma::mean(a);
         return inner().expand({sequence(size()), to_coefficients(a), to_vector(offsets)});
     }

@@ -92,6 +92,7 @@ void ExpansionData::evaluate_few(const BoundKernel& queries, const Run& run,
         }
         return made;
     });
+    const WorkingFor working(run);
     const Index count = queries.samples().size();
     const Scratch scratch(tile_stride(plan.basis.size()), Precision::f64);
     const std::span<const double> line(scratch.values().as<double>(), plan.basis.size());

@@ -186,15 +186,18 @@ std::optional<std::string> near_identity_warning(const GramNode& gram, const Run
     const Indices some = gather(all, spread(std::ssize(all), 32));
     const std::vector<double> own = gram.diagonal(some);
     std::vector<std::atomic<Index>> neighbours(some.size());
-    for_each_tile(
-        gram, some, Strip(gram, all, Side::columns, Precision::f64), run, [&](const Tile& tile) {
-            for (Index r = 0; r < tile.rows; ++r) {
-                const double least = 1e-3 * std::abs(own[tile.first_row + r]);
-                neighbours[tile.first_row + r] +=
-                    std::ranges::count_if(std::span(tile.row(r).as<double>(), tile.columns),
-                                          [=](double value) { return std::abs(value) > least; });
-            }
-        });
+    const TileUser count_neighbours = [&](const Tile& tile) {
+        for (Index r = 0; r < tile.rows; ++r) {
+            const double least = 1e-3 * std::abs(own[tile.first_row + r]);
+            neighbours[tile.first_row + r] +=
+                std::ranges::count_if(std::span(tile.row(r).as<double>(), tile.columns),
+                                      [=](double value) { return std::abs(value) > least; });
+        }
+    };
+    const Strip columns(gram, all, Side::columns, Precision::f64);
+    if (until_stopped(run, [&] { for_each_tile(gram, some, columns, run, count_neighbours); })) {
+        return {};
+    }
     const Index isolated =
         std::ranges::count_if(neighbours, [](const auto& count) { return count == 1; });
     if (gram.size() < 3 || 10 * isolated < 9 * std::ssize(some)) {

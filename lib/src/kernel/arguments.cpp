@@ -32,7 +32,7 @@ bool is_square_matrix(const Argument& argument) {
            });
 }
 
-/// Whether it may be given as "median".
+/// Whether it may be given as "median" or "neighbours".
 bool is_width(const ParameterSpec& spec) {
     return spec.rule == Rule::sigma || spec.rule == Rule::measured || spec.unit == Unit::length ||
            spec.unit == Unit::per_square_length || spec.unit == Unit::per_length;
@@ -96,11 +96,13 @@ Kernel make_kernel(const KernelType& type, std::vector<Argument> arguments,
             arguments[i] = spec.preset;
         }
         const bool is_median = arguments[i] == Argument("median") && is_width(spec);
+        const bool is_by_neighbours =
+            arguments[i] == Argument("neighbours") && is_width(spec) && spec.rule != Rule::measured;
         if (is_median && spec.rule == Rule::measured) { // its default is one already
             arguments[i] = {};
         }
         if (const std::string_view rule = complaint(spec.rule, arguments[i]);
-            !rule.empty() && !is_median) {
+            !rule.empty() && !is_median && !is_by_neighbours) {
             fail<OptionError>("{}: {} is {:.60}, but must be {}", type.name, spec.name,
                               format_argument(arguments[i]), rule);
         }

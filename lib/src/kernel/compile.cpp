@@ -1,7 +1,7 @@
 // From a kernel expression to a Program.
 
-#include "kernel/median.hpp"
 #include "kernel/vector_source.hpp"
+#include "kernel/widths.hpp"
 
 #include <mercer/detail/tape.hpp>
 
@@ -87,6 +87,16 @@ struct Builder::Draft {
 const Samples& Builder::samples() const { return draft_->samples(view_); }
 const Peers& Builder::peers() const { return draft_->peers; }
 const Run& Builder::run() const { return draft_->run; }
+
+double Builder::removed_size() const {
+    const FeatureView* const view = draft_->program.views_[view_].features.get();
+    double size = 0;
+    for (Index j = 0; view != nullptr && j < view->size(); ++j) {
+        size = std::max(size, std::abs(view->centres[j] / view->scales[j]));
+    }
+    // The rounding of a huge constant feature must not pass for that of the others.
+    return std::min(size, 1e10);
+}
 
 bool Builder::is_taped() const { return draft_->tape != nullptr; }
 
@@ -187,12 +197,17 @@ Builder Builder::viewed(const FeatureView& view, std::string_view parameter) con
 Term Builder::compile(Kernel& kernel) const {
     auto node = std::make_shared<KernelNode>(impl(kernel));
     for (std::size_t i = 0; i < node->arguments.size(); ++i) {
-        if (node->arguments[i] == Argument("median") &&
-            node->type->parameters[i].rule != Rule::name) {
-            node->arguments[i] = median_width(*this, *node->type, node->type->parameters[i].unit);
-        } else if (node->type->parameters[i].rule == Rule::gamma &&
-                   !std::holds_alternative<double>(node->arguments[i])) {
-            node->arguments[i] = default_gamma(Vectors(samples()), peers(), run());
+        const ParameterSpec& spec = node->type->parameters[i];
+        Argument& argument = node->arguments[i];
+        const bool is_left_out = argument.index() == 0 || argument == Argument("scale");
+        if (is_left_out && spec.unit != Unit::none) {
+            node->measured |= 1U << i;
+        }
+        if (is_left_out && spec.rule == Rule::gamma) {
+            argument = width_from_variance(*this);
+        } else if (std::holds_alternative<std::string>(argument) && spec.rule != Rule::name) {
+            const auto measure = argument == Argument("median") ? median_width : neighbour_width;
+            argument = measure(*this, *node->type, spec.unit);
         }
     }
     Builder own = *this;

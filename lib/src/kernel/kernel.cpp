@@ -22,6 +22,7 @@ struct Place {
     Rule rule;
     std::vector<std::size_t> route; ///< Which operand to take at each level.
     std::size_t argument;
+    detail::ParameterFacts facts;
     std::optional<std::size_t> entry = {}; ///< Its position, if the argument is a list.
 };
 
@@ -41,13 +42,18 @@ private:
         const std::string prefix =
             fmt::format("{}{}", node.type->name, ordinal > 1 ? std::to_string(ordinal) : "");
         for (std::size_t i = 0; i < node.arguments.size(); ++i) {
-            const auto& [name, rule, preset, unit] = node.type->parameters[i];
+            const auto& [name, rule, preset, unit, most] = node.type->parameters[i];
+            const detail::Argument& argument = node.arguments[i];
+            const detail::ParameterFacts facts{&node.type->parameters[i],
+                                               argument != preset &&
+                                                   argument != detail::Argument("scale") &&
+                                                   (node.measured >> i & 1) == 0};
             const auto* number = std::get_if<double>(&node.arguments[i]);
             if (number != nullptr || rule == Rule::gamma || rule == Rule::sigma ||
                 rule == Rule::measured || rule == Rule::positive) {
                 const auto value = number != nullptr ? std::optional(*number) : std::nullopt;
                 places.push_back(
-                    {{fmt::format("{}.{}", prefix, name), value}, name, rule, route_, i});
+                    {{fmt::format("{}.{}", prefix, name), value}, name, rule, route_, i, facts});
             }
             const auto* list =
                 rule == Rule::scales ? std::get_if<detail::Numbers>(&node.arguments[i]) : nullptr;
@@ -57,6 +63,7 @@ private:
                                   rule,
                                   route_,
                                   i,
+                                  facts,
                                   j});
             }
             if (rule == Rule::sigma && places.end()[-2].parameter.value) {
@@ -194,6 +201,20 @@ Kernel Kernel::with(std::string_view path, double value) const {
 
 Kernel Kernel::with_median(std::string_view path) const {
     return replace(*this, find_place(*this, path), 0, "median");
+}
+
+Kernel detail::with_neighbour_width(const Kernel& kernel, std::string_view path) {
+    return replace(kernel, find_place(kernel, path), 0, "neighbours");
+}
+
+std::vector<detail::ParameterFacts> detail::parameter_facts(const Kernel& kernel) {
+    std::vector<ParameterFacts> result;
+    for (const Place& place : PlaceFinder(impl(kernel)).places) {
+        if (place.rule != Rule::sigma) {
+            result.push_back(place.facts);
+        }
+    }
+    return result;
 }
 
 bool detail::has_parameter(const Kernel& kernel, std::string_view path) {

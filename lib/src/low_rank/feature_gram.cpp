@@ -111,6 +111,31 @@ Gram make_feature_gram(Features features, Approximation approximation) {
     return make_gram<FeatureGram>(std::move(features), std::move(approximation));
 }
 
+std::optional<Gram> with_kernel(const Gram& gram, const Kernel& kernel, const Control& control) {
+    const GramNode& node = impl(gram);
+    if (const std::optional<Samples> samples = node.samples()) {
+        return Gram(kernel, *samples, control);
+    }
+    const Features* const features = node.features();
+    if (features == nullptr || !node.approximation()->request || node.peers().count() > 1) {
+        return {};
+    }
+    return nystroem(Gram(kernel, features->all_samples(), control), *node.approximation()->request,
+                    control)
+        .subset(features->places());
+}
+
+std::optional<Samples> samples_behind(const GramNode& gram) {
+    const Features* const features = gram.features();
+    if (features == nullptr) {
+        return gram.samples();
+    }
+    const Indices places = features->places();
+    const bool is_all = std::ssize(places) == features->all_samples().size() &&
+                        std::ranges::adjacent_find(places, std::greater_equal()) == places.end();
+    return is_all ? features->all_samples() : features->all_samples().subset(places);
+}
+
 double feature_solver_bytes(const Features& features, double squares) {
     const auto rank = static_cast<double>(features.rank() + 1);
     return static_cast<double>(features.factor_bytes()) + 8 * rank * (squares * rank + 64);

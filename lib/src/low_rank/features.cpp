@@ -59,6 +59,15 @@ Index Features::block_size(const Run& run) const {
                              rank() > 2000 ? 192 : 384);
 }
 
+Features Features::measured_from(const Samples& origin) const {
+    Features result = *this;
+    arma::mat values(1, rank());
+    fill_entries(map_->basis.on(origin), sequence(1), map_->basis, sequence(rank()), values,
+                 Run::serial());
+    result.at_origin_ = values.t();
+    return result;
+}
+
 Features Features::subset(IndexSpan positions) const {
     Features result = *this;
     result.rows_ = std::make_shared<const Indices>(
@@ -298,9 +307,13 @@ arma::mat Features::kernel_columns(IndexSpan positions) const {
 }
 
 Expansion Features::expand(const arma::mat& functions) const {
-    return make_expansion(kernel(), map_->basis.samples(),
-                          to_coefficients(on_kernel_values(functions)),
-                          to_vector(functions.row(rank())));
+    const arma::mat coefficients = on_kernel_values(functions);
+    arma::rowvec offsets = functions.row(rank());
+    if (!at_origin_.is_empty()) {
+        offsets -= arma::sum(coefficients.each_col() % at_origin_);
+    }
+    return make_expansion(kernel(), map_->basis.samples(), to_coefficients(coefficients),
+                          to_vector(offsets));
 }
 
 } // namespace mercer::detail

@@ -1,3 +1,4 @@
+#include <mercer/detail/axes.hpp>
 #include <mercer/detail/features.hpp>
 #include <mercer/detail/low_rank.hpp>
 #include <mercer/detail/require.hpp>
@@ -22,6 +23,9 @@ public:
         const Index wanted = options_.rows.empty()
                                  ? std::min(total_, options_.rank.value_or(total_))
                                  : std::ssize(options_.rows);
+        if (options_.rows.empty() && is_lopsided(kernel_, samples_, *peers_)) {
+            return on_leading_axes(wanted);
+        }
         if (!options_.error) {
             return approximate(wanted, 0);
         }
@@ -42,6 +46,16 @@ public:
     }
 
 private:
+    /// Landmarks would differ by less than their rounding. Some are named all the same, for a
+    /// Gaussian process, which centres the kernel before it uses them.
+    Gram on_leading_axes(Index rank) const {
+        const Features features = on_axes(kernel_, samples_, rank, false, peers_, run_);
+        const double error = missed_trace(features, run_);
+        return make_feature_gram(
+            features, {fmt::format("{} axes of the features", features.rank()), error, error,
+                       Generator(run_.seed()).choose(total_, features.rank()), options_, true});
+    }
+
     Indices draw_pool(Index rank) const {
         // Besides the pool's factor: L twice over, as it grows, and the rows of a block of pivots.
         const double fixed = 8 * static_cast<double>(rank) * static_cast<double>(2 * rank + 384);
@@ -63,13 +77,24 @@ private:
                                 : std::min(peers_->least(room), std::max(least_pool, 4 * rank)));
     }
 
+    /// The trace of the centred matrix over that of the matrix, on a few samples.
+    double varying_share(const GramNode& gram) const {
+        const Indices some = spread(gram.size(), 128);
+        const arma::mat k = block(gram, some, some, run_);
+        const double share = 1 - arma::mean(arma::vectorise(k)) / arma::mean(k.diag());
+        return share > 1e-12 ? share : 1e-12;
+    }
+
     /// The pivots among the pool, and L.
     std::pair<Indices, arma::mat> choose(const Samples& pool, Index rank, double aim) const {
-        const Gram candidates(kernel_, pool);
+        const Gram candidates = make_kernel_gram({kernel_, pool, run_});
         require_semidefinite("a Nystroem approximation", impl(candidates), run_);
         const bool may_stop = options_.landmarks == Landmarks::pivoted && options_.rows.empty();
         const double trace = arma::accu(arma::vec(diagonal(impl(candidates), run_)));
-        const double enough = may_stop ? aim * trace : 0;
+        // One landmark explains the samples' mean, which may be nearly all of the trace and yet
+        // tells no two of them apart. So the aim is a part of the rest.
+        const double enough =
+            may_stop && aim > 0 ? aim * trace * varying_share(impl(candidates)) : 0;
         const PivotedCholesky cholesky(impl(candidates), rank, enough, run_, {}, {},
                                        may_stop && !options_.error
                                            ? PivotedCholesky::Draw::evenly_and_outliers
@@ -105,7 +130,7 @@ private:
                                 peers_->from_first(std::move(lower)), samples_, peers_, run_);
         const double error = missed_trace(features, run_);
         return make_feature_gram(features, {fmt::format("{} Nystroem landmarks", pivots.size()),
-                                            error, error, gather(places, pivots)});
+                                            error, error, gather(places, pivots), options_});
     }
 
     const Kernel& kernel_;

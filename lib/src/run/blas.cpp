@@ -9,9 +9,12 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <charconv>
 #include <limits>
 #include <mutex>
 #include <string_view>
+#include <thread>
+#include <utility>
 #include <vector>
 
 // OpenBLAS exports these, but its headers do not declare them.
@@ -49,6 +52,17 @@ Index guards = 0;
 int users_threads = 1;
 std::atomic<bool> lacks_buffers = false;
 
+std::atomic<Index> callers = 0;
+thread_local Index turn_depth = 0;
+
+/// It takes no lock, which a forked child could find held.
+void wait_for_place() {
+    while (callers++ >= blas::most_callers()) {
+        --callers;
+        std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+}
+
 blasint narrow(Index value) { return static_cast<blasint>(value); }
 CBLAS_TRANSPOSE operation(blas::View a) { return a.is_transposed ? CblasTrans : CblasNoTrans; }
 Index depth_of(blas::View a) { return a.is_transposed ? a.rows : a.columns; }
@@ -83,6 +97,7 @@ simd::Strided strided(blas::View a) {
 }
 
 void divide(CBLAS_SIDE side, blas::View a, blas::Triangle triangle, blas::View b) {
+    const blas::Turn turn;
     if (solves_slowly() && fills_registers(b)) {
         const bool is_upper = (triangle == blas::Triangle::upper) != a.is_transposed;
         side == CblasRight ? simd::divide_by_triangle(strided(b), strided(a), is_upper)
@@ -134,10 +149,50 @@ SerialBlas::~SerialBlas() {
     }
 }
 
+Index blas::most_callers() {
+    static const Index most = [] {
+        constexpr std::string_view key = "MAX_THREADS=";
+        const std::string_view config = openblas_get_config();
+        Index count = 25; // half of the smallest table, for a build that has no threads
+        if (const std::size_t at = config.find(key); at != std::string_view::npos) {
+            std::from_chars(config.data() + at + key.size(), config.data() + config.size(), count);
+        }
+        return count;
+    }();
+    return most;
+}
+
+blas::Turn::Turn() {
+    if (turn_depth++ == 0) {
+        wait_for_place();
+    }
+}
+
+blas::Turn::~Turn() {
+    if (--turn_depth == 0) {
+        --callers;
+    }
+}
+
+bool blas::Turn::is_held() { return turn_depth > 0; }
+
+blas::Pause::Pause() : depth_(std::exchange(turn_depth, 0)) {
+    if (depth_ > 0) {
+        --callers;
+    }
+}
+
+blas::Pause::~Pause() {
+    if (depth_ > 0) {
+        wait_for_place();
+    }
+    turn_depth = depth_;
+}
+
 void blas::map_buffers(Index threads) {
     lacks_buffers = threads == 0;
     if (blas_memory_alloc != nullptr) {
-        std::vector<void*> buffers(threads);
+        std::vector<void*> buffers(std::min(threads, most_callers()));
         for (void*& buffer : buffers) {
             buffer = blas_memory_alloc(0);
         }
@@ -158,6 +213,7 @@ void blas::multiply_add(View c, double scale, View a, View b) {
     if (!has_work(c) || depth_of(a) == 0) {
         return;
     }
+    const Turn turn;
     if (is_unknown_processor() && c.columns <= 18 && !b.is_transposed) {
         simd::add_thin_product(strided(c), scale, strided(a), strided(b));
     } else if (is_unknown_processor() && fills_registers(c)) {
@@ -173,6 +229,7 @@ void blas::multiply_add(View c, double scale, View a, View b) {
 }
 
 void blas::add_square(View c, double scale, View a) {
+    const Turn turn;
     if (is_unknown_processor() && fills_registers(c)) {
         simd::add_matrix_product(strided(c), scale, strided(a), strided(a).t(), true);
     } else if (has_work(c) && depth_of(a) > 0) {
@@ -182,6 +239,7 @@ void blas::add_square(View c, double scale, View a) {
 }
 
 void blas::add_symmetric_product(View c, View a, View b) {
+    const Turn turn;
     if (has_work(c)) {
         cblas_dsymv(CblasColMajor, CblasLower, narrow(a.rows), 1, a.data, narrow(a.stride), b.data,
                     1, 1, c.data, 1);

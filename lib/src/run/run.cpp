@@ -43,6 +43,8 @@ using Clock = std::chrono::steady_clock;
 constexpr double least_parallel_cycles = 1e5;
 constexpr double seconds_between_reports = 0.05;
 
+thread_local const Run* current_run = nullptr;
+
 } // namespace
 
 struct Run::State {
@@ -191,9 +193,21 @@ void Run::report(std::string_view stage, double fraction) const {
     }
 }
 
+WorkingFor::WorkingFor(const Run& run) : former_(std::exchange(current_run, &run)) {}
+
+WorkingFor::~WorkingFor() { current_run = former_; }
+
+void WorkingFor::check() {
+    if (current_run != nullptr) {
+        current_run->check();
+    }
+}
+
 void Run::parallel(Index count, double cycles, const std::function<void(Index)>& task) const {
+    const blas::Pause pause;
     if (count < 2 || threads() == 1 ||
         static_cast<double>(count) * cycles < least_parallel_cycles) {
+        const WorkingFor working(*this);
         for (Index i = 0; i < count; ++i) {
             task(i);
         }
@@ -212,6 +226,7 @@ void Run::parallel(Index count, double cycles, const std::function<void(Index)>&
             start.take();
             const AtExit<&Handover::give> done(finish);
             const SerialOpenMp serial;
+            const WorkingFor working(*this);
             task(i);
         };
         tbb::parallel_for(Index{0}, count, guarded, context);

@@ -32,6 +32,9 @@ constexpr std::array short_growth_series = {
 /// Each doubles the reach of a series, and its error.
 constexpr int most_squarings = 4;
 
+/// How many steps, each of which fills that many `cells`, go between two checks.
+HWY_INLINE Index steps_between_checks(Index cells) { return (1 << 18) / (cells + 1) + 1; }
+
 /// The squared distances from one step `x` to a panel's step `z`.
 HWY_INLINE void squared_gaps(const double* x, const double* z, Index width, Vector<double>* sums) {
     const Tag<double> d;
@@ -138,7 +141,12 @@ void align_for(const SequencePairs& pairs, Index band) {
     const double* const panel = pairs.panel.data();
     const ChannelRanges ranges(pairs);
 
-    for (Index i = 0; i < std::min(own_steps, steps + reach - 1); ++i) {
+    const Index interval = steps_between_checks(std::min(steps, 2 * reach) * width);
+    for (Index i = 0, next_check = interval; i < std::min(own_steps, steps + reach - 1); ++i) {
+        if (i == next_check) {
+            pairs.check();
+            next_check += interval;
+        }
         const double* const x = &pairs.own[i * width];
         const auto own_ratio = hn::Set(d, x[width - 1]);
         const Index begin = std::max<Index>(i - reach + 1, 0);
@@ -236,7 +244,12 @@ void weigh_subsequences_for(const SequencePairs& pairs, Index length, double dec
     std::fill_n(pairs.out, sequence_lanes, 0.0);
     const auto square = hn::Set(d, decay * decay);
 
-    for (const double symbol : pairs.own) {
+    const Index interval = steps_between_checks(steps * length);
+    for (Index since_check = 0; const double symbol : pairs.own) {
+        if (++since_check == interval) {
+            pairs.check();
+            since_check = 0;
+        }
         for (Index level = length; level > 0; --level) { // downwards, to read the last symbol's
             const double* const shorter = table + (level - 1) * level_size;
             const auto fade = hn::Set(d, level < length ? decay : 1);

@@ -283,6 +283,7 @@ EigenResult leading_eigenpairs(const Gram& gram, const EigenRequest& request, co
     if (request.count > n) {
         fail("{} eigenvectors are asked for, but {} samples have only that many", request.count, n);
     }
+    const blas::Turn turn;
     const bool is_small = n <= 400 && fits_squares(n, eigendecomposition_copies, run);
     EigenResult result = must_decompose(n, request.count) || is_small
                              ? decompose(gram, request, run)
@@ -292,6 +293,7 @@ EigenResult leading_eigenpairs(const Gram& gram, const EigenRequest& request, co
 }
 
 EigenResult lowest_eigenpair(const Gram& gram, Index max_iterations, const Run& run) {
+    const blas::Turn turn;
     EigenResult result =
         iterate(gram, -1, {.tolerance = 1e-2, .max_iterations = max_iterations}, run);
     run.check();

@@ -29,6 +29,7 @@ public:
             return inner().expand(std::move(combination));
         }
         arma::mat a = to_dense(combination, size());
+        const blas::Turn turn;
         a += vectors_ * arma::diagmat(changes_) * (vectors_.t() * a);
         return inner().expand(
             {sequence(size()), to_coefficients(a), std::move(combination.offsets)});

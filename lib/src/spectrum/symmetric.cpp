@@ -132,6 +132,7 @@ Eigenpairs eigendecompose(const arma::mat& a, const Run& run) {
     blas::require_buffers();
     Eigenpairs pairs;
     if (rows_of(a) <= largest_direct) {
+        const blas::Turn turn;
         require_decomposable(arma::eig_sym(pairs.values, pairs.vectors, a));
         return {arma::reverse(pairs.values), arma::fliplr(pairs.vectors)};
     }
@@ -148,6 +149,7 @@ arma::vec eigenvalues(const arma::mat& a, const Run& run) {
     blas::require_buffers();
     if (rows_of(a) <= largest_direct) {
         arma::vec values;
+        const blas::Turn turn;
         require_decomposable(arma::eig_sym(values, a));
         return arma::reverse(values);
     }

@@ -44,7 +44,7 @@ Witness lowest_direction(arma::mat k, double eigenvalue, double tolerance, const
     for (int step = 0; step < 30; ++step) {
         a = arma::normalise(factor.solve(a));
     }
-    return {sequence(n), to_vector(a), arma::dot(a, k * a) + shift};
+    return {sequence(n), to_vector(a), arma::dot(a, times(k, a, run)) + shift};
 }
 
 Witness shorten(const GramNode& gram, Witness witness, double margin, const Run& run) {

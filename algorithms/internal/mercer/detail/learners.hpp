@@ -48,7 +48,7 @@ void fit_trials(std::span<const Supervised> learners, const Gram& gram, const Ta
 
 /// Without `varies_kernel`, only the algorithm's own option.
 std::vector<Axis> default_grid(const Supervised& learner, bool varies_kernel, const Kernel& kernel,
-                               const Samples& x, const Targets& targets);
+                               const Samples& x, const Targets& targets, const Control& control);
 
 /// `learn_kernel`, for either kind of targets.
 LearnedKernel learn_from(const Gram& gram, const Targets& targets,

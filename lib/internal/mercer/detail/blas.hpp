@@ -42,6 +42,35 @@ void map_buffers(Index threads);
 /// Throws Error if `map_buffers` was asked for none, since there was no room.
 void require_buffers();
 
+/// How many threads may be inside OpenBLAS at once. Each takes a buffer from a table of fixed size,
+/// of which OpenBLAS's own idle threads hold up to half, and it crashes when none is left.
+Index most_callers();
+
+/// While it lives, this thread is one of those callers. It waits for a place, unless the thread
+/// has one. The calls below take their own, but Armadillo's products and solvers need one around
+/// them. `Run::parallel` gives it up meanwhile, so a task takes its own.
+class Turn {
+public:
+    Turn();
+    ~Turn();
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+
+    static bool is_held();
+};
+
+/// Gives up this thread's Turn, if it has one, while it waits for threads that may need it.
+class Pause {
+public:
+    Pause();
+    ~Pause();
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+
+private:
+    Index depth_;
+};
+
 /// A block of a column-major matrix, or its transpose. It does not own the numbers.
 struct View {
     double* data;

@@ -4,6 +4,7 @@
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/gram_node.hpp>
 #include <mercer/detail/program.hpp>
+#include <mercer/low_rank.hpp>
 
 namespace mercer::detail {
 
@@ -33,6 +34,9 @@ public:
     /// How many samples' features each thread may hold at a time.
     Index block_size(const Run& run) const;
 
+    /// For a linear kernel whose samples have had `origin` taken off: the same features, with
+    /// functions that take samples as they were.
+    Features measured_from(const Samples& origin) const;
     Features subset(IndexSpan positions) const;
     /// The same features with as many samples' kernel values kept as `bytes` allow.
     Features stored(Index bytes, const Run& run) const;
@@ -117,6 +121,7 @@ private:
     std::shared_ptr<const Indices> rows_;  ///< Null for all the samples.
     std::shared_ptr<const Buffer> stored_; ///< The rows of the first `stored_count_` places.
     Index stored_count_ = 0;
+    arma::vec at_origin_; ///< k(basis, origin), if the samples are measured from one.
     std::shared_ptr<const Strip> float_packs_; ///< Of the basis, if the features are rough.
 };
 
@@ -124,11 +129,19 @@ private:
 struct Approximation {
     std::string description;
     double error = 0;
-    double missed_trace = 0; ///< As a part of the exact one.
-    Indices landmarks = {};  ///< Their positions among the samples.
+    double missed_trace = 0;                     ///< As a part of the exact one.
+    Indices landmarks = {};                      ///< Their positions among the samples.
+    std::optional<NystroemOptions> request = {}; ///< What `nystroem` was asked for.
+    bool is_on_axes = false;                     ///< Whether the features are those of `on_axes`.
 };
 
 Gram make_feature_gram(Features features, Approximation approximation);
+
+/// The Gram of another kernel on the same samples, with landmarks of its own if `gram` has any.
+/// Nothing for a Gram that cannot be made again: a centred, repaired, Fourier or divided one.
+std::optional<Gram> with_kernel(const Gram& gram, const Kernel& kernel, const Control& control);
+/// The samples that the Gram's rows stand for, unless it is centred or repaired.
+std::optional<Samples> samples_behind(const GramNode& gram);
 
 /// What a solver on features needs, if it holds `squares` matrices of rank × rank.
 double feature_solver_bytes(const Features& features, double squares);

@@ -141,7 +141,8 @@ double float_noise(const GramNode& gram, const Run& run);
 void require_semidefinite(std::string_view purpose, const GramNode& gram, const Run& run);
 [[noreturn]] void refuse_indefinite(std::string_view purpose,
                                     std::string_view finding = "the Gram matrix is indefinite");
-/// A warning if the samples are all but orthogonal, so that nothing can generalise.
+/// A warning if the samples are all but orthogonal, so that nothing can generalise. A run that
+/// has stopped gets none.
 std::optional<std::string> near_identity_warning(const GramNode& gram, const Run& run);
 
 } // namespace mercer::detail

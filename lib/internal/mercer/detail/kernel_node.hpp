@@ -3,6 +3,7 @@
 #include <mercer/detail/access.hpp>
 #include <mercer/kernel.hpp>
 
+#include <limits>
 #include <variant>
 
 namespace mercer::detail {
@@ -52,6 +53,7 @@ struct ParameterSpec {
     Rule rule;
     Argument preset = {};
     Unit unit = Unit::none;
+    double most = std::numeric_limits<double>::infinity(); ///< Learning keeps under this.
 };
 
 /// What a kernel's samples must be.
@@ -130,6 +132,10 @@ struct KernelNode {
     std::shared_ptr<const UserFunction> callable;
     Index depth = 1;
     Index terms = 1;
+    /// A bit for each argument that was not given, and has got its value from the samples.
+    std::uint32_t measured = 0;
+    /// What `build` has computed of its samples, for a later Program on some of the same ones.
+    std::shared_ptr<const void> memo = {};
 
     const Argument& argument(std::string_view name) const;
     template <typename T> const T& get(std::string_view name) const {
@@ -154,6 +160,16 @@ Kernel with_parameters(const Kernel& kernel, std::span<const double> values);
 /// The positions in that list that `path` names: one, or all the scales of a `length_scales`.
 /// Throws OptionError if there are none.
 std::vector<Index> find_parameters(const Kernel& kernel, std::string_view path);
+
+/// What a kernel knows of one of its parameters, beyond its value.
+struct ParameterFacts {
+    const ParameterSpec* spec;
+    bool is_given; ///< Whether the user chose its value, which is neither a preset nor measured.
+};
+/// For each of `Kernel::parameters`.
+std::vector<ParameterFacts> parameter_facts(const Kernel& kernel);
+/// A copy in which the width at `path` will span the gaps between neighbouring training samples.
+Kernel with_neighbour_width(const Kernel& kernel, std::string_view path);
 
 /// Whether `path` names any parameter.
 bool has_parameter(const Kernel& kernel, std::string_view path);

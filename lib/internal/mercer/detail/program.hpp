@@ -92,6 +92,10 @@ public:
     /// For work over the samples, which can then be shared out and stopped.
     const Run& run() const;
 
+    /// The size of what centring has taken off these samples, whose rounding errors they still
+    /// have.
+    double removed_size() const;
+
     /// A numeric parameter of the kernel that is being built. It gets a slot in the Program.
     Term parameter(std::string_view name) const;
 

@@ -93,6 +93,22 @@ private:
     bool stoppable_ = true;
 };
 
+/// Makes `run` the one that this thread works for, while it lives. Every task of `Run::parallel`
+/// has one. It serves work that gets no Run, such as a single kernel value that takes seconds.
+class WorkingFor {
+public:
+    explicit WorkingFor(const Run& run);
+    ~WorkingFor();
+    WorkingFor(const WorkingFor&) = delete;
+    WorkingFor& operator=(const WorkingFor&) = delete;
+
+    /// `Run::check` on this thread's run, if it has one.
+    static void check();
+
+private:
+    const Run* former_;
+};
+
 /// Calls `work`, and says why if the run stopped it.
 template <typename Work> std::optional<StopReason> until_stopped(const Run& run, const Work& work) {
     try {

@@ -14,6 +14,7 @@ struct SequencePairs {
     std::span<const double> panel;
     const Index* lengths; ///< Of each lane, in steps.
     double* out;          ///< Gets a value for each lane.
+    void (*check)();      ///< Called every few milliseconds. It may throw, to stop the work.
 };
 
 /// The normalised global alignment kernel, where the local one has g = exp(−‖x − z‖²). Each step's
