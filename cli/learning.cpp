@@ -53,6 +53,7 @@ std::vector<Flag> learning_flags() {
          "length_scales(matern(nu=2.5)), or matern(nu=2.5) past 100 features)"},
         {"learn-on", "N", std::string(learn_on_help) + " (2000 with --learn, all for gp)"},
         {"noise", "X", noise_help},
+        {"no-priors", nullptr, no_priors_help},
         {"restarts", "N", "how many starts to try"},
         {"fix", "PATHS", "parameters not to learn, such as periodic.period,noise; or all"},
         {"bounds", "PATHS", "limits on what is learned, such as rbf.gamma=0.1:10,noise=1e-4:1"}};
@@ -76,7 +77,8 @@ void check_learning_flags(const Flags& flags, const Algorithm& algorithm) {
 KernelLearningOptions learning_options(const Flags& flags) {
     KernelLearningOptions options{.noise = flags.number("noise"),
                                   .fixed = listed_paths(flags, "fix"),
-                                  .bounds = chosen_bounds(flags)};
+                                  .bounds = chosen_bounds(flags),
+                                  .priors = !flags.has("no-priors")};
     options.learn_on = flags.whole("learn-on").value_or(options.learn_on);
     options.restarts = flags.whole("restarts").value_or(options.restarts);
     return options;

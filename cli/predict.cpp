@@ -28,15 +28,19 @@ Names numbered(std::string_view stem, Index count) {
     return names;
 }
 
+/// The table's names for them, or else their numbers.
+Names target_names(const Input& data, Index count) {
+    const Names names = data.encoder ? data.encoder->names({Role::target}) : Names();
+    return std::ssize(names) == count ? names : numbered("", count);
+}
+
 /// One column for each target.
 Names target_columns(const std::string& stem, const Input& data, Index count) {
-    Names names = data.encoder ? data.encoder->names({Role::target}) : Names();
+    Names names = target_names(data, count);
     for (std::string& name : names) {
         name.insert(0, stem + "_");
     }
-    return count == 1                   ? Names{stem}
-           : std::ssize(names) == count ? names
-                                        : numbered(stem + "_", count);
+    return count == 1 ? Names{stem} : names;
 }
 
 void check_requests(const Flags& flags, const Model& model) {
@@ -45,7 +49,7 @@ void check_requests(const Flags& flags, const Model& model) {
          {std::pair{"decision-values",
                     !model.classes().empty() && algorithm.output != Output::clusters},
           {"variance", algorithm.is_least_squares},
-          {"interval", algorithm.learns_kernel},
+          {"interval", algorithm.is_least_squares},
           {"denoise", algorithm.output == Output::principal_components},
           {"with", algorithm.takes_second_view}}) {
         if (flags.has(flag) && !suits) {
@@ -102,12 +106,11 @@ public:
         if (flags_.has("decision-values")) {
             add(model_.expansion()(x, watch.control()), decision_columns(model_));
         }
-        if (algorithm_of(model_).learns_kernel) {
+        if (algorithm_of(model_).learns_kernel || flags_.has("interval") ||
+            flags_.has("variance")) {
             const double before = watch.seconds();
             add_uncertainty(values, watch.control());
             report.add("variance_seconds", watch.seconds() - before);
-        } else if (flags_.has("variance")) {
-            add(RidgeModel(model_).variance(x, watch.control()), {"variance"});
         }
         if (second) {
             const CcaModel cca(model_);
@@ -117,9 +120,7 @@ public:
         }
         if (const Indices known = data_.targets.known_rows();
             kind != TargetKind::none && !known.empty()) {
-            add_scores(values.rows(to_uvec(known)), data_.targets.subset(known));
-            add_calibration(values.rows(to_uvec(known)), data_.targets.subset(known).numbers,
-                            known);
+            add_scores(values.rows(to_uvec(known)), known);
         }
     }
 
@@ -153,34 +154,58 @@ private:
                 "the model does not keep its precomputed matrix, so it gives no sd");
             return;
         }
-        const GpModel process(model_);
-        const arma::vec variances = process.variance(data_.samples, control);
-        deviations_ = arma::sqrt(variances + process.noise() + process.jitter());
-        add(deviations_, {"sd"});
+        const Uncertainty found = uncertainty_of(model_, data_.samples, control);
+        if (algorithm_of(model_).learns_kernel || flags_.has("interval")) {
+            deviations_ = found.deviations;
+            add(deviations_, target_columns("sd", data_, columns_of(means)));
+        }
         if (flags_.has("interval")) {
-            add(means.each_col() - reach_ * deviations_,
-                target_columns("lower", data_, columns_of(means)));
-            add(means.each_col() + reach_ * deviations_,
-                target_columns("upper", data_, columns_of(means)));
+            add(means - reach_ * deviations_, target_columns("lower", data_, columns_of(means)));
+            add(means + reach_ * deviations_, target_columns("upper", data_, columns_of(means)));
         }
         if (flags_.has("variance")) {
-            add(variances, {"variance"});
+            add(found.variances, target_columns("variance", data_, columns_of(means)));
         }
     }
 
-    /// How well the deviations fit the errors at the `known` rows.
-    void add_calibration(const arma::mat& means, const arma::mat& truth, const Indices& known) {
-        if (!deviations_.is_empty() && arma::size(truth) == arma::size(means)) {
-            const arma::vec own = deviations_(to_uvec(known));
-            const arma::vec scores = arma::vectorise((truth - means).eval().each_col() / own);
-            report.add("nll", arma::mean(arma::square(scores)) / 2 + arma::mean(arma::log(own)) +
-                                  std::log(2 * std::numbers::pi) / 2);
-            report.add("coverage", static_cast<double>(arma::accu(arma::abs(scores) <= reach_)) /
-                                       static_cast<double>(scores.n_elem));
+    /// The scores of some targets together. R² is the mean of their own, so that a large target
+    /// hides no small one. `deviations` may be empty.
+    void add_quantity_scores(const arma::mat& means, const arma::mat& truth,
+                             const arma::mat& deviations, Report& to) const {
+        const arma::rowvec errors = arma::mean(arma::square(means - truth), 0);
+        const arma::rowvec variances = arma::var(truth, 1, 0);
+        arma::rowvec explained(errors.n_elem);
+        std::ranges::transform(errors, variances, explained.begin(), r_squared);
+        to.add("rmse", std::sqrt(arma::mean(errors)));
+        to.add("r2", arma::mean(explained));
+        to.add("mae", arma::mean(arma::vectorise(arma::abs(means - truth))));
+        to.add("baseline", std::sqrt(arma::mean(variances)));
+        if (!deviations.is_empty()) {
+            const arma::vec scores = arma::vectorise((truth - means) / deviations);
+            to.add("nll", arma::mean(arma::square(scores)) / 2 +
+                              arma::mean(arma::log(arma::vectorise(deviations))) +
+                              std::log(2 * std::numbers::pi) / 2);
+            to.add("coverage", static_cast<double>(arma::accu(arma::abs(scores) <= reach_)) /
+                                   static_cast<double>(scores.n_elem));
         }
     }
 
-    void add_scores(const arma::mat& values, const TargetColumns& given) {
+    void add_each_targets_scores(const arma::mat& means, const arma::mat& truth,
+                                 const arma::mat& deviations) {
+        Report by_target;
+        for (arma::uword t = 0; const std::string& name : target_names(data_, columns_of(means))) {
+            Report own;
+            add_quantity_scores(means.col(t), truth.col(t),
+                                deviations.is_empty() ? deviations : deviations.col(t), own);
+            by_target.add(name, Report::Object{{own}});
+            ++t;
+        }
+        report.add("targets", Report::Object{{by_target}});
+    }
+
+    /// `values` are those of the `known` rows.
+    void add_scores(const arma::mat& values, const Indices& known) {
+        const TargetColumns given = data_.targets.subset(known);
         const auto count = static_cast<double>(values.n_rows);
         if (!model_.classes().empty()) {
             const Indices positions = given.positions_in(model_);
@@ -201,12 +226,12 @@ private:
                                 fmt::format("{}", fmt::join(class_columns("", model_), ", "))));
             }
         } else if (arma::size(given.numbers) == arma::size(values)) {
-            const double error = arma::accu(arma::square(values - given.numbers));
-            report.add("rmse", std::sqrt(error / static_cast<double>(values.n_elem)));
-            report.add("r2", r_squared(error / count, arma::accu(arma::var(given.numbers, 1, 0))));
-            report.add("mae", arma::mean(arma::vectorise(arma::abs(values - given.numbers))));
-            report.add("baseline",
-                       std::sqrt(arma::mean(arma::vectorise(arma::var(given.numbers, 1, 0)))));
+            const arma::mat deviations =
+                deviations_.is_empty() ? deviations_ : deviations_.rows(to_uvec(known));
+            add_quantity_scores(values, given.numbers, deviations, report);
+            if (values.n_cols > 1) {
+                add_each_targets_scores(values, given.numbers, deviations);
+            }
         }
     }
 
@@ -214,7 +239,7 @@ private:
     const Model& model_;
     const Input& data_;
     double reach_ = interval_reach(flags_.number("interval").value_or(0.95));
-    arma::vec deviations_; ///< Of a new observation at each sample, for a Gaussian process.
+    arma::mat deviations_; ///< Of a new observation of each target, if they are written.
 };
 
 Status predict(const Flags& flags) {
@@ -281,7 +306,8 @@ Command predict_command() {
                  {"decision-values", nullptr, "add a classifier's decision values"},
                  {"variance", nullptr, "add the variance of the fitted function; for ridge and gp"},
                  {"interval", "X",
-                  "add the bounds that hold this part of new observations, such as 0.95; for gp"},
+                  "add the bounds that hold this part of new observations, such as 0.95; for ridge "
+                  "and gp"},
                  {"denoise", nullptr, "write each row's pre-image instead of its scores; for pca"},
                  {"with", "FILE",
                   "the second view: add its scores, and report correlations; for cca"}},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "conditioning.hpp"
 #include "rows.hpp"
 
 #include <mercer/algorithms.hpp>

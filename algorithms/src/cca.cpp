@@ -221,11 +221,11 @@ CcaModel KernelCca::fit(const Gram& first, const Gram& second, const Control& co
              std::max(impl(first).traits().thread_bytes(), impl(second).traits().thread_bytes()),
          .later = 1 << 20},
         "this CCA");
-    const blas::Turn turn;
     const Index memory = run.memory();
-    const cca::View x(first, *this, memory, run);
-    const cca::View y(second, *this, memory, run);
+    const cca::View x(without_large_offsets(first, control), *this, memory, run);
+    const cca::View y(without_large_offsets(second, control), *this, memory, run);
 
+    const blas::Turn turn;
     Indices held =
         Generator(run.seed()).choose(n, static_cast<Index>(held_out * static_cast<double>(n)));
     std::ranges::sort(held);

@@ -78,9 +78,11 @@ void require_paired(const Gram& first, const Gram& second) {
 } // namespace
 } // namespace detail
 
-PermutationTest hsic(const Gram& first, const Gram& second, const TestOptions& options,
+PermutationTest hsic(const Gram& given_first, const Gram& given_second, const TestOptions& options,
                      const Control& control) {
     using namespace detail;
+    const Gram first = without_large_offsets(given_first, control);
+    const Gram second = without_large_offsets(given_second, control);
     require_paired(first, second);
     for (const Gram& gram : {first, second}) {
         require_semidefinite("HSIC", impl(gram), start_run(control, impl(gram), "this HSIC"));
@@ -103,9 +105,10 @@ PermutationTest hsic(const Gram& first, const Gram& second, const TestOptions& o
                             });
 }
 
-PermutationTest mmd(const Gram& pooled, Index first_size, const TestOptions& options,
+PermutationTest mmd(const Gram& given, Index first_size, const TestOptions& options,
                     const Control& control) {
     using namespace detail;
+    const Gram pooled = without_large_offsets(given, control);
     const Index n = pooled.size();
     if (first_size < 2 || n - first_size < 2) {
         fail("the two groups have {} and {} samples, but each needs at least two", first_size,
@@ -145,8 +148,11 @@ PermutationTest mmd(const Kernel& kernel, const Samples& x, const Samples& y,
     return mmd(Gram(kernel, Samples::stack({x, y}), control), x.size(), options, control);
 }
 
-double centred_alignment(const Gram& first, const Gram& second, const Control& control) {
+double centred_alignment(const Gram& given_first, const Gram& given_second,
+                         const Control& control) {
     using namespace detail;
+    const Gram first = without_large_offsets(given_first, control);
+    const Gram second = without_large_offsets(given_second, control);
     require_paired(first, second);
     for (const Gram& gram : {first, second}) { // for its refusal of an asymmetric matrix
         screen(impl(gram), start_run(control, impl(gram), "this alignment"));

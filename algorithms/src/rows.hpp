@@ -58,13 +58,19 @@ template <typename Options> Option kappa_option() {
     return option("kappa", &Options::kappa, above_zero, "the regularisation");
 }
 
-template <typename Options> Option no_intercept_option() {
-    return {.name = "no-intercept",
+/// A switch that turns off a member that is on by default.
+template <typename Options>
+Option off_option(std::string name, bool Options::*member, std::string help) {
+    return {.name = std::move(name),
             .kind = Option::Kind::toggle,
-            .help = "fit no constant term",
-            .set = [](std::any& options, double value) {
-                std::any_cast<Options&>(options).intercept = value == 0;
+            .help = std::move(help),
+            .set = [member](std::any& options, double value) {
+                std::any_cast<Options&>(options).*member = value == 0;
             }};
+}
+
+template <typename Options> Option no_intercept_option() {
+    return off_option("no-intercept", &Options::intercept, "fit no constant term");
 }
 
 /// `count` values, each `ratio` times the last.

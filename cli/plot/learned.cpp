@@ -20,8 +20,7 @@ arma::vec half_widths(const Model& model, const Samples& x, const Control& contr
     if (!detail::algorithm_of(model).learns_kernel || detail::takes_precomputed(model.kernel())) {
         return {};
     }
-    const GpModel process(model);
-    return interval_reach(0.95) * arma::sqrt(process.variance(x, control) + process.noise());
+    return interval_reach(0.95) * GpModel(model).uncertainty(x, control).deviations.col(0);
 }
 
 } // namespace mercer::cli::plot

@@ -17,6 +17,11 @@ Indices predict_positions(const Model& model, const Samples& x, const Control& c
     return predict_positions(impl(model), x, control);
 }
 
+Uncertainty uncertainty_of(const Model& model, const Samples& x, const Control& control) {
+    return algorithm_of(model).learns_kernel ? GpModel(model).uncertainty(x, control)
+                                             : RidgeModel(model).uncertainty(x, control);
+}
+
 const NamedArrays& notes_of(const Model& model) { return impl(model).notes; }
 
 Model with_notes(const Model& model, NamedArrays notes) {

@@ -104,6 +104,9 @@ std::vector<ParameterSize> measure_parameters(const Kernel& kernel, const Sample
         sizes[positions[slot]].unit = unit;
         if (is_width(unit) || unit == Unit::per_overlap) {
             suggest(slot, suitable_value(unit, survey.spread(view)));
+        } else if (unit == Unit::period && survey.tape.samples[view].features() == 1) {
+            const arma::mat values = survey.tape.samples[view].to_matrix();
+            sizes[positions[slot]].coordinates.assign(values.begin(), values.end());
         }
     }
     for (Index v = 0; v < std::ssize(survey.tape.views); ++v) {
@@ -134,12 +137,23 @@ std::vector<ParameterSize> measure_parameters(const Kernel& kernel, const Sample
 }
 
 std::vector<double> measure_relevance(const Kernel& kernel, const Samples& samples,
-                                      const Run& run) {
+                                      const std::vector<bool>& learned, const Run& run) {
     const Samples first = parts_of(samples)[0];
-    if (first.kind() != Samples::Kind::dense && first.kind() != Samples::Kind::sparse) {
+    if (learned.empty() ||
+        (first.kind() != Samples::Kind::dense && first.kind() != Samples::Kind::sparse)) {
         return {};
     }
     Survey survey(kernel, samples, run);
+    const Indices positions = parameter_positions(survey.bound.program());
+    const auto is_own_length = [&](Index slot) {
+        const auto [view, unit] = survey.tape.parameters[slot];
+        return learned[positions[slot]] &&
+               (unit == Unit::feature_length ||
+                (is_width(unit) && survey.tape.samples[view].features() == 1));
+    };
+    if (std::ranges::none_of(sequence(std::ssize(positions)), is_own_length)) {
+        return {};
+    }
     std::vector<double> result;
     for (Index v = 0; v < std::ssize(survey.tape.views); ++v) {
         Index top = v;

@@ -34,13 +34,32 @@ bool is_weighed_inside(const KernelNode& node) {
            (is_multiple(node.operands[0]) || is_weighed_inside(impl(node.operands[0])));
 }
 
-/// `next` is the position of the kernel's first parameter, and moves past its last.
-Kernel weigh(const Kernel& kernel, Index& next, WeightedTerms& found) {
+/// Appends `term` for each of the node's own scales of features.
+void add_own_scales(const KernelNode& node, Index term, Indices& scale_terms) {
+    if (const auto* scales = node.type == &types::length_scales()
+                                 ? std::get_if<Numbers>(&node.arguments[0])
+                                 : nullptr) {
+        scale_terms.insert(scale_terms.end(), scales->size(), term);
+    }
+}
+
+void add_all_scales(const Kernel& kernel, Index term, Indices& scale_terms) {
+    add_own_scales(impl(kernel), term, scale_terms);
+    for (const Kernel& operand : impl(kernel).operands) {
+        add_all_scales(operand, term, scale_terms);
+    }
+}
+
+/// `scale_terms` gets the end of `found.term_of`. `next` is the position of the kernel's first
+/// parameter, and moves past its last.
+Kernel weigh(const Kernel& kernel, Index& next, WeightedTerms& found, Indices& scale_terms) {
     KernelNode node = impl(kernel);
     if (is_weighed_inside(node)) {
         next += own_parameters(node);
+        found.term_of.resize(next, -1);
+        add_own_scales(node, -1, scale_terms);
         for (Kernel& operand : node.operands) {
-            operand = weigh(operand, next, found);
+            operand = weigh(operand, next, found, scale_terms);
         }
         return make_kernel(*node.type, std::move(node.arguments), std::move(node.operands));
     }
@@ -55,6 +74,9 @@ Kernel weigh(const Kernel& kernel, Index& next, WeightedTerms& found) {
         found.added.push_back(next++);
     }
     next += all_parameters(kernel);
+    const Index term = std::ssize(found.multiples) - 1;
+    found.term_of.resize(next, term);
+    add_all_scales(kernel, term, scale_terms);
     return is_new ? 1.0 * kernel : kernel;
 }
 
@@ -63,7 +85,9 @@ Kernel weigh(const Kernel& kernel, Index& next, WeightedTerms& found) {
 WeightedTerms weigh_terms(const Kernel& kernel) {
     WeightedTerms result{kernel};
     Index next = 0;
-    result.kernel = weigh(kernel, next, result);
+    Indices scale_terms;
+    result.kernel = weigh(kernel, next, result, scale_terms);
+    result.term_of.insert(result.term_of.end(), scale_terms.begin(), scale_terms.end());
     return result;
 }
 

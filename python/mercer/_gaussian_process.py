@@ -203,7 +203,12 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _optimise(self, translation: Translation) -> Array:
         def objective(theta: Array, eval_gradient: bool = True) -> Any:
-            found = self._likelihood(translation, theta, eval_gradient)
+            try:
+                found = self._likelihood(translation, theta, eval_gradient)
+            except ValueError:  # a step so long that the kernel overflows, which is then shortened
+                if np.array_equal(theta, self.kernel_.theta):
+                    raise
+                return (np.inf, np.zeros(len(theta))) if eval_gradient else np.inf
             return (-found[0], -found[1]) if eval_gradient else -found
 
         bounds = self.kernel_.bounds
@@ -228,7 +233,7 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         white = Translation(self.kernel_, X).at(self.kernel_.theta).white[:, 0]
         if with_covariance:
             return means, _core.Process(model).covariance(x, self._control()) + np.diag(white)
-        return means, _core.Process(model).variance(x, self._control())[:, 0] + white
+        return means, model.uncertainty(x, self._control())[0][:, 0] + white
 
 
 def _descend(objective: Callable[..., Any], start: Array, bounds: Array) -> tuple[Array, float]:

@@ -59,12 +59,16 @@ class GaussianProcess(MultiOutputMixin, Regressor):
     or is ``"all"``; ``bounds`` gives paths their least and most. ``learn_on`` learns from that many
     samples and then solves on all, and ``rank`` gives a sparse process on that many landmarks.
 
+    With under 10 samples for each parameter, ``priors`` keep the error bars honest.
+
     A fit sets ``kernel_``, ``noise_``, ``intercept_``, ``log_marginal_likelihood_value_`` with
     its ``likelihood_error_``, and ``relevance_``: each feature's standard deviation over its
-    length scale.
+    length scale, if it has one of its own. The kernel and the noise are the first target's, and
+    ``target_scales_`` has each target's deviations over that one's.
     """
 
     _algorithm = "gp"
+    priors: bool = False  # for a pickle that does not set it
 
     def __init__(
         self,
@@ -78,6 +82,7 @@ class GaussianProcess(MultiOutputMixin, Regressor):
         n_init: int = 1,
         tol: float = 1e-6,
         max_iter: int = 500,
+        priors: bool = True,
         random_state: RandomState = None,
         threads: int | None = None,
         memory: Memory = None,
@@ -89,25 +94,30 @@ class GaussianProcess(MultiOutputMixin, Regressor):
     def predict(self, X: Any, return_std: bool = False, return_cov: bool = False) -> Any:
         """The means; on request, with the deviations or the covariance of new observations.
 
-        Both include the noise, and all targets share them. ``variance`` leaves the noise out.
+        Both include the noise, which ``variance`` leaves out. Several targets add a last axis.
         """
         require_one_spread(return_std, return_cov)
         means = super().predict(X)
         if return_std:
-            spread = np.sqrt(self.variance(X) + self.noise_)
-        elif return_cov:
-            spread = self.covariance(X) + self.noise_ * np.eye(len(means))
-        else:
+            return means, self._uncertainty(X)[1]
+        if not return_cov:
             return means
-        return means, spread if self._is_flat else np.stack([spread] * means.shape[1], axis=-1)
+        first = self.covariance(X) + self.noise_ * np.eye(len(means))
+        return means, first if self._is_flat else np.multiply.outer(first, self.target_scales_**2)
 
     def variance(self, X: Any) -> Array:
-        """Of the fitted function at each sample, without the noise."""
-        return self._process.variance(self._samples(X), self._control())[:, 0]
+        """Of the first target's fitted function at each sample, without the noise."""
+        variances = self._uncertainty(X)[0]
+        return variances if self._is_flat else variances[:, 0]
 
     def covariance(self, X: Any) -> Array:
-        """Of the fitted function between the samples, without the noise."""
+        """Of the first target's fitted function between the samples, without the noise."""
         return self._process.covariance(self._samples(X), self._control())
+
+    @property
+    def target_scales_(self) -> Array:
+        """Each target's deviations over the first target's."""
+        return np.array(self._process.target_scales)
 
     def sample_y(self, X: Any, n_samples: int = 1, random_state: RandomState = 0) -> Array:
         """Draws from the posterior, by sample, then by target if several, then by draw."""
@@ -138,6 +148,7 @@ class GaussianProcess(MultiOutputMixin, Regressor):
         return {
             "noise": self.noise,
             "no-intercept": not self.fit_intercept,
+            "no-priors": not self.priors,
             "learn-on": self.learn_on,
             "restarts": self.n_init,
             "tolerance": self.tol,
@@ -165,6 +176,7 @@ def learn_kernel(
     bounds: Bounds = None,
     learn_on: int = 2000,
     n_init: int = 1,
+    priors: bool = True,
     sample_weight: Any = None,
     random_state: RandomState = None,
     threads: int | None = None,
@@ -186,7 +198,7 @@ def learn_kernel(
     targets = np.unique(y, return_inverse=True)[1] if classes else y
     options = _core.LearningOptions()
     options.fixed, options.bounds = _paths(fixed), _limits(bounds)
-    options.learn_on, options.restarts = learn_on, n_init
+    options.learn_on, options.restarts, options.priors = learn_on, n_init, priors
     if noise is not None:
         options.noise = noise
     if sample_weight is not None:

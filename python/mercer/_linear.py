@@ -65,7 +65,7 @@ class KernelRidge(MultiOutputMixin, Regressor):
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
-        """The fitted values; with ``return_std``, also a Gaussian process's deviation for each."""
+        """The fitted values; with ``return_std``, also the deviation of a new observation."""
         if self._model and self._by_target:
             results = [KernelRidge.predict(part, X, return_std) for part in self._by_target]
             return (
@@ -76,8 +76,7 @@ class KernelRidge(MultiOutputMixin, Regressor):
         values = super().predict(X)
         if not return_std:
             return values
-        deviations = np.sqrt(self._model.variance(self._samples(X), self._control()))
-        return values, deviations[:, 0] if self._is_flat else np.tile(deviations, values.shape[1])
+        return values, self._uncertainty(X)[1]
 
     @property
     def dual_coef_(self) -> Array:

@@ -107,6 +107,11 @@ class Regressor(RegressorMixin, Estimator):
         values = self._values(X)
         return values[:, 0] if self._is_flat else values
 
+    def _uncertainty(self, X: Any) -> tuple[Array, Array]:
+        """The fitted function's variances and new observations' deviations, shaped as y was."""
+        variances, deviations = self._model.uncertainty(self._samples(X), self._control())
+        return (variances[:, 0], deviations[:, 0]) if self._is_flat else (variances, deviations)
+
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> _core.Problem:
         problem = super()._problem(X, y, sample_weight)
         require_targets(self, y)

@@ -22,6 +22,34 @@ from ._inputs import Array
 Slot = tuple[str, str, int | None, float]
 
 
+_KINDS = (
+    theirs.Sum,
+    theirs.Product,
+    theirs.Exponentiation,
+    theirs.ConstantKernel,
+    theirs.WhiteKernel,
+    theirs.DotProduct,
+    theirs.RationalQuadratic,
+    theirs.RBF,
+    theirs.Matern,
+    theirs.ExpSineSquared,
+)
+
+# A hyperparameter is squared and inverted on its way to the core, and must stay finite.
+_LARGEST_LOGARITHM = 340.0
+
+
+def _kind(kernel: Any) -> Any:
+    """Its class in scikit-learn, unless a subclass computes or learns something else."""
+    own = type(kernel)
+    base = next((kind for kind in own.__mro__ if kind in _KINDS), None)
+    added = [name for kind in own.__mro__ if not (base and issubclass(base, kind)) for name in vars(kind)]
+    is_changed = any(
+        name in ("__call__", "diag", "theta") or name.startswith("hyperparameter") for name in added
+    )
+    return None if is_changed else base
+
+
 @dataclass
 class _Part:
     """A subexpression. A diagonal has a row a sample: its value, then its slopes in theta."""
@@ -78,7 +106,8 @@ class Translation:
 
     def at(self, theta: Array) -> Translated:
         """``theta`` has the logarithms of the free hyperparameters, in scikit-learn's order."""
-        part = self._build(self._tree, np.exp(theta))
+        values = np.exp(np.clip(theta, -_LARGEST_LOGARITHM, _LARGEST_LOGARITHM))
+        part = self._build(self._tree, values)
         kernel = _core.Kernel.parse(part.text or "constant(value=1e-300)", [])
         places = {path: place for place, path in enumerate(kernel.parameters())}
         seen: Counter[str] = Counter()
@@ -96,7 +125,7 @@ class Translation:
         return Translated(kernel, part.white, slots, [place in used for place in places.values()])
 
     def _read(self, kernel: Any) -> tuple[Any, ...]:
-        kind = type(kernel)
+        kind = _kind(kernel)
         if kind in (theirs.Sum, theirs.Product):
             return kernel, self._read(kernel.k1), self._read(kernel.k2)
         if kind is theirs.Exponentiation:
@@ -114,14 +143,8 @@ class Translation:
         return kernel, places
 
     def _check(self, kernel: Any) -> None:
-        kind = type(kernel)
-        simple = (
-            theirs.ConstantKernel,
-            theirs.WhiteKernel,
-            theirs.DotProduct,
-            theirs.RationalQuadratic,
-        )
-        if kind not in (*simple, theirs.RBF, theirs.Matern, theirs.ExpSineSquared):
+        kind = _kind(kernel)
+        if kind is None:
             raise ValueError(
                 f"the kernel {kernel} cannot be run: it must be made of scikit-learn's RBF, "
                 "Matern, RationalQuadratic, ExpSineSquared, DotProduct, ConstantKernel and "

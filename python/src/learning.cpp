@@ -17,10 +17,7 @@ void bind_process(nb::module_& module) {
         .def_prop_ro("jitter", &GpModel::jitter)
         .def_prop_ro("likelihood_error", &GpModel::likelihood_error)
         .def_prop_ro("relevance", &GpModel::relevance)
-        .def("variance",
-             [=](const GpModel& self, const Samples& x, const Control& control) {
-                 return matrix(control, [&](const Control& own) { return self.variance(x, own); });
-             })
+        .def_prop_ro("target_scales", &GpModel::target_scales)
         .def("covariance",
              [=](const GpModel& self, const Samples& x, const Control& control) {
                  return matrix(control,
@@ -74,6 +71,7 @@ void bind_learning(nb::module_& module) {
         .def_rw("fixed", &KernelLearningOptions::fixed)
         .def_rw("bounds", &KernelLearningOptions::bounds)
         .def_rw("learn_on", &KernelLearningOptions::learn_on)
+        .def_rw("priors", &KernelLearningOptions::priors)
         .def_rw("restarts", &KernelLearningOptions::restarts)
         .def_rw("weights", &KernelLearningOptions::weights);
     module.def("learn_kernel", learned_kernel);

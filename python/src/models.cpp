@@ -235,11 +235,12 @@ void bind_models(nb::module_& module) {
                  return applied(self, x, control,
                                 [&](const Control& own) { return self.probabilities(x, own); });
              })
-        .def("variance",
+        .def("uncertainty",
              [](const Model& self, const Samples& x, const Control& control) {
-                 return to_numpy(released(control, [&](const Control& own) {
-                     return arma::mat(RidgeModel(self).variance(x, own));
-                 }));
+                 const Uncertainty found = released(control, [&](const Control& own) {
+                     return detail::uncertainty_of(self, x, own);
+                 });
+                 return nb::make_tuple(to_numpy(found.variances), to_numpy(found.deviations));
              })
         .def("pre_images",
              [](const Model& self, const Rows& scores, const Control& control) {

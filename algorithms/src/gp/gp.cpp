@@ -1,4 +1,5 @@
 #include "algorithms.hpp"
+#include "gp/landmarks.hpp"
 #include "gp/search.hpp"
 #include "gp/state.hpp"
 
@@ -12,13 +13,14 @@ namespace detail {
 namespace gp {
 namespace {
 
+/// `learned` flags the kernel's parameters, or is empty.
 ModelData model_of(const Data& data, const Setting& setting, const Evaluation& fit, Summary summary,
-                   const Run& run) {
+                   const std::vector<bool>& learned, const Run& run) {
     if (!fit.coefficients.is_finite() || !std::isfinite(fit.value)) {
         fail("the solution overflows double precision: rescale the samples or the targets");
     }
     const bool is_sparse = !data.landmarks.empty();
-    summary.objective = -fit.value;
+    summary.objective = -data.in_given_units(fit.value);
     summary.method += (summary.method.empty() ? "" : "; ") + fit.method;
     if (fit.standard_error > 0) {
         summary.method +=
@@ -36,33 +38,69 @@ ModelData model_of(const Data& data, const Setting& setting, const Evaluation& f
     const Samples basis = compact(data.all.subset(is_sparse ? data.landmarks : data.rows));
     return {.algorithm = &row_of(GaussianProcess()),
             .summary = std::move(summary),
-            .expansions = {make_expansion(setting.kernel, basis, to_coefficients(fit.coefficients),
-                                          to_vector(data.base + fit.intercepts))},
-            .state = State{setting.noise, fit.jitter, data.has_intercept, fit.standard_error,
-                           measure_relevance(setting.kernel, data.own_samples(), run.unstoppable()),
-                           is_sparse ? std::vector<double>() : to_vector(data.shares),
-                           to_vector(fit.lower), to_vector(fit.precision)}};
+            .expansions = {make_expansion(
+                setting.kernel, basis, to_coefficients(fit.coefficients.each_row() % data.scales),
+                to_vector(data.base + fit.intercepts % data.scales))},
+            .state = State{
+                setting.noise, fit.jitter, data.has_intercept, fit.standard_error,
+                measure_relevance(setting.kernel, data.own_samples(), learned, run.unstoppable()),
+                is_sparse ? std::vector<double>() : to_vector(data.shares), to_vector(fit.lower),
+                to_vector(fit.precision),
+                arma::all(data.scales == 1) ? std::vector<double>() : to_vector(data.scales)}};
 }
 
-ModelData learn_and_solve(const Data& data, const Kernel& kernel, const GaussianProcess& options,
+/// Gives each target the variance that its own residuals call for, and returns the point with the
+/// first one's. Nothing if the search has seen to that already.
+std::optional<arma::vec> fit_variances(Data& data, const Trial& best, const ParameterSpace& space,
+                                       const Prior& prior) {
+    if (!space.has_free_variance() || (data.y.n_cols == 1 && !prior.has_weight())) {
+        return {};
+    }
+    arma::rowvec factors = best.evaluation.squares / prior.degrees_of_freedom(best.data->size());
+    factors.clamp(1e-6, 1e6); // a constant target has no residuals
+    factors[0] = space.nearest_factor(best.point, factors[0]);
+    data.rescale(arma::sqrt(factors));
+    return space.multiplied(best.point, factors[0]);
+}
+
+/// Several targets get scales of their own, unless the user's values fix the units for all.
+ParameterSpace space_for(Data& data, const Kernel& kernel, const GaussianProcess& options,
+                         const Run& run) {
+    ParameterSpace space(kernel, data, options, run);
+    if (data.y.n_cols == 1 || !space.has_free_variance()) {
+        return space;
+    }
+    data.equalise_targets();
+    return {kernel, data, options, run};
+}
+
+ModelData learn_and_solve(Data data, const Kernel& kernel, const GaussianProcess& options,
                           const Run& run) {
-    const ParameterSpace space(kernel, data, options, run);
+    const ParameterSpace space = space_for(data, kernel, options, run);
     if (space.size() == 0) {
         const Setting setting = space.at({});
         return model_of(data, setting, make_likelihood(data, run)->evaluate(setting, nullptr), {},
-                        run);
+                        {}, run);
     }
     Indices order = Generator(run.seed()).shuffled(sequence(data.size()));
     order.resize(std::min(data.size(), options.learn_on.value_or(data.size())));
-    auto [best, summary, is_stopped] = learn(data, order, space, options, run);
-    const Setting setting = space.at(best.point);
+    const Prior prior(space, std::ssize(order), options.priors);
+    Learned learned = learn(data, order, space, prior, options, run);
+    Trial& best = learned.best;
+    Summary& summary = learned.summary;
+    Setting setting = space.at(best.point);
     const Data* solved = best.data.get();
     require_covariance(*solved, setting.kernel, run.unstoppable());
-    if (!is_stopped && (solved->size() < data.size() || solved->landmarks != data.landmarks ||
-                        best.evaluation.standard_error > 0)) {
-        const auto stopped = until_stopped(run, [&, &last = best.evaluation] {
+    const std::optional<arma::vec> adjusted = fit_variances(data, best, space, prior);
+    const bool is_final = !adjusted && solved->size() == data.size() &&
+                          solved->landmarks == data.landmarks &&
+                          best.evaluation.standard_error == 0;
+    if (!learned.is_stopped && !is_final) {
+        const auto stopped = until_stopped(run, [&] {
             run.report("solving", 0);
-            last = make_likelihood(data, run)->evaluate(setting, nullptr);
+            const Setting last = adjusted ? space.at(*adjusted) : setting;
+            best.evaluation = make_likelihood(data, run)->evaluate(last, nullptr);
+            setting = last;
             solved = &data;
         });
         summary.stop_reason = stopped.value_or(summary.stop_reason);
@@ -72,7 +110,7 @@ ModelData learn_and_solve(const Data& data, const Kernel& kernel, const Gaussian
             fmt::format("the fit was stopped, so it rests on {} of the {} samples", solved->size(),
                         data.size()));
     }
-    return model_of(*solved, setting, best.evaluation, std::move(summary), run);
+    return model_of(*solved, setting, best.evaluation, std::move(summary), space.wanted(), run);
 }
 
 Data with_noises(const Gram& gram, const arma::mat& targets, const arma::vec& noises) {
@@ -93,6 +131,10 @@ void check_model(const ModelData& model) {
                            std::ranges::all_of(state.shares, is_size),
                        "noises");
     require_consistent(std::ranges::all_of(state.relevance, is_size), "relevances");
+    require_consistent(
+        (state.target_scales.empty() || std::ssize(state.target_scales) == model.outputs()) &&
+            std::ranges::all_of(state.target_scales, is_size),
+        "scales");
     require_consistent(state.shares.empty() ? state.lower.size() == size * size &&
                                                   state.precision.size() == (size + 1) * (size + 1)
                                             : state.shares.size() == size,
@@ -112,6 +154,9 @@ Facts facts_of(const Model& model) {
             facts.emplace_back(name, value);
         }
     }
+    if (own.target_scales().size() > 1) {
+        facts.emplace_back("target_scales", own.target_scales());
+    }
     return facts;
 }
 
@@ -126,6 +171,7 @@ const Algorithm& row_of(const GaussianProcess& /*options*/) {
         .interface = interface_of<GaussianProcess>(),
         .options = {searchable(option("noise", &GaussianProcess::noise, zero_or_more, noise_help)),
                     no_intercept_option<GaussianProcess>(),
+                    off_option("no-priors", &GaussianProcess::priors, no_priors_help),
                     option("learn-on", &GaussianProcess::learn_on, above_zero, learn_on_help),
                     restarts_option<GaussianProcess>(), tolerance_option<GaussianProcess>(),
                     iterations_option<GaussianProcess>()},
@@ -157,7 +203,7 @@ GpModel fit_with_noises(const Gram& gram, const arma::mat& targets, const arma::
     const Run run = start_learning(data, gram.kernel(), control);
     const gp::Setting setting{gram.kernel(), 1};
     return GpModel(make_model(gp::model_of(
-        data, setting, make_likelihood(data, run)->evaluate(setting, nullptr), {}, run)));
+        data, setting, make_likelihood(data, run)->evaluate(setting, nullptr), {}, {}, run)));
 }
 
 } // namespace detail
@@ -166,17 +212,21 @@ GpModel GaussianProcess::fit(const Gram& gram, const arma::mat& targets,
                              std::span<const double> weights, const Control& control) const {
     using namespace detail;
     check_options(*this);
-    const gp::Data data(gram, checked_targets(targets, gram.size()), Weights(weights, impl(gram)),
-                        intercept);
-    const Run run = start_learning(data, gram.kernel(), control);
-    ModelData model = gp::learn_and_solve(data, gram.kernel(), *this, run);
+    gp::Data data(gram, checked_targets(targets, gram.size()), Weights(weights, impl(gram)),
+                  intercept);
+    const Kernel start = gp::starting_kernel(gram.kernel(), data, *this);
+    const Run run = start_learning(data, start, control);
+    if (!data.landmarks.empty()) {
+        gp::complete_landmarks(data, gram, start, *this, run);
+    }
+    ModelData model = gp::learn_and_solve(data, start, *this, run);
     if (const Index rank = std::ssize(data.landmarks);
         !model.as<gp::State>().lower.empty()) { // the Gram's own error is that of the start
         const BoundKernel& basis = model.functions().basis();
         const Features features(basis.kernel(), basis.samples(),
                                 arma::mat(model.as<gp::State>().lower.data(), rank, rank),
                                 data.own_samples(), Peers::alone(), run.unstoppable());
-        model.summary.method += "; " + impl(gram).approximation()->description;
+        model.summary.method += fmt::format("; {} Nystroem landmarks", rank);
         model.summary.approximation_error = missed_trace(features, run.unstoppable());
     }
     return GpModel(make_model(std::move(model)));

@@ -20,17 +20,28 @@ Indices stratified_order(const std::vector<Indices>& groups, Generator& random) 
     return order;
 }
 
-/// `groups` divides the rows of positive weight, and `targets_of` gives some rows' targets.
+/// For a space in which nothing is left to learn.
+Learned as_given(const Data& data, const ParameterSpace& space, const Run& run) {
+    const Evaluation found = make_likelihood(data, run)->evaluate(space.at({}), nullptr);
+    return {{{}, std::make_shared<const Data>(data), 0, found, found.value},
+            {.method = "its given values"},
+            false};
+}
+
+/// `groups` divides the rows of positive weight, and `targets_of` gives some rows' targets. They
+/// are brought to one scale if they `have_units`.
 LearnedKernel learn_on_groups(const Gram& gram, const std::vector<Indices>& groups,
                               const std::function<arma::mat(const Indices&)>& targets_of,
-                              const KernelLearningOptions& given, const Control& control) {
+                              bool have_units, const KernelLearningOptions& given,
+                              const Control& control) {
     const GaussianProcess options{.noise = given.noise,
                                   .fixed = given.fixed,
                                   .bounds = given.bounds,
                                   .learn_on = given.learn_on,
                                   .restarts = given.restarts,
                                   .tolerance = given.tolerance,
-                                  .max_iterations = given.max_iterations};
+                                  .max_iterations = given.max_iterations,
+                                  .priors = given.priors};
     check_options(options);
     Generator random(control.seed);
     Indices rows = stratified_order(groups, random);
@@ -40,9 +51,17 @@ LearnedKernel learn_on_groups(const Gram& gram, const std::vector<Indices>& grou
     Data data(gram.subset(rows), targets_of(rows), Weights(weights, std::ssize(rows)), true);
     data.landmarks.clear();
 
-    const Run run = start_learning(data, gram.kernel(), control);
-    const ParameterSpace space(gram.kernel(), data, options, run);
-    auto [best, summary, is_stopped] = learn(data, sequence(data.size()), space, options, run);
+    if (have_units) {
+        data.equalise_targets();
+    }
+
+    const Kernel start = starting_kernel(gram.kernel(), data, options);
+    const Run run = start_learning(data, start, control);
+    const ParameterSpace space(start, data, options, run);
+    auto [best, summary, is_stopped] =
+        space.size() > 0 ? learn(data, sequence(data.size()), space,
+                                 Prior(space, data.size(), given.priors), options, run)
+                         : as_given(data, space, run);
     const Run rest = run.unstoppable();
     const Kernel kernel = space.at(best.point).kernel;
     require_covariance(*best.data, kernel, rest);
@@ -50,11 +69,11 @@ LearnedKernel learn_on_groups(const Gram& gram, const std::vector<Indices>& grou
         arma::vec(diagonal(impl(make_kernel_gram({kernel, data.own_samples(), rest})), rest)));
     const Setting scaled = space.divided(best.point, size > 0 ? size : 1);
     summary.converged = summary.stop_reason == StopReason::converged;
-    summary.objective = -best.evaluation.value;
+    summary.objective = -best.data->in_given_units(best.evaluation.value);
     summary.method += "; " + best.evaluation.method;
     name_device(summary, run);
-    return {scaled.kernel, scaled.noise, best.evaluation.value,
-            measure_relevance(scaled.kernel, data.all, rest), std::move(summary)};
+    return {scaled.kernel, scaled.noise, -summary.objective,
+            measure_relevance(kernel, data.all, space.wanted(), rest), std::move(summary)};
 }
 
 } // namespace
@@ -66,7 +85,8 @@ LearnedKernel learn_kernel(const Gram& gram, const arma::mat& targets,
     const arma::mat y = checked_targets(targets, gram.size());
     return gp::learn_on_groups(
         gram, {Weights(options.weights, impl(gram)).positive_rows()},
-        [&](const Indices& rows) { return arma::mat(y.rows(to_uvec(rows))); }, options, control);
+        [&](const Indices& rows) { return arma::mat(y.rows(to_uvec(rows))); }, true, options,
+        control);
 }
 
 LearnedKernel learn_kernel(const Gram& gram, const Labels& labels,
@@ -83,7 +103,7 @@ LearnedKernel learn_kernel(const Gram& gram, const Labels& labels,
         // A class that the subset lacks would only pull the noise down.
         return arma::mat(y.cols(arma::find(arma::any(y))));
     };
-    return gp::learn_on_groups(gram, classes.members, one_hot, options, control);
+    return gp::learn_on_groups(gram, classes.members, one_hot, false, options, control);
 }
 
 } // namespace mercer

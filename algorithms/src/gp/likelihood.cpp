@@ -24,7 +24,8 @@ Samples samples_under(const Gram& gram) {
 Data::Data(const Gram& gram, const arma::mat& targets, const Weights& weights, bool intercept)
     : all(samples_under(gram)), rows(weights.positive_rows()),
       shares(1 / arma::vec(gather(weights, rows))), has_intercept(intercept),
-      base(targets.row(rows[0]) * (intercept ? 1 : 0)), y(targets.rows(to_uvec(rows))) {
+      base(targets.row(rows[0]) * (intercept ? 1 : 0)), scales(targets.n_cols, arma::fill::ones),
+      y(targets.rows(to_uvec(rows))) {
     y.each_row() -= base;
     if (const Features* features = impl(gram).features()) {
         rows = gather(features->places(), rows);
@@ -39,6 +40,32 @@ Data Data::subset(Indices positions) const {
     result.shares = shares(to_uvec(positions));
     result.y = y.rows(to_uvec(positions));
     return result;
+}
+
+arma::rowvec Data::variances() const {
+    const arma::vec weights = arma::normalise(1 / shares, 1);
+    const arma::rowvec means = arma::sum(y.each_col() % weights, 0) * (has_intercept ? 1 : 0);
+    const arma::mat squares = arma::square(y.each_row() - means);
+    const arma::rowvec result = arma::sum(squares.each_col() % weights, 0);
+    for (arma::uword t = 0; t < y.n_cols; ++t) {
+        if (!(result[t] < 1e280) || (result[t] < 1e-280 && !y.col(t).is_zero())) {
+            fail("the targets' variance is past the range of double precision: rescale them");
+        }
+    }
+    return result;
+}
+
+void Data::rescale(const arma::rowvec& factors) {
+    const arma::rowvec ratios = factors / factors[0];
+    y.each_row() /= ratios;
+    scales %= ratios;
+}
+
+void Data::equalise_targets() {
+    arma::rowvec deviations = arma::sqrt(variances());
+    if (const arma::vec varying = arma::nonzeros(deviations); !varying.is_empty()) {
+        rescale(deviations.replace(0, varying[0]));
+    }
 }
 
 std::unique_ptr<Likelihood> make_likelihood(const Data& data, const Run& run) {
@@ -60,7 +87,8 @@ void take_solution(const Data& data, const arma::mat& solved, Evaluation& result
         result.intercepts = arma::sum(result.coefficients) / arma::accu(of_ones);
         result.coefficients -= arma::kron(result.intercepts, of_ones);
     }
-    result.value = -arma::accu((data.y.each_row() - result.intercepts) % result.coefficients) / 2 -
+    result.squares = arma::sum((data.y.each_row() - result.intercepts) % result.coefficients, 0);
+    result.value = -arma::accu(result.squares) / 2 -
                    static_cast<double>(data.y.n_elem) * std::log(2 * std::numbers::pi) / 2;
 }
 

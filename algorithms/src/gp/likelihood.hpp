@@ -15,6 +15,16 @@ struct Data {
 
     Index size() const { return std::ssize(rows); }
     Data subset(Indices positions) const;
+    /// Each target's mean square about its prior mean. Throws DataError if one is out of range.
+    arma::rowvec variances() const;
+    /// Divides each target by its factor over the first's.
+    void rescale(const arma::rowvec& factors);
+    /// Gives every target that varies the spread of the first, so that they can share a kernel.
+    void equalise_targets();
+    /// The log likelihood of the targets as they were given, from that of `y`.
+    double in_given_units(double value) const {
+        return value - static_cast<double>(size()) * arma::accu(arma::log(scales));
+    }
     Samples own_samples() const {
         return size() == all.size() && std::ranges::is_sorted(rows) ? all : all.subset(rows);
     }
@@ -24,7 +34,8 @@ struct Data {
     Indices landmarks; ///< Likewise; empty for an exact process.
     arma::vec shares;  ///< 1/w
     bool has_intercept;
-    arma::rowvec base; ///< What is taken off the targets, so that a constant one is exactly 0.
+    arma::rowvec base;   ///< What is taken off the targets, so that a constant one is exactly 0.
+    arma::rowvec scales; ///< What they are then divided by. The first is 1.
     arma::mat y;
 };
 
@@ -37,6 +48,7 @@ struct Setting {
 struct Evaluation {
     double value = 0;
     double standard_error = 0;
+    arma::rowvec squares = {};   ///< rᵀA⁻¹r for each target.
     arma::vec slopes = {};       ///< In the kernel's parameters, and then in the noise.
     arma::vec noise_slopes = {}; ///< In each sample's noise; not at low rank.
 

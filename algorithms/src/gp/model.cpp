@@ -35,6 +35,17 @@ const std::vector<double>& GpModel::relevance() const {
     return detail::gp::state_of(*this).relevance;
 }
 
+std::vector<double> GpModel::target_scales() const {
+    std::vector<double> scales = detail::gp::state_of(*this).target_scales;
+    scales.resize(expansion().outputs(), 1);
+    return scales;
+}
+
+Uncertainty GpModel::uncertainty(const Samples& x, const Control& control) const {
+    return detail::scaled_uncertainty(variance(x, control), noise() + jitter(),
+                                      arma::square(arma::rowvec(target_scales())));
+}
+
 arma::vec GpModel::variance(const Samples& x, const Control& control) const {
     return posterior_variances(detail::gp::observations_of(*this), x, control);
 }
@@ -61,6 +72,7 @@ arma::mat GpModel::draw(const Samples& x, Index count, const Control& control) c
     arma::mat normal(arma::size(result), arma::fill::none);
     normal.imbue([&] { return random.normal(); });
     normal.each_col() %= arma::sqrt(arma::clamp(axes.values, 0, arma::datum::inf));
+    normal.each_row() %= arma::repelem(arma::rowvec(target_scales()), 1, count);
     add_product(result, 1, axes.vectors, normal, run);
     return result;
 }

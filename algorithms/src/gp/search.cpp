@@ -1,7 +1,9 @@
 #include "gp/search.hpp"
 
-#include "gp/lbfgs.hpp"
+#include "gp/ascent.hpp"
+#include "gp/subsets.hpp"
 
+#include <mercer/detail/kernel_origin.hpp>
 #include <mercer/detail/kernel_table.hpp>
 #include <mercer/detail/require.hpp>
 
@@ -11,51 +13,28 @@ namespace {
 constexpr Index default_evaluations = 500;
 /// What each of the first starts may spend, before the best goes on.
 constexpr Index race_evaluations = 8;
-/// An ascent ends when this many steps together gain too little.
-constexpr std::size_t judged_steps = 3;
+/// How many of the scanned points join that race. On a series or a map, each length at which the
+/// targets vary has a peak of its own, so more do.
+constexpr Index scanned_racers = 1;
+constexpr Index scanned_racers_in_few_dimensions = 4;
+/// A lead in the log likelihood that shows the user's values to be well chosen.
+constexpr double decisive_lead = 10;
+/// The stage of the dense patches, which are no fair sample, and so give no model.
+constexpr Index side_stage = -1;
 
-class Ascents {
+bool is_near(const arma::vec& a, const arma::vec& b) { return arma::abs(a - b).max() < 0.5; }
+
+class Search {
 public:
-    Ascents(const Data& data, const Indices& order, const ParameterSpace& space,
-            const GaussianProcess& options, const Run& run)
-        : space_(space), options_(options), run_(run) {
-        // A subset must have enough samples to tell the parameters and landmarks apart.
-        const Index least =
-            std::max<Index>({200, 12 * space.size(), 2 * std::ssize(data.landmarks)});
-        for (Index size = std::ssize(order); stages_.empty() || size >= least; size /= 4) {
-            stages_.insert(stages_.begin(), std::make_shared<const Data>(data.subset(
-                                                {order.begin(), order.begin() + size})));
-        }
-        // Far from its peak, the sparse bound rewards switching features off. So it starts from an
-        // exact process's peak.
-        if (!data.landmarks.empty()) {
-            const Index size = std::min(std::ssize(order), std::max<Index>(400, 12 * space.size()));
-            Data exact = data.subset({order.begin(), order.begin() + size});
-            exact.landmarks.clear();
-            stages_.insert(stages_.begin(), std::make_shared<const Data>(std::move(exact)));
-        }
-    }
+    Search(const Data& data, const Indices& order, const ParameterSpace& space, const Prior& prior,
+           const GaussianProcess& options, const Run& run)
+        : space_(space), prior_(prior), options_(options), run_(run),
+          stages_(nested_subsets(data, order, space.size())) {}
 
     void run() {
         Generator random(run_.seed() + 1);
         for (start_ = 0; start_ < options_.restarts; ++start_) {
-            arma::vec point = start_ == 0 ? space_.given() : space_.random_point(random);
-            for (stage_ = 0; stage_ < std::ssize(stages_); ++stage_) {
-                const std::unique_ptr<Likelihood> likelihood =
-                    make_likelihood(*stages_[stage_], run_);
-                if (start_ == 0 && (stage_ == 0 || space_.explains_little(point))) {
-                    point = race(*likelihood,
-                                 point); // more samples may show detail that looked like noise
-                } else if (stage_ > 0 && stages_[stage_]->landmarks.empty()) {
-                    point = space_.reopened(point);
-                }
-                const auto end = ascend(*likelihood, point,
-                                        options_.max_iterations.value_or(default_evaluations));
-                if (!end) {
-                    break;
-                }
-                point = end->first;
-            }
+            climb_stages(start_ == 0 ? space_.given() : space_.random_point(random));
         }
         if (!best) {
             std::rethrow_exception(failure_);
@@ -66,51 +45,170 @@ public:
     Index evaluations = 0;
 
 private:
-    /// The best point after a few steps from each of: `given`, which may be excellent or lie on a
-    /// plateau; the typical values; and shorter lengths, if the targets vary quickly.
-    arma::vec race(Likelihood& likelihood, const arma::vec& given) {
-        std::vector<arma::vec> starts = {given};
-        const auto enter = [&](const arma::vec& point) {
-            if (std::ranges::none_of(starts, [&](const arma::vec& own) {
-                    return arma::abs(own - point).max() < 0.5;
-                })) {
-                starts.push_back(point);
+    void climb_stages(const arma::vec& start) {
+        const bool is_first = start_ == 0;
+        enter(0, stages_[0]);
+        std::vector<arma::vec> known = {start, is_first ? explore(start) : climb(start).point};
+        if (is_first && stages_.size() > 1) {
+            if (auto patches = neighbouring_rows(*stages_.back(), stages_[0]->size())) {
+                enter(side_stage, std::make_shared<const Data>(std::move(*patches)));
+                known.insert(known.begin() + 1, explore(start));
             }
-        };
-        std::pair best_end(space_.typical(), -arma::datum::inf);
-        const auto keep_better = [&](const std::optional<std::pair<arma::vec, double>>& end) {
-            best_end = end && end->second > best_end.second ? *end : best_end;
-        };
-        enter(space_.typical());
-        if (arma::any(space_.typical(4) != space_.typical())) {
-            for (const double divisor : {1, 4, 16, 64, 256}) {
-                keep_better(ascend(likelihood, space_.typical(divisor), 1));
-            }
-            enter(best_end.first);
         }
-        if (starts.size() == 1) {
+        for (Index stage = 1; stage < std::ssize(stages_); ++stage) {
+            enter(stage, stages_[stage]);
+            const ScoredPoint leader = best_of(known);
+            // More samples may show detail that looked like noise, or a feature that looked idle.
+            const arma::vec from = is_first && space_.explains_little(leader.point)
+                                       ? race(leader.point)
+                                   : data_->landmarks.empty() ? space_.reopened(leader.point)
+                                                              : leader.point;
+            Summit end = climb(from);
+            if (end.score < leader.score - leader_error_) {
+                end = climb(leader.point);
+            }
+            known.push_back(end.point);
+        }
+    }
+
+    void enter(Index stage, std::shared_ptr<const Data> data) {
+        likelihood_.reset();
+        stage_ = stage;
+        data_ = std::move(data);
+        likelihood_ = make_likelihood(*data_, run_);
+        stage_evaluations_ = 0;
+    }
+
+    /// Climbs from the winner of a race. Terms of a sum tend to settle on one length, so it then
+    /// tries each on detail that has been taken for noise, for as long as that helps.
+    arma::vec explore(const arma::vec& start) {
+        const arma::vec winner = race(start);
+        const bool is_well_chosen = arma::all(winner == start);
+        ScoredPoint peak = climb(winner);
+        for (Index round = 0; round < 3 && !is_well_chosen; ++round) {
+            const ScoredPoint other = fastest_of(leaders_of(space_.scan_for_detail(peak.point)));
+            if (!(other.score > peak.score)) {
+                break;
+            }
+            peak = climb(other.point);
+        }
+        return peak.point;
+    }
+
+    /// The best point after a few steps from each of: `given`, which may lie on a plateau; the
+    /// typical values; and the best of a scan over shorter lengths and less noise. If `given`
+    /// beats that whole scan as it is, there is no race.
+    arma::vec race(const arma::vec& given) {
+        std::vector<ScoredPoint> racers = leaders_of(space_.scan());
+        const ScoredPoint own = at_best_variance(given);
+        const bool is_chosen = !is_near(given, space_.typical());
+        if (racers.empty() || (is_chosen && own.score > racers[0].score + decisive_lead)) {
             return given;
         }
-        for (const arma::vec& start : starts) {
-            keep_better(ascend(
-                likelihood, start,
-                std::min(race_evaluations, options_.max_iterations.value_or(race_evaluations))));
+        racers.insert(racers.begin(), {{given}, {space_.typical()}});
+        const ScoredPoint winner = fastest_of(racers);
+        return winner.point.is_empty() ? given : winner.point;
+    }
+
+    /// The best point of each group, for the few best groups, in falling order.
+    std::vector<ScoredPoint> leaders_of(const Scan& groups) {
+        std::vector<ScoredPoint> leaders;
+        for (const std::vector<arma::vec>& group : groups) {
+            leaders.push_back(best_of(group));
         }
-        return best_end.first;
+        std::ranges::stable_sort(leaders, std::greater(), &ScoredPoint::score);
+        const Index most =
+            has_few_dimensions(*data_) ? scanned_racers_in_few_dimensions : scanned_racers;
+        leaders.resize(std::min(most, std::ssize(leaders)));
+        return leaders;
+    }
+
+    /// The best end of a few steps from each. One that is near an earlier one is left out.
+    ScoredPoint fastest_of(const std::vector<ScoredPoint>& racers) {
+        ScoredPoint winner;
+        for (auto racer = racers.begin(); racer != racers.end(); ++racer) {
+            const bool is_new = std::none_of(racers.begin(), racer, [&](const ScoredPoint& other) {
+                return is_near(other.point, racer->point);
+            });
+            if (const Summit end = is_new ? climb(racer->point, race_evaluations) : Summit();
+                end.score > winner.score) {
+                winner = end;
+            }
+        }
+        return winner;
+    }
+
+    /// The latest comes first, since an iterated likelihood keeps its first point's preconditioner.
+    ScoredPoint best_of(const std::vector<arma::vec>& points) {
+        leader_error_ = 0;
+        ScoredPoint leader{points.back()};
+        for (auto point = points.rbegin(); point != points.rend(); ++point) {
+            if (const ScoredPoint own = at_best_variance(*point); own.score > leader.score) {
+                leader = own;
+            }
+        }
+        return leader;
+    }
+
+    /// Scores a point without its gradient. Multiplying the kernel and the noise by one factor has
+    /// a known effect, so if that is free, the result has the best factor.
+    ScoredPoint at_best_variance(const arma::vec& point) {
+        const std::optional<Evaluation> found = evaluate(point, nullptr);
+        if (!found) {
+            return {point};
+        }
+        leader_error_ = std::max(leader_error_, 3 * found->standard_error);
+        const auto count = static_cast<double>(data_->y.n_elem);
+        const double squares = arma::accu(found->squares);
+        const double factor = space_.nearest_factor(point, squares / count);
+        const double gain = (squares * (1 - 1 / factor) - count * std::log(factor)) / 2;
+        const arma::vec moved = space_.multiplied(point, factor);
+        return {moved, found->value + gain + prior_.log_density(moved)};
+    }
+
+    Summit climb(const arma::vec& start, Index most = std::numeric_limits<Index>::max()) {
+        // A subset's optimum is only a start, so it need not be found closely.
+        const AscentLimits limits{
+            .evaluations = std::min(most, options_.max_iterations.value_or(default_evaluations)),
+            .observations = static_cast<double>(data_->y.n_elem),
+            .tolerance = options_.tolerance * (data_ == stages_.back() ? 1 : 100)};
+        const Summit end = ascend([this](const arma::vec& point) { return slope_at(point); }, start,
+                                  space_, limits);
+        if (best && best->data == data_ && best->score == end.score) {
+            best->stop_reason = end.stop_reason;
+            best->gap = end.gap;
+        }
+        return end;
+    }
+
+    /// Also keeps the best trial, so that a stop loses nothing.
+    std::optional<Slope> slope_at(const arma::vec& point) {
+        std::optional<Evaluation> found = evaluate(point, &space_.wanted());
+        if (!found) {
+            return {};
+        }
+        Slope slope{found->value, space_.slopes(point, *found), found->standard_error};
+        slope.score += prior_.log_density(point, &slope.gradient);
+        const bool is_better =
+            !best || stage_ > best->stage || (stage_ == best->stage && slope.score > best->score);
+        if (is_better && stage_ != side_stage) {
+            best = Trial{point, data_, stage_, std::move(*found), slope.score};
+        }
+        return slope;
     }
 
     /// Nothing if the kernel overflows, or is indefinite, at that point.
-    std::optional<Evaluation> attempt(Likelihood& likelihood, const arma::vec& point, Index spent) {
-        const double part =
-            (static_cast<double>(stage_) + 1 - std::exp(-static_cast<double>(spent) / 20)) /
-            static_cast<double>(stages_.size());
+    std::optional<Evaluation> evaluate(const arma::vec& point, const std::vector<bool>* wanted) {
+        const double within = 1 - std::exp(-static_cast<double>(stage_evaluations_++) / 20);
+        const double part = (stage_ == side_stage ? 1 : static_cast<double>(stage_) + within) /
+                            static_cast<double>(stages_.size());
         run_.report("learning",
                     (static_cast<double>(start_) + part) / static_cast<double>(options_.restarts));
         run_.check();
         ++evaluations;
         const Setting setting = space_.at(point);
         try {
-            Evaluation found = likelihood.evaluate(setting, &space_.wanted());
+            Evaluation found = likelihood_->evaluate(setting, wanted);
             require_decomposable(std::isfinite(found.value) && found.slopes.is_finite());
             return found;
         } catch (const OverBudget&) {
@@ -121,94 +219,36 @@ private:
         }
     }
 
-    /// Returns the best point and its likelihood, unless the start itself has none.
-    std::optional<std::pair<arma::vec, double>> ascend(Likelihood& likelihood, arma::vec point,
-                                                       Index most) {
-        const std::shared_ptr<const Data>& data = stages_[stage_];
-        const auto count = static_cast<double>(data->y.n_elem);
-        // A subset's optimum is only a start, so it need not be found closely.
-        double enough = options_.tolerance * count * (data == stages_.back() ? 1 : 100);
-        std::vector<double> peaks; // each value that was the highest so far
-        Index spent = 0;
-        Index idle = 0;
-        Index patience = 10;
-        bool is_best = false;
-        const auto gain = [&] {
-            return peaks.back() - peaks[peaks.size() - std::min(peaks.size(), judged_steps + 1)];
-        };
-        const auto is_flat = [&] {
-            return idle >= patience || (peaks.size() > judged_steps && gain() < enough);
-        };
-        const Objective objective = [&](const arma::vec& at,
-                                        arma::vec& gradient) -> std::optional<double> {
-            std::optional<Evaluation> found = attempt(likelihood, at, spent++);
-            ++idle;
-            if (!found) { // a line search backs away from a high value
-                return peaks.empty() || is_flat() || spent >= most
-                           ? std::nullopt
-                           : std::optional((peaks.front() - peaks.back()) / count + 10);
-            }
-            const double value = found->value;
-            gradient = -space_.slopes(at, *found) / count;
-            if (found->standard_error > 0) { // an estimate's slopes do not quite fit its values
-                enough = std::max(enough, found->standard_error / 20);
-                patience = 3;
-            }
-            if (peaks.empty() || value > peaks.back()) {
-                peaks.push_back(value);
-                point = at;
-                idle = 0;
-                if (!best || stage_ > best->stage ||
-                    (stage_ == best->stage && value > best->evaluation.value)) {
-                    best = Trial{at, data, stage_, std::move(*found)};
-                    is_best = true;
-                }
-            }
-            return is_flat() || spent >= most ? std::nullopt
-                                              : std::optional((peaks.front() - value) / count);
-        };
-        // L-BFGS also ends when a line search fails, from which a fresh start often recovers.
-        for (double before = -arma::datum::inf;
-             spent == 0 ||
-             (!peaks.empty() && !is_flat() && spent < most && peaks.back() > before + enough);) {
-            before = peaks.empty() ? before : peaks.back();
-            minimise(objective, point, space_.lower(), space_.upper());
-        }
-        if (peaks.empty()) {
-            return {};
-        }
-        if (is_best || (best->data == data && best->evaluation.value == peaks.back())) {
-            best->stop_reason =
-                spent >= most && !is_flat() ? StopReason::iteration_limit : StopReason::converged;
-            best->gap = (spent >= most || gain() < enough ? gain() : 0) / count;
-        }
-        return std::pair(point, peaks.back());
-    }
-
     const ParameterSpace& space_;
+    const Prior& prior_;
     const GaussianProcess& options_;
     const Run& run_;
-    std::vector<std::shared_ptr<const Data>> stages_;
+    Stages stages_;
     Index start_ = 0;
     Index stage_ = 0;
+    std::shared_ptr<const Data> data_; ///< That stage's.
+    std::unique_ptr<Likelihood> likelihood_;
+    Index stage_evaluations_ = 0;
+    double leader_error_ = 0;    ///< How far an estimate may overstate the score of `best_of`.
     std::exception_ptr failure_; ///< The first.
 };
 
 } // namespace
 
 Learned learn(const Data& data, const Indices& order, const ParameterSpace& space,
-              const GaussianProcess& options, const Run& run) {
-    Ascents ascents(data, order, space, options, run);
-    const auto stopped = until_stopped(run, [&] { ascents.run(); });
-    if (!ascents.best) {
+              const Prior& prior, const GaussianProcess& options, const Run& run) {
+    Search search(data, order, space, prior, options, run);
+    const auto stopped = until_stopped(run, [&] { search.run(); });
+    if (!search.best) {
         run.check();
     }
-    Trial& best = ascents.best.value();
+    Trial& best = search.best.value();
     Summary summary{.stop_reason = stopped.value_or(best.stop_reason),
                     .gap = best.gap,
-                    .iterations = ascents.evaluations,
-                    .method = fmt::format("L-BFGS on {} parameters and {} samples", space.size(),
-                                          best.data->size())};
+                    .iterations = search.evaluations,
+                    .method =
+                        fmt::format("L-BFGS on {} parameters and {} samples{}", space.size(),
+                                    best.data->size(), prior.has_weight() ? ", with priors" : "")};
     if (const auto warning = space.bound_warning(best.point)) {
         summary.warnings.push_back(*warning);
     }
@@ -217,6 +257,13 @@ Learned learn(const Data& data, const Indices& order, const ParameterSpace& spac
                                       "a signal, try restarts or another kernel");
     }
     return {std::move(best), std::move(summary), stopped.has_value()};
+}
+
+Kernel starting_kernel(const Kernel& given, const Data& data, const GaussianProcess& options) {
+    if (!data.has_intercept || is_all_fixed(options) || !has_movable_origin(given)) {
+        return given;
+    }
+    return with_origin_at_mean(given, data.own_samples());
 }
 
 Run start_learning(const Data& data, const Kernel& kernel, const Control& control) {

@@ -1,5 +1,7 @@
 #include "gp/space.hpp"
 
+#include "gp/period.hpp"
+
 #include <mercer/detail/gradient.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/kernels/rules.hpp>
@@ -12,10 +14,8 @@ namespace {
 
 /// Samples enough to find the size of each parameter.
 constexpr Index measured_samples = 4096;
-
-bool is_all_fixed(const GaussianProcess& options) {
-    return std::ranges::count(options.fixed, "all") > 0;
-}
+/// What a scan divides the typical lengths by.
+constexpr std::array<double, 5> scanned_divisors = {1, 4, 16, 64, 256};
 
 /// The power of a length that a parameter is; 0 if it is none.
 double length_power(Unit unit) {
@@ -33,26 +33,21 @@ double length_power(Unit unit) {
     }
 }
 
-/// The mean square of the targets about their prior mean.
-double target_variance(const Data& data) {
-    const blas::Turn turn;
-    const arma::vec weights = arma::normalise(1 / data.shares, 1);
-    const arma::rowvec mean = weights.t() * data.y * (data.has_intercept ? 1 : 0);
-    const double variance = arma::mean(weights.t() * arma::square(data.y.each_row() - mean));
-    if (!(variance < 1e280) || (variance < 1e-280 && !data.y.is_zero())) {
-        fail("the targets' variance is past the range of double precision: rescale them");
-    }
-    return variance > 0 ? variance : 1;
-}
-
 } // namespace
+
+bool is_all_fixed(const GaussianProcess& options) {
+    return std::ranges::count(options.fixed, "all") > 0;
+}
 
 ParameterSpace::ParameterSpace(const Kernel& kernel, const Data& data,
                                const GaussianProcess& options, const Run& run)
-    : terms_(is_all_fixed(options) ? WeightedTerms{kernel} : weigh_terms(kernel)) {
-    const Samples x = data.all.subset(gather(data.rows, spread(data.size(), measured_samples)));
-    const double variance = target_variance(data);
-    const double typical_noise = variance / 10 * arma::mean(1 / data.shares);
+    : terms_(is_all_fixed(options) ? WeightedTerms{kernel} : weigh_terms(kernel)),
+      facts_(parameter_facts(terms_.kernel)) {
+    const Indices measured = spread(data.size(), measured_samples);
+    const Samples x = data.all.subset(gather(data.rows, measured));
+    const double mean_variance = arma::mean(data.variances());
+    const double variance = mean_variance > 0 ? mean_variance : 1;
+    const double typical_noise = typical_noise_share * variance * arma::mean(1 / data.shares);
     std::vector<double> values;
     for (const auto& [path, value] : terms_.kernel.parameters()) {
         paths_.push_back(path);
@@ -105,10 +100,43 @@ ParameterSpace::ParameterSpace(const Kernel& kernel, const Data& data,
         sizes = round > 0 ? measure_parameters(kernel_of(typical_), x, run) : sizes;
         std::ranges::for_each(free, [&](Index k) { typical_[k] = sizes[k].typical; });
     }
+    find_period(sizes, gather(data.y.col(0), measured));
     typical_[noise] = is_free(noise) ? typical_noise : start[noise];
     share_variance(typical_, terms_.multiples, variance, x, run);
     share_variance(start, terms_.added, variance, x, run);
     set_bounds(kernel, options, start);
+    index_parameters();
+}
+
+void ParameterSpace::find_period(const std::vector<ParameterSize>& sizes,
+                                 const arma::vec& targets) {
+    for (std::size_t k = 0; k < sizes.size(); ++k) {
+        if (wanted_[k] && !facts_[k].is_given && !sizes[k].coordinates.empty()) {
+            typical_[k] = strongest_period(sizes[k].coordinates, targets).value_or(typical_[k]);
+            return;
+        }
+    }
+}
+
+void ParameterSpace::index_parameters() {
+    Indices multiples;
+    Indices scales;
+    length_powers_.set_size(size());
+    for (Index j = 0; j < size(); ++j) {
+        const Unit unit = units_[free_[j]];
+        length_powers_[j] = length_power(unit);
+        if (unit == Unit::feature_length) {
+            scales.push_back(j);
+        } else if (length_powers_[j] != 0) {
+            length_groups_.push_back({j});
+        } else if (std::ranges::count(terms_.multiples, static_cast<Index>(free_[j])) > 0) {
+            multiples.push_back(j);
+        }
+    }
+    if (!scales.empty()) {
+        length_groups_.push_back(std::move(scales));
+    }
+    multiples_ = to_uvec(multiples);
 }
 
 Indices ParameterSpace::find(const Kernel& given, const std::string& path) const {
@@ -161,26 +189,31 @@ void ParameterSpace::set_bounds(const Kernel& kernel, const GaussianProcess& opt
                                                              : 1e5;
         least[k] = std::min(typical_[k] / reach, start[k] / 10);
         most[k] = std::max(typical_[k] * (is_noise ? 1e3 : reach), start[k] * 10);
+        most[k] = is_noise ? most[k] : std::min(most[k], facts_[k].spec->most);
     }
     for (const auto& [path, range] : options.bounds) {
-        auto [low, high] = range;
+        const auto [low, high] = range;
         if (!(low > 0 && low <= high && std::isfinite(high))) {
             fail<OptionError>(
                 "the bounds of {} are {} and {}, but must be finite, above 0 and in order", path,
                 low, high);
         }
-        if (path.ends_with("sigma")) {
-            fail<OptionError>("bounds are given for {}, but it is learned as gamma", path);
-        }
         for (const Index k : find(kernel, path)) {
-            const bool is_given = path == "noise" ? options.noise.has_value()
-                                                  : std::ranges::count(terms_.added, k) == 0;
-            if (is_given && (start[k] < low || start[k] > high)) {
+            const bool is_noise = path == "noise";
+            // A σ that stands for γ = 1/(2σ²) runs the other way.
+            const bool is_sigma = path.ends_with("sigma") && paths_[k].ends_with("gamma");
+            const double value = is_sigma ? std::sqrt(0.5 / start[k]) : start[k];
+            const bool is_given =
+                is_noise ? options.noise.has_value()
+                         : facts_[k].is_given && std::ranges::count(terms_.added, k) == 0;
+            if (is_given && (value < low * (1 - 1e-12) || value > high * (1 + 1e-12))) {
                 fail<OptionError>("{} starts at {}, but its bounds are {} and {}",
-                                  path.ends_with("scales") ? paths_[k] : path, start[k], low, high);
+                                  path.ends_with("scales") ? paths_[k] : path, value, low, high);
             }
-            least[k] = low;
-            most[k] = high;
+            // Past these, a value's square or its ratio to the typical would overflow.
+            const double ceiling = std::min(1e150, is_noise ? 1e300 : facts_[k].spec->most);
+            least[k] = std::clamp(is_sigma ? 0.5 / high / high : low, 1e-150, ceiling);
+            most[k] = std::clamp(is_sigma ? 0.5 / low / low : high, 1e-150, ceiling);
         }
     }
     lower_ = arma::log(least(free_) / typical_(free_));
@@ -188,19 +221,75 @@ void ParameterSpace::set_bounds(const Kernel& kernel, const GaussianProcess& opt
     given_ = clamped(arma::log(start(free_) / typical_(free_)));
 }
 
-arma::vec ParameterSpace::typical(double divisor) const {
-    arma::vec point(size());
+arma::vec ParameterSpace::width_powers() const {
+    arma::vec powers = length_powers_;
     for (Index j = 0; j < size(); ++j) {
-        point[j] = units_[free_[j]] == Unit::per_overlap
-                       ? 0
-                       : -std::log(divisor) * length_power(units_[free_[j]]);
+        powers[j] *= units_[free_[j]] == Unit::per_overlap ? 0 : 1;
     }
-    return clamped(point);
+    return powers;
+}
+
+Scan ParameterSpace::scan() const {
+    const arma::vec powers = width_powers();
+    Scan groups;
+    for (const double divisor :
+         std::span(scanned_divisors).first(powers.is_zero() ? 1 : scanned_divisors.size())) {
+        groups.push_back({clamped(-std::log(divisor) * powers)});
+        for (int level = 0; level < 2 && learns_noise(); ++level) {
+            arma::vec quieter = groups.back().back();
+            quieter.back() -= std::log(100);
+            groups.back().push_back(clamped(quieter));
+        }
+    }
+    return groups;
+}
+
+Scan ParameterSpace::scan_for_detail(const arma::vec& point) const {
+    Scan points;
+    if (!learns_noise() || terms_.multiples.size() < 2) {
+        return points;
+    }
+    const arma::vec powers = width_powers();
+    const auto terms = static_cast<double>(terms_.multiples.size());
+    for (const arma::uword multiple : multiples_) {
+        Indices widths = sequence(size() - 1);
+        std::erase_if(widths, [&](Index j) {
+            return powers[j] == 0 || term_of(j) != term_of(static_cast<Index>(multiple));
+        });
+        for (const double divisor : widths.empty() ? std::span<const double>() : scanned_divisors) {
+            arma::vec moved = point;
+            moved(to_uvec(widths)) = -std::log(divisor) * powers(to_uvec(widths));
+            moved[multiple] = point.back() + std::log(typical_noise_share * terms);
+            moved.back() -= std::log(3);
+            points.push_back({clamped(moved)});
+        }
+    }
+    return points;
+}
+
+bool ParameterSpace::has_free_variance() const {
+    return learns_noise() && !multiples_.is_empty() && multiples_.n_elem == terms_.multiples.size();
+}
+
+double ParameterSpace::nearest_factor(const arma::vec& point, double wanted) const {
+    if (!has_free_variance() || !(wanted > 0) || !std::isfinite(wanted)) {
+        return 1;
+    }
+    const arma::uvec moved = arma::join_cols(multiples_, arma::uvec{free_.n_elem - 1});
+    const double least = std::min(arma::max(lower_(moved) - point(moved)), 0.0);
+    const double most = std::max(arma::min(upper_(moved) - point(moved)), 0.0);
+    return std::exp(std::clamp(std::log(wanted), least, most));
+}
+
+arma::vec ParameterSpace::multiplied(const arma::vec& point, double factor) const {
+    arma::vec result = point;
+    result(multiples_) += std::log(factor);
+    result.back() += std::log(factor);
+    return clamped(result);
 }
 
 bool ParameterSpace::explains_little(const arma::vec& point) const {
-    return free_.back() + 1 == typical_.n_elem &&
-           point.back() > std::log(8); // the typical is a tenth
+    return learns_noise() && typical_noise_share * std::exp(point.back()) > 0.8;
 }
 
 arma::vec ParameterSpace::random_point(Generator& random) const {
@@ -228,6 +317,9 @@ arma::vec ParameterSpace::reopened(const arma::vec& point) const {
 arma::vec ParameterSpace::values_at(const arma::vec& point) const {
     arma::vec values = typical_;
     values(free_) %= arma::exp(point);
+    for (std::size_t k = 0; k < facts_.size(); ++k) { // the logarithm may round past a limit
+        values[k] = std::min(values[k], facts_[k].spec->most);
+    }
     return values;
 }
 

@@ -7,11 +7,19 @@
 
 namespace mercer::detail::gp {
 
+/// The typical noise, as a part of the targets' variance.
+inline constexpr double typical_noise_share = 0.1;
+
+bool is_all_fixed(const GaussianProcess& options);
+
+/// Points to try, in groups that have the same lengths.
+using Scan = std::vector<std::vector<arma::vec>>;
+
 /// The parameters that are learned. A point has the logarithm of each one's ratio to its typical
 /// value, which comes from the data, so the search does not depend on the units of x or y.
 class ParameterSpace {
 public:
-    /// Throws OptionError for an unknown path, or a bound that excludes the start.
+    /// Throws OptionError for an unknown path, or a bound that excludes a value that is given.
     ParameterSpace(const Kernel& kernel, const Data& data, const GaussianProcess& options,
                    const Run& run);
 
@@ -20,8 +28,27 @@ public:
     const arma::vec& upper() const { return upper_; }
     /// The values that the user gave.
     const arma::vec& given() const { return given_; }
-    /// The typical values, with every length divided by `divisor`.
-    arma::vec typical(double divisor = 1) const;
+    arma::vec typical() const { return clamped(arma::zeros(size())); }
+    /// The typical values with shorter and shorter lengths, each with more noise and with less.
+    Scan scan() const;
+    /// For a sum of terms that has settled at `point`: the same with one term's lengths shorter and
+    /// shorter, and with that term in place of most of the noise.
+    Scan scan_for_detail(const arma::vec& point) const;
+
+    // Positions in a point. The noise comes last.
+    bool learns_noise() const { return size() > 0 && free_.back() + 1 == typical_.n_elem; }
+    /// Those of the terms' multiples.
+    const arma::uvec& multiples() const { return multiples_; }
+    /// Each width alone, and the scales of the features together.
+    const std::vector<Indices>& length_groups() const { return length_groups_; }
+    /// The power of a length that each parameter is; 0 if it is none.
+    const arma::vec& length_powers() const { return length_powers_; }
+
+    /// Whether the kernel and the noise can be multiplied by one factor.
+    bool has_free_variance() const;
+    /// The factor nearest to `wanted` that they can have.
+    double nearest_factor(const arma::vec& point, double wanted) const;
+    arma::vec multiplied(const arma::vec& point, double factor) const;
     /// Whether the noise is learned, and takes most of the targets' variance at a point.
     bool explains_little(const arma::vec& point) const;
     arma::vec random_point(Generator& random) const;
@@ -55,14 +82,25 @@ private:
     /// Gives each of `multiples` the value at which its term has an equal share of `variance`.
     void share_variance(arma::vec& values, const Indices& multiples, double variance,
                         const Samples& x, const Run& run) const;
+    /// Gives the first period that the user left alone the value that the targets show.
+    void find_period(const std::vector<ParameterSize>& sizes, const arma::vec& targets);
+    void index_parameters();
+    /// Those of `length_powers` that shrink in a scan. A dot product's γ is no width.
+    arma::vec width_powers() const;
+    /// The position among `terms_.multiples` of the term that a free parameter belongs to.
+    Index term_of(Index position) const { return terms_.term_of[free_[position]]; }
     void set_bounds(const Kernel& kernel, const GaussianProcess& options, const arma::vec& start);
 
     WeightedTerms terms_;
     std::vector<std::string> paths_;
+    std::vector<ParameterFacts> facts_; ///< Of the kernel's parameters.
     std::vector<Unit> units_;
     std::vector<bool> wanted_;
     arma::vec typical_; ///< Of every parameter; of one that is not free, its value.
     arma::uvec free_;
+    arma::uvec multiples_;
+    std::vector<Indices> length_groups_;
+    arma::vec length_powers_;
     arma::vec lower_, upper_, given_;
 };
 

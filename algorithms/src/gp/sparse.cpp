@@ -34,15 +34,16 @@ public:
         arma::mat& precision = result.precision;
         precision.zeros(rank_ + 1, rank_ + 1);
         arma::mat sums(rank_ + 1, data_.y.n_cols, arma::fill::zeros);
-        double squares = 0;
+        arma::rowvec squares(data_.y.n_cols, arma::fill::zeros);
         for_each_block(
             [&](IndexSpan rows, const arma::vec& roots, const arma::mat& psi, const arma::mat& y) {
                 precision += cross_product(psi, run_);
                 sums += transposed_times(psi, y, run_);
-                squares += arma::accu(arma::square(y));
+                squares += arma::sum(arma::square(y), 0);
                 missed_ += arma::dot(arma::vec(impl(gram_).diagonal(rows)), arma::square(roots));
             });
-        missed_ -= arma::trace(precision) - precision(rank_, rank_);
+        // The intercept's entry is in other units, and may be large enough to swamp the rest.
+        missed_ -= arma::accu(arma::vec(precision.diag()).head(rank_));
         precision.diag() += 1;
         precision(rank_, rank_) =
             data_.has_intercept ? arma::dot(roots_, roots_) : 1; // b has no prior
@@ -50,7 +51,8 @@ public:
         inner_ = Cholesky::of_nearly_definite(precision(0, 0, arma::size(rank_, rank_)), run_);
         const double logs = inner_->log_determinant() - 2 * arma::accu(arma::log(roots_)) +
                             static_cast<double>(data_.size()) * std::log(2 * std::numbers::pi);
-        result.value = (arma::accu(sums % weights_) - squares - count_ * (logs + missed_)) / 2;
+        result.squares = squares - arma::sum(sums % weights_, 0);
+        result.value = -(arma::accu(result.squares) + count_ * (logs + missed_)) / 2;
         result.coefficients = divide_by_lower(result.lower, weights_.head_rows(rank_), true);
         result.intercepts = weights_.row(rank_);
     }

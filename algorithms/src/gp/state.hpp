@@ -14,6 +14,7 @@ struct State {
         {}; ///< Of the noise, for each sample of the basis; empty at low rank.
     std::vector<double> lower = {}; ///< With `precision`, the arguments of `landmark_posterior`.
     std::vector<double> precision = {};
+    std::vector<double> target_scales = {}; ///< Empty if all are 1.
 
     std::optional<Gram> training = {};
     std::shared_ptr<PosteriorCache> cache = std::make_shared<PosteriorCache>();
@@ -27,6 +28,7 @@ struct State {
         field.unless_empty("noise_shares", self.shares);
         field.unless_empty("landmark_factor", self.lower);
         field.unless_empty("weight_precision", self.precision);
+        field.unless_empty("target_scales", self.target_scales);
     }
 };
 

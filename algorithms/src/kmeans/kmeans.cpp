@@ -88,10 +88,11 @@ const Algorithm& row_of(const KernelKMeans& /*options*/) {
 
 } // namespace detail
 
-KMeansModel KernelKMeans::fit(const Gram& gram, std::span<const double> given,
+KMeansModel KernelKMeans::fit(const Gram& given_gram, std::span<const double> given,
                               const Control& control) const {
     using namespace detail;
     check_options(*this);
+    const Gram gram = without_large_offsets(given_gram, control);
     const Weights weights(given, impl(gram));
     const Peers& peers = impl(gram).peers();
     const Index total = peers.share(gram.size()).total;

@@ -338,10 +338,11 @@ const Algorithm& row_of(const KernelLogistic& /*options*/) {
 
 } // namespace detail
 
-LogisticModel KernelLogistic::fit(const Gram& gram, const Labels& labels,
+LogisticModel KernelLogistic::fit(const Gram& given, const Labels& labels,
                                   std::span<const double> weights, const Control& control) const {
     using namespace detail;
     check_options(*this);
+    const Gram gram = with_all_digits(given, {true, 1e-5 / c}, control);
     const GramNode& node = impl(gram);
     const Classes classes =
         group_classes(labels, Weights(weights, node), class_weights, balanced, node.peers());

@@ -186,9 +186,10 @@ const Algorithm& row_of(const KernelPca& /*options*/) {
 
 using detail::impl;
 
-PcaModel KernelPca::fit(const Gram& gram, const Control& control) const {
+PcaModel KernelPca::fit(const Gram& given, const Control& control) const {
     using namespace detail;
     check_options(*this);
+    const Gram gram = without_large_offsets(given, control);
     ModelData model{.algorithm = &row_of(KernelPca()), .state = PcaState{}};
     const Gram seen = primal_if_it_fits(gram, eigendecomposition_copies, control);
     if (impl(seen).features() != nullptr) {

@@ -135,6 +135,11 @@ arma::mat posterior_covariance(const Observations& seen, const Samples& x, const
     return result;
 }
 
+Uncertainty scaled_uncertainty(const arma::vec& variances, double noise,
+                               const arma::rowvec& factors) {
+    return {arma::kron(factors, variances), arma::sqrt(arma::kron(factors, variances + noise))};
+}
+
 arma::vec observation_precisions(const Observations& seen, const Control& control) {
     const Inquiry inquiry(seen, rows_of(seen.noises), false, control);
     return inquiry.diagonal(inquiry.size, 0, [&](const Indices& some) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mercer/algorithms/uncertainty.hpp>
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/gram_node.hpp>
 
@@ -45,6 +46,9 @@ struct Observations {
 
 arma::vec posterior_variances(const Observations& seen, const Samples& x, const Control& control);
 arma::mat posterior_covariance(const Observations& seen, const Samples& x, const Control& control);
+/// For targets whose variances, and noise, are these times their own `factors`.
+Uncertainty scaled_uncertainty(const arma::vec& variances, double noise,
+                               const arma::rowvec& factors);
 /// The reciprocal of each observation's variance, given all the others.
 arma::vec observation_precisions(const Observations& seen, const Control& control);
 

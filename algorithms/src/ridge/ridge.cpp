@@ -56,6 +56,10 @@ struct Problem {
         }
         if (impl(gram).samples()) { // then the basis is the training set, and this gives variances
             data.as<RidgeState>().weights = to_vector(weights);
+            // rᵀA⁻¹r, over the count that gives Student's law its variance.
+            const arma::rowvec squares = arma::abs(arma::sum(t % solution.u, 0));
+            data.as<RidgeState>().amplitudes =
+                to_vector(squares / static_cast<double>(std::max<Index>(gram.size() - 3, 1)));
         }
         data.expansions = {impl(gram).expand(
             {sequence(gram.size()), to_coefficients(alpha), to_vector(base + shift)})};
@@ -78,6 +82,11 @@ void check_model(const ModelData& model) {
                         std::ssize(state.weights) == model.functions().basis().samples().size()) &&
                            std::ranges::all_of(state.weights, [](double w) { return w > 0; }),
                        "weights");
+    const auto is_size = [](double value) { return value >= 0 && std::isfinite(value); };
+    require_consistent(
+        (state.amplitudes.empty() || std::ssize(state.amplitudes) == model.outputs()) &&
+            std::ranges::all_of(state.amplitudes, is_size),
+        "amplitudes");
 }
 
 } // namespace
@@ -119,7 +128,8 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
                             std::span<const double> weights, const Control& control) const {
     using namespace detail;
     check_options(*this);
-    const Gram gram = primal_if_it_fits(given_gram, 1, control);
+    const Gram gram = primal_if_it_fits(
+        with_all_digits(given_gram, {intercept, 1e-5 * lambda}, control), 1, control);
     const arma::mat targets = checked_targets(given, gram.size());
     const Weights checked(weights, impl(gram));
     if (impl(gram).features() != nullptr) {
@@ -142,14 +152,17 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
     return problem.model(solution, *this, run);
 }
 
-RidgePath KernelRidge::path(const Gram& gram, const arma::mat& given, std::vector<double> lambdas,
-                            std::span<const double> weights, const Control& control) const {
+RidgePath KernelRidge::path(const Gram& given_gram, const arma::mat& given,
+                            std::vector<double> lambdas, std::span<const double> weights,
+                            const Control& control) const {
     using namespace detail;
     check_options(*this);
     require_positive("the number of lambdas", std::ssize(lambdas));
     for (const double value : lambdas) {
         require_positive("a lambda on the path", value);
     }
+    const Gram gram =
+        with_all_digits(given_gram, {intercept, 1e-5 * std::ranges::min(lambdas)}, control);
     const Run run = start_run(control, impl(gram), "a path of lambdas");
     require_undivided("a path of lambdas", impl(gram));
     const ridge::Problem problem(gram, checked_targets(given, gram.size()),
@@ -172,13 +185,17 @@ RidgePath KernelRidge::path(const Gram& gram, const arma::mat& given, std::vecto
     // With G = P·(A + λI)⁻¹·P, the error at a sample that is left out is uᵢ/(Gᵢᵢ·√wᵢ).
     std::vector<double> errors;
     KernelRidge best = *this;
+    const arma::rowvec sizes = arma::sum(arma::square(problem.t), 0) + 1e-300;
+    double least_share = arma::datum::inf;
     for (const double value : lambdas) {
         const arma::vec inverse = 1 / (spectrum.values + value);
         const arma::mat u = times(spectrum.vectors, parts.each_col() % inverse, run);
         const arma::vec own = times(squares, inverse, run);
-        const double error = arma::accu(arma::square(u.each_col() / own)) /
-                             arma::accu(problem.weights) / static_cast<double>(u.n_cols);
-        if (errors.empty() || error < std::ranges::min(errors)) {
+        const arma::rowvec by_target = arma::sum(arma::square(u.each_col() / own), 0);
+        const double error = arma::mean(by_target) / arma::accu(problem.weights);
+        if (const double share = arma::accu(by_target / sizes);
+            errors.empty() || share < least_share) {
+            least_share = share;
             best.lambda = value;
             solution.u = u;
         }

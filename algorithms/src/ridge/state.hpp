@@ -11,12 +11,16 @@ struct RidgeState {
     bool has_intercept = false;
     /// The basis's weights, for variances. Empty unless the basis is the training set.
     std::vector<double> weights = {};
+    /// For each target, the multiple of the kernel and of λ that suits its residuals. A model that
+    /// has none has the kernel's own variances, and no noise.
+    std::vector<double> amplitudes = {};
     std::shared_ptr<PosteriorCache> cache = std::make_shared<PosteriorCache>();
 
     static void fields(auto& self, auto& field) {
         field("lambda", self.lambda);
         field("intercept", self.has_intercept);
         field.unless_empty("weights", self.weights);
+        field.unless_empty("amplitudes", self.amplitudes);
     }
 };
 

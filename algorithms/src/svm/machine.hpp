@@ -23,10 +23,17 @@ struct Machine {
 /// Sets `dual.start` so that each group sums to `total`, or to its negative if it lies below 0.
 void start_with_sums(smo::Dual& dual, double total);
 
+/// The Gram for a machine whose coefficients reach `c`. Its scores may be off by a few hundredths
+/// of the margin before it gives up its support vectors for exact features.
+inline Gram suited_to_cost(const Gram& gram, double c, const Control& control) {
+    return with_all_digits(gram, {true, 3e-2 / c, 1e3 / std::sqrt(std::min(c, 1.0))}, control);
+}
+
 /// The parts of a fit that all the support vector machines share.
 class FitContext {
 public:
     /// There will be `machines` duals, the largest of which has that many `variables`.
+    /// `gram` should have come through `suited_to_cost`, if the machines have an intercept.
     FitContext(const Gram& gram, double tolerance, std::optional<Index> max_iterations,
                Index machines, Index variables, const Control& control);
 

@@ -41,7 +41,8 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
 
     check_targets(targets, 1, gram.size());
     const Weights weights(given, impl(gram));
-    const FitContext context(gram, options.tolerance, options.max_iterations, 1, 2 * gram.size(),
+    const FitContext context(suited_to_cost(gram, options.c / target_scale(targets), control),
+                             options.tolerance, options.max_iterations, 1, 2 * gram.size(),
                              control);
     ModelData model{.algorithm = nu ? &row_of(NuSvr()) : &row_of(Svr()),
                     .state = SvmState{.c = options.c}};

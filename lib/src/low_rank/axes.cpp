@@ -50,7 +50,7 @@ bool is_lopsided(const Kernel& kernel, const Samples& samples, const Peers& peer
 }
 
 Features on_axes(const Kernel& kernel, const Samples& samples, Index rank, bool is_centred,
-                 const std::shared_ptr<const Peers>& peers, const Run& run) {
+                 double widest, const std::shared_ptr<const Peers>& peers, const Run& run) {
     const Index width = samples.features();
     const Index count = std::max(least_measured, 2 * width);
     const Reservation room =
@@ -71,9 +71,12 @@ Features on_axes(const Kernel& kernel, const Samples& samples, Index rank, bool 
         require_decomposable(arma::svd_econ(unused, lengths, axes, rows, "right"));
     }
     const Index kept = std::min(rank, columns_of(axes));
+    const Samples unit = stored_like(samples, axes.head_cols(1));
+    const double multiple = BoundKernel(kernel, unit).diagonal(sequence(1))[0];
+    const arma::rowvec spreads =
+        lengths.t() * std::sqrt(multiple / static_cast<double>(rows.n_rows));
+    axes.each_row() /= arma::clamp(spreads / widest, 1, arma::datum::inf);
     const Samples basis = stored_like(samples, peers->from_first(arma::mat(axes.head_cols(kept))));
-    // The axes have a length of 1, so this is the kernel's multiple.
-    const double multiple = BoundKernel(kernel, basis).diagonal(sequence(1))[0];
     const arma::mat lower =
         peers->from_first(arma::mat(1, 1, arma::fill::value(std::sqrt(multiple))));
     if (origin.is_zero()) {

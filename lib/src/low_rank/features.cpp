@@ -41,7 +41,7 @@ Features::Features(const Kernel& kernel, Samples basis, arma::mat lower, const S
 const BoundKernel& Features::basis() const { return map_->basis; }
 Index Features::rank() const { return map_->packs.size(); }
 
-const Peers& Features::peers() const { return *map_->peers; }
+const std::shared_ptr<const Peers>& Features::shared_peers() const { return map_->peers; }
 
 double Features::cycles() const {
     const bool is_stored = stored_count_ == samples_.samples().size();

@@ -49,7 +49,8 @@ private:
     /// Landmarks would differ by less than their rounding. Some are named all the same, for a
     /// Gaussian process, which centres the kernel before it uses them.
     Gram on_leading_axes(Index rank) const {
-        const Features features = on_axes(kernel_, samples_, rank, false, peers_, run_);
+        const Features features =
+            on_axes(kernel_, samples_, rank, false, arma::datum::inf, peers_, run_);
         const double error = missed_trace(features, run_);
         return make_feature_gram(
             features, {fmt::format("{} axes of the features", features.rank()), error, error,

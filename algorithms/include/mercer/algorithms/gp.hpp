@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mercer/algorithms/model.hpp>
+#include <mercer/algorithms/uncertainty.hpp>
 #include <mercer/gram.hpp>
 
 #include <map>
@@ -15,7 +16,7 @@ public:
     /// Throws DataError if `model` is of another algorithm.
     explicit GpModel(const Model& model) : Model(model, {"gp"}) {}
 
-    /// σ², the variance of an observation of weight 1.
+    /// σ², the variance of an observation of weight 1. Like the kernel, it is the first target's.
     double noise() const;
     /// What had to be added to the matrix's diagonal to factor it; mostly 0.
     double jitter() const;
@@ -30,9 +31,14 @@ public:
     /// As `LearnedKernel::relevance`.
     const std::vector<double>& relevance() const;
 
-    /// Of f(x) + b at each sample, which all targets share. Add `noise()` for a new observation's.
+    /// Each target's deviations over the first target's.
+    std::vector<double> target_scales() const;
+
+    /// The error bars of every target at each sample.
+    Uncertainty uncertainty(const Samples& x, const Control& control = {}) const;
+    /// Of the first target's f(x) + b at each sample. Add `noise()` for a new observation's.
     arma::Col<double> variance(const Samples& x, const Control& control = {}) const;
-    /// Of f(x) + b, between the samples.
+    /// Of the first target's f(x) + b, between the samples.
     arma::Mat<double> covariance(const Samples& x, const Control& control = {}) const;
     /// Functions f + b drawn by the Control's seed: a row per sample, and `count` columns for each
     /// target in turn.
@@ -48,7 +54,8 @@ public:
 
 /// Regression by y = b + f(x) + ε, where f has the kernel as its covariance and εᵢ the variance
 /// σ²/wᵢ. The kernel's positive continuous parameters and σ² are those of greatest marginal
-/// likelihood. Each term of a sum that has no multiple in front gets one.
+/// likelihood. Each term of a sum that has no multiple in front gets one, and a linear or
+/// polynomial term is measured from the samples' mean. Each target has a scale of its own.
 ///
 /// The summary's objective is the negative log likelihood, and its iterations count how often that
 /// was computed. A stopped fit has the best parameters so far, and rests on the samples that were
@@ -72,10 +79,14 @@ struct GaussianProcess {
     /// Learning ends when a few steps gain less log likelihood than this for each observation.
     double tolerance = 1e-6;
     std::optional<Index> max_iterations = {}; ///< By default 500, for each start and subset.
+    /// Whether priors on the lengths and the noise keep the error bars honest, where there are
+    /// under 10 samples for each parameter.
+    bool priors = true;
 
     /// The Gram's kernel is the start, and `targets` has one row per sample. A Gram from `nystroem`
-    /// gives a sparse process on its landmarks. Throws DataError if the Gram is indefinite,
-    /// centred, repaired or of Fourier features.
+    /// gives a sparse process on its landmarks, and on more if the start needed fewer than were
+    /// asked for. Throws DataError if the Gram is indefinite, centred, repaired or of Fourier
+    /// features.
     GpModel fit(const Gram& gram, const arma::Mat<double>& targets,
                 const Control& control = {}) const {
         return fit(gram, targets, {}, control);

@@ -23,6 +23,7 @@ struct KernelLearningOptions {
     std::optional<Index> max_iterations = {}; ///< For each start.
     /// Empty, or one number, 0 or more, per sample.
     std::vector<double> weights = {};
+    bool priors = true; ///< Whether few samples get priors on the lengths and the noise.
 };
 
 /// What `learn_kernel` found.
@@ -34,7 +35,8 @@ struct LearnedKernel {
     /// Of the samples that were learned from, before the kernel was scaled.
     double log_marginal_likelihood = 0;
     /// For each feature: its standard deviation over the length at which the kernel varies along
-    /// it. Near 0, the feature plays no part. Empty if the kernel has no lengths.
+    /// it. Near 0, the feature plays no part. Empty unless features had lengths of their own to
+    /// learn.
     std::vector<double> relevance = {};
     Summary summary = {}; ///< How the learning went.
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mercer/algorithms/model.hpp>
+#include <mercer/algorithms/uncertainty.hpp>
 #include <mercer/gram.hpp>
 
 namespace mercer {
@@ -18,10 +19,12 @@ public:
     /// b, one per target.
     const std::vector<double>& intercepts() const { return expansion().offsets(); }
 
-    /// For each sample, the variance of f(x) + b in the Gaussian process whose mean is this model:
-    /// the kernel is its covariance, and λ/wᵢ its noise. The first call factors a matrix of the
-    /// training size, which the model keeps. Throws DataError if the fit was on a centred, repaired
-    /// or low-rank Gram.
+    /// The error bars of every target, in the Gaussian process whose mean is this model: its
+    /// covariance is s·k and its noise s·λ/wᵢ, with the s that the target's own residuals call for.
+    /// The first call factors a matrix of the training size, which the model keeps. Throws
+    /// DataError if the fit was on a centred, repaired or low-rank Gram.
+    Uncertainty uncertainty(const Samples& x, const Control& control = {}) const;
+    /// The first column of its `variances`.
     arma::Col<double> variance(const Samples& x, const Control& control = {}) const;
     /// The same, given the Gram of the training samples of positive weight, which a model does not
     /// keep if it is precomputed. Precomputed rows need their diagonal.
@@ -34,7 +37,8 @@ struct RidgePath {
     std::vector<double> lambdas; ///< Those that were tried.
     /// For each, the weighted mean square of the leave-one-out errors, over all targets.
     std::vector<double> errors;
-    RidgeModel best; ///< The fit with the least error.
+    RidgeModel
+        best; ///< The fit with the least error, where each target's counts beside its variance.
 };
 
 /// Minimises Σ wᵢ(yᵢ − f(xᵢ) − b)² + λ‖f‖² for each column of targets. The summary's gap is the

@@ -36,8 +36,9 @@ struct Option {
     double number_for(const OptionValue& value) const;
 };
 
-// A Gaussian process shares these two options with the learning of any other algorithm's kernel.
+// A Gaussian process shares these options with the learning of any other algorithm's kernel.
 inline constexpr auto noise_help = "the noise's variance, to start from or to fix";
+inline constexpr auto no_priors_help = "learn by the likelihood alone, even from few samples";
 inline constexpr auto learn_on_help = "learn the kernel on this many samples, and then fit all";
 
 } // namespace mercer::detail

@@ -22,8 +22,8 @@ bool is_lopsided(const Kernel& kernel, const Samples& samples, const Peers& peer
 
 /// That kernel's features along the samples' leading `rank` axes, which are exact if that is all of
 /// them. With `is_centred`, they are measured from the samples' mean. That changes nothing but b
-/// for a fit that has one.
+/// for a fit that has one. An axis along which they spread further than `widest` is shrunk to that.
 Features on_axes(const Kernel& kernel, const Samples& samples, Index rank, bool is_centred,
-                 const std::shared_ptr<const Peers>& peers, const Run& run);
+                 double widest, const std::shared_ptr<const Peers>& peers, const Run& run);
 
 } // namespace mercer::detail

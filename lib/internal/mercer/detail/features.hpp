@@ -20,7 +20,8 @@ public:
 
     Index size() const { return rows_ ? std::ssize(*rows_) : samples_.samples().size(); }
     Index rank() const;
-    const Peers& peers() const;
+    const Peers& peers() const { return *shared_peers(); }
+    const std::shared_ptr<const Peers>& shared_peers() const;
     const Kernel& kernel() const { return samples_.kernel(); }
     /// The samples that the features were made for, and the places of this subset's among them.
     const Samples& all_samples() const { return samples_.samples(); }
