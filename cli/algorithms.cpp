@@ -43,6 +43,17 @@ std::string default_of(const Algorithm& algorithm, const char* flag) {
     if (option == nullptr || option->kind == Option::Kind::toggle) {
         return {};
     }
+    if (algorithm.add_suitable_options != nullptr) { // two sizes of targets show what follows them
+        OptionValues small;
+        OptionValues large;
+        algorithm.add_suitable_options(small, std::array{0.0, 1.0});
+        algorithm.add_suitable_options(large, std::array{0.0, 1e6});
+        if (small.contains(flag)) {
+            return small.at(flag) != large.at(flag)
+                       ? " (default: by the targets' spread)"
+                       : fmt::format(" (default {})", std::get<double>(small.at(flag)));
+        }
+    }
     const std::optional<double> value = option->get(algorithm.interface.defaults);
     return !value ? " (default: from the data)"
            : option->choices.empty()

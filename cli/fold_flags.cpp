@@ -63,9 +63,12 @@ std::vector<Flag> fold_flags() {
             {"groups", "COLUMNS",
              "never split rows that agree in this column, which is then no feature; for data that "
              "is no table, a file"},
-            {"group-duplicates", nullptr, "never split equal rows"},
+            {"group-duplicates", nullptr,
+             "never split rows with equal features (default: only exact copies, unless the columns "
+             "are coarse)"},
+            {"split-duplicates", nullptr, "let even exact copies fall in different folds"},
             {"time-order", nullptr,
-             "the rows are in time order: validate each fold on what came before"},
+             "the rows are in time order: each fold trains only on earlier rows"},
             {"fold-column", "COLUMN",
              "your own folds, one for each value of this column; likewise no feature, or a file"}};
 }
@@ -81,7 +84,12 @@ void choose_folds(const Flags& flags, TuneOptions& options) {
     options.repeats = flags.whole("repeats").value_or(options.repeats);
     options.outer_folds = flags.whole("outer-folds");
     options.time_order = flags.has("time-order");
-    options.group_duplicates = flags.has("group-duplicates");
+    if (flags.has("group-duplicates") && flags.has("split-duplicates")) {
+        fail<OptionError>("--group-duplicates is given, but so is --split-duplicates");
+    }
+    if (flags.has("group-duplicates") || flags.has("split-duplicates")) {
+        options.group_duplicates = flags.has("group-duplicates");
+    }
 }
 
 void read_folds(const Flags& flags, const Input& data, TuneOptions& options) {

@@ -183,6 +183,13 @@ Targets Job::targets() const {
 Problem Job::options_for(const Labels* labels) const {
     Problem problem{.options = chosen_options(flags, algorithm),
                     .balanced = flags.text("class-weights") == "balanced"};
+    if (algorithm.add_suitable_options != nullptr) {
+        const std::vector<double> all = algorithm.targets == TargetKind::quantities
+                                            ? std::get<std::vector<double>>(targets())
+                                            : std::vector<double>();
+        algorithm.add_suitable_options(problem.options,
+                                       playing && !all.empty() ? gather(all, *playing) : all);
+    }
     const KernelLearningOptions learning = learning_options(flags);
     problem.fixed = learning.fixed;
     problem.bounds = learning.bounds;

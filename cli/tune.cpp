@@ -64,6 +64,7 @@ TuneOptions tune_options(const Flags& flags) {
             options.fixed.emplace_back(name);
         }
     }
+    options.fixed.emplace_back("epsilon"); // the command's default follows the targets already
     if (flags.has("lambda-path") || chosen_algorithm(flags).targets == TargetKind::none) {
         fail<OptionError>(
             "tune needs an algorithm with targets, and takes its lambdas from --grid");

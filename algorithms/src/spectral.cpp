@@ -2,6 +2,7 @@
 #include "kmeans/sizes.hpp"
 
 #include <mercer/detail/eigen.hpp>
+#include <mercer/detail/features.hpp>
 #include <mercer/kernels/vectors.hpp>
 #include <mercer/low_rank.hpp>
 
@@ -120,11 +121,12 @@ const Algorithm& row_of(const KernelSpectralClustering& /*options*/) {
     return row;
 }
 
-} // namespace detail
+namespace spectral {
+namespace {
 
-KernelSpectralModel KernelSpectralClustering::fit(const Gram& gram, const Control& control) const {
-    using namespace detail;
-    check_options(*this);
+KernelSpectralModel cluster(const KernelSpectralClustering& options, const Gram& gram,
+                            const Control& control) {
+    const Index clusters = options.clusters;
     const GramNode& node = impl(gram);
     const Index n = gram.size();
     require_undivided("spectral clustering", node);
@@ -139,13 +141,14 @@ KernelSpectralModel KernelSpectralClustering::fit(const Gram& gram, const Contro
     const arma::vec own(diagonal(node, run));
     const arma::vec scales = 1 / arma::sqrt(spectral::degrees_of(node, own, run));
     const arma::vec shifts = -own % arma::square(scales);
-    const EigenResult found = leading_eigenpairs(gram,
-                                                 {.count = clusters,
-                                                  .tolerance = tolerance,
-                                                  .max_iterations = max_iterations.value_or(1000),
-                                                  .scales = scales,
-                                                  .shifts = shifts},
-                                                 run);
+    const EigenResult found =
+        leading_eigenpairs(gram,
+                           {.count = clusters,
+                            .tolerance = options.tolerance,
+                            .max_iterations = options.max_iterations.value_or(1000),
+                            .scales = scales,
+                            .shifts = shifts},
+                           run);
 
     // A training sample meets itself in the expansion, so each eigenvalue gets its diagonal back.
     const arma::rowvec gains =
@@ -156,9 +159,9 @@ KernelSpectralModel KernelSpectralClustering::fit(const Gram& gram, const Contro
     const arma::mat values = node.multiply(coefficients, Precision::f64, run.unstoppable());
     arma::mat points = values.t();
     points.each_col([](arma::vec& point) { point = spectral::direction_of(point); });
-    const arma::mat centres = spectral::centres_of(points, *this, run);
+    const arma::mat centres = spectral::centres_of(points, options, run);
 
-    ModelData model{.algorithm = &row_of(*this),
+    ModelData model{.algorithm = &row_of(options),
                     .summary = found.summary,
                     .expansions = {node.expand({sequence(n), to_coefficients(coefficients),
                                                 std::vector<double>(clusters)})},
@@ -180,6 +183,61 @@ KernelSpectralModel KernelSpectralClustering::fit(const Gram& gram, const Contro
         }
     }
     return KernelSpectralModel(finish_model(std::move(model), node, run));
+}
+
+/// The kernel's widths that the user left to the data.
+std::vector<std::string> default_widths(const Kernel& kernel) {
+    std::vector<std::string> paths;
+    const std::vector<ParameterFacts> facts = parameter_facts(kernel);
+    for (std::size_t k = 0; const Kernel::Parameter& parameter : kernel.parameters()) {
+        const auto& [spec, is_given] = facts[k++];
+        if (!is_given && spec->rule == Rule::gamma && spec->preset.index() == 0 &&
+            spec->unit != Unit::per_overlap) {
+            paths.push_back(parameter.path);
+        }
+    }
+    return paths;
+}
+
+/// Whether a cluster is just a few stray samples that the kernel joins to nothing else.
+bool has_strays(const KernelSpectralModel& model, Index clusters) {
+    const Index count = std::ssize(model.labels());
+    const Index least = std::min(std::max<Index>(4, count / 100), count / (4 * clusters));
+    return std::ranges::min(cluster_sizes(model.labels(), clusters)) < least;
+}
+
+} // namespace
+} // namespace spectral
+} // namespace detail
+
+KernelSpectralModel KernelSpectralClustering::fit(const Gram& gram, const Control& control) const {
+    using namespace detail;
+    check_options(*this);
+    // The default γ spans the whole data, and would join clusters that wind around each other.
+    const std::vector<std::string> widths = spectral::default_widths(gram.kernel());
+    Kernel kernel = gram.kernel();
+    for (const std::string& path : widths) {
+        kernel = with_neighbour_width(kernel, path);
+    }
+    const Run run(control);
+    const auto next_control = [&] { return run.nested(1, "clustering", [] { return 0.0; }); };
+    const auto narrow = widths.empty() ? std::nullopt : with_kernel(gram, kernel, control);
+    if (!narrow) {
+        return spectral::cluster(*this, gram, control);
+    }
+    const KernelSpectralModel first = spectral::cluster(*this, *narrow, next_control());
+    KernelSpectralModel model = first;
+    until_stopped(run, [&] {
+        for (int turn = 0; turn < 4 && spectral::has_strays(model, clusters); ++turn) {
+            kernel = model.kernel();
+            for (const std::string& path : widths) {
+                kernel = kernel.with(path, *kernel.parameter(path) / 3);
+            }
+            model = spectral::cluster(*this, *with_kernel(gram, kernel, next_control()),
+                                      next_control());
+        }
+    });
+    return spectral::has_strays(model, clusters) ? first : model;
 }
 
 const std::vector<Label>& KernelSpectralModel::labels() const {

@@ -41,6 +41,10 @@ double power_of_two_near(double value);
 /// The power of two near the targets' standard deviation; 1 if they are constant.
 double target_scale(std::span<const double> targets);
 
+/// The targets' standard deviation if they were normal, from their 10th and 90th percentiles, which
+/// a few wild ones cannot move. Where those are equal, it is `target_scale`.
+double robust_deviation(std::span<const double> targets);
+
 /// The samples that count, by class.
 struct Classes {
     std::vector<Label> labels;      ///< Sorted; only those with some weight, on any process.

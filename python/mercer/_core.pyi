@@ -116,7 +116,7 @@ class Folds:
     repeats: int
     outer_folds: int | None
     groups: list[int]
-    group_duplicates: bool
+    group_duplicates: bool | None
     time_order: bool
     def add(self, training: _Array, validation: _Array, /) -> None: ...
 

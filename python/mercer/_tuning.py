@@ -133,7 +133,7 @@ def tune(
     folds: Any = 5,
     cv: Any = None,
     groups: Any = None,
-    group_duplicates: bool = False,
+    group_duplicates: bool | None = None,
     time_order: bool = False,
     repeats: int = 1,
     outer_folds: int | None = None,
@@ -151,8 +151,9 @@ def tune(
 
     ``folds``, or ``cv`` as scikit-learn calls it, is a number, a splitter, or pairs of training and
     validation rows. Samples that share a value of ``groups`` are never split; a splitter is handed
-    them instead. With ``time_order``, each fold trains on what came before it. ``outer_folds`` adds
-    nested cross-validation.
+    them instead. With ``time_order``, each fold trains on what came before it. Exact copies share a
+    fold unless the columns are coarse; ``group_duplicates`` says so of all equal samples, or of
+    none. ``outer_folds`` adds nested cross-validation.
     """
     changes = [
         {"kernel": kernel} for kernel in ([kernels] if isinstance(kernels, str) else kernels)

@@ -184,7 +184,7 @@ void bind_fits(nb::module_& module) {
         .def_rw("repeats", &TuneOptions::repeats)
         .def_rw("outer_folds", &TuneOptions::outer_folds, nb::arg("value").none())
         .def_rw("groups", &TuneOptions::groups)
-        .def_rw("group_duplicates", &TuneOptions::group_duplicates)
+        .def_rw("group_duplicates", &TuneOptions::group_duplicates, nb::arg("value").none())
         .def_rw("time_order", &TuneOptions::time_order)
         .def("add",
              [](TuneOptions& self, const List<Index>& training, const List<Index>& validation) {

@@ -1,4 +1,5 @@
 #include "algorithms.hpp"
+#include "baseline.hpp"
 #include "gp/landmarks.hpp"
 #include "gp/search.hpp"
 #include "gp/state.hpp"
@@ -212,8 +213,9 @@ GpModel GaussianProcess::fit(const Gram& gram, const arma::mat& targets,
                              std::span<const double> weights, const Control& control) const {
     using namespace detail;
     check_options(*this);
-    gp::Data data(gram, checked_targets(targets, gram.size()), Weights(weights, impl(gram)),
-                  intercept);
+    const arma::mat y = checked_targets(targets, gram.size());
+    const Weights checked(weights, impl(gram));
+    gp::Data data(gram, y, checked, intercept);
     const Kernel start = gp::starting_kernel(gram.kernel(), data, *this);
     const Run run = start_learning(data, start, control);
     if (!data.landmarks.empty()) {
@@ -229,7 +231,7 @@ GpModel GaussianProcess::fit(const Gram& gram, const arma::mat& targets,
         model.summary.method += fmt::format("; {} Nystroem landmarks", rank);
         model.summary.approximation_error = missed_trace(features, run.unstoppable());
     }
-    return GpModel(make_model(std::move(model)));
+    return GpModel(beside_baseline(make_model(std::move(model)), gram, y, checked, control));
 }
 
 } // namespace mercer

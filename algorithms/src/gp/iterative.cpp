@@ -203,15 +203,24 @@ private:
             return arma::max(arma::sqrt(arma::sum(arma::square(r))) / sizes);
         };
         const Index most = products + most_products;
-        for (double before = arma::datum::inf;;) {
-            const arma::mat residual = sides - system.apply(solved, Precision::f64);
+        arma::mat best = solved;
+        double least_gap = arma::datum::inf;
+        for (;;) {
+            arma::mat residual = sides - system.apply(solved, Precision::f64);
             const double gap = gap_of(residual);
-            if (gap <= 1e-6 || products >= most ||
-                (gap > before / 4 &&
-                 std::exchange(system.precision, Precision::f64) == Precision::f64)) {
-                return gap <= 1e-6;
+            const bool is_slow = !(gap <= least_gap / 4);
+            if (gap < least_gap) {
+                best = solved;
+                least_gap = gap;
             }
-            before = gap;
+            if (gap <= 1e-6 || products >= most ||
+                (is_slow && system.precision == Precision::f64)) {
+                solved = std::move(best);
+                return least_gap <= 1e-6;
+            }
+            if (is_slow) {
+                system.precision = Precision::f64;
+            }
             conjugate_gradients(system.operations(), residual, solved, products,
                                 [&](const arma::mat& left, const arma::rowvec&) {
                                     run.report("solving", std::log(gap_of(left)) / std::log(1e-6));

@@ -1,5 +1,6 @@
 // Newton's method in feature space, with each step found by preconditioned conjugate gradients.
 #include "algorithms.hpp"
+#include "baseline.hpp"
 #include "conjugate_gradients.hpp"
 #include "logistic/preconditioner.hpp"
 #include "supervision.hpp"
@@ -366,7 +367,8 @@ LogisticModel KernelLogistic::fit(const Gram& given, const Labels& labels,
     }
     model.expansions = {newton.functions()};
     model.state = logistic::State{newton.gradient_norm()};
-    return LogisticModel(finish_model(std::move(model), node, run));
+    return LogisticModel(
+        beside_baseline(finish_model(std::move(model), node, run), given, classes, control));
 }
 
 arma::mat LogisticModel::decision_values(const Samples& x, const Control& control) const {

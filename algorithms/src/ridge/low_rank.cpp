@@ -128,8 +128,14 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
             }
             before = summary.gap;
             aim = std::max(aim, quick == &features ? 0 : float_reach * before);
+            const arma::mat checked = x;
+            const double checked_objective = summary.objective;
             conjugate_gradients(system, r, x, summary.iterations, is_done);
             r = descent(features, x, 1);
+            if (!(summary.objective <= checked_objective * (1 + 1e-10))) {
+                x = checked;
+                r = descent(features, x, 1);
+            }
         }
     });
     if (stopped || summary.gap > options.tolerance) {

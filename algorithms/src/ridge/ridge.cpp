@@ -1,4 +1,5 @@
 #include "algorithms.hpp"
+#include "baseline.hpp"
 #include "ridge/state.hpp"
 #include "ridge/system.hpp"
 
@@ -135,11 +136,12 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
     if (impl(gram).features() != nullptr) {
         auto [functions, summary] =
             ridge::solve_on_features(gram, targets, checked, *this, control);
-        return RidgeModel(finish_model({.algorithm = &row_of(KernelRidge()),
-                                        .summary = std::move(summary),
-                                        .expansions = {functions},
-                                        .state = RidgeState{lambda, intercept}},
-                                       impl(gram), Run(control)));
+        const Model model = finish_model({.algorithm = &row_of(KernelRidge()),
+                                          .summary = std::move(summary),
+                                          .expansions = {functions},
+                                          .state = RidgeState{lambda, intercept}},
+                                         impl(gram), Run(control));
+        return RidgeModel(beside_baseline(model, given_gram, targets, checked, control));
     }
     const Run run =
         start_run(control, impl(gram), "this ridge regression",
@@ -149,7 +151,8 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
     const ridge::System::Solution solution =
         ridge::System(problem.gram, problem.centring, *this, columns_of(targets), run)
             .solve(problem.t);
-    return problem.model(solution, *this, run);
+    return RidgeModel(beside_baseline(problem.model(solution, *this, run), given_gram, targets,
+                                      checked, control));
 }
 
 RidgePath KernelRidge::path(const Gram& given_gram, const arma::mat& given,
@@ -165,8 +168,9 @@ RidgePath KernelRidge::path(const Gram& given_gram, const arma::mat& given,
         with_all_digits(given_gram, {intercept, 1e-5 * std::ranges::min(lambdas)}, control);
     const Run run = start_run(control, impl(gram), "a path of lambdas");
     require_undivided("a path of lambdas", impl(gram));
-    const ridge::Problem problem(gram, checked_targets(given, gram.size()),
-                                 Weights(weights, impl(gram)), *this);
+    const arma::mat targets = checked_targets(given, gram.size());
+    const Weights checked(weights, impl(gram));
+    const ridge::Problem problem(gram, targets, checked, *this);
     if (problem.gram.size() < 2) {
         fail("there is one sample, but leaving one out needs at least two");
     }
@@ -212,7 +216,9 @@ RidgePath KernelRidge::path(const Gram& given_gram, const arma::mat& given,
     solution.summary.stop_reason =
         solution.summary.gap <= tolerance ? StopReason::converged : StopReason::stalled;
     solution.summary.method = "eigendecomposition; Gram stored";
-    return {std::move(lambdas), std::move(errors), problem.model(solution, best, run)};
+    return {std::move(lambdas), std::move(errors),
+            RidgeModel(beside_baseline(problem.model(solution, best, run), given_gram, targets,
+                                       checked, control))};
 }
 
 double RidgeModel::lambda() const { return detail::impl(*this).as<detail::RidgeState>().lambda; }

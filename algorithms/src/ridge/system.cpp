@@ -235,11 +235,18 @@ bool System::refine(const arma::mat& t, Solution& result) const {
                (to_go > *factoring_cost_ || steps > 2 * *factoring_cost_);
     };
 
+    struct Checked {
+        arma::mat u, fitted, residual;
+    };
+    const auto energy = [&](const arma::mat& u, const arma::mat& left) {
+        return -arma::accu(u % (t + left));
+    };
     arma::mat r = t;
     summary.gap = gap_of(r);
     const auto stopped = until_stopped(run, [&] {
         while (summary.gap > options_.tolerance && summary.iterations < most && !is_too_slow()) {
             const double before = summary.gap;
+            const Checked last{result.u, result.fitted, r};
             const double reach =
                 precision == Precision::f32 ? std::max(1e-4, *roughness_ / 10) : 1e-12;
             const double aim = std::max(0.8 * options_.tolerance, reach * before);
@@ -257,6 +264,14 @@ bool System::refine(const arma::mat& t, Solution& result) const {
             }
             r = residual(t, result);
             summary.gap = gap_of(r);
+            // The residual need not fall at each step, but then the quadratic objective must.
+            if (!(summary.gap <= before) &&
+                !(energy(result.u, r) < energy(last.u, last.residual))) {
+                result.u = last.u;
+                result.fitted = last.fitted;
+                r = last.residual;
+                summary.gap = before;
+            }
             if (summary.gap > before / 4 &&
                 std::exchange(precision, Precision::f64) == Precision::f64) {
                 break;

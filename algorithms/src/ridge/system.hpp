@@ -43,7 +43,7 @@ class System {
 public:
     /// What a solve for that many right-hand sides holds, with the problem, besides its factors.
     static double vector_bytes(Index samples, Index columns) {
-        return static_cast<double>(samples) * (128 + 104 * static_cast<double>(columns));
+        return static_cast<double>(samples) * (128 + 128 * static_cast<double>(columns));
     }
 
     /// `columns` is the number of right-hand sides to come, in all.

@@ -4,30 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <set>
 
 namespace mercer::detail {
-
-std::optional<std::string> duplicate_warning(IndexSpan originals, const Targets& targets,
-                                             IndexSpan rows, IndexSpan groups) {
-    const auto* const labels = std::get_if<Labels>(&targets);
-    std::map<std::pair<Index, double>, Index> firsts;
-    Index count = 0;
-    for (const Index i : rows) {
-        const double target = labels != nullptr ? static_cast<double>(labels->values()[i])
-                                                : std::get<std::vector<double>>(targets)[i];
-        const Index first = firsts.try_emplace({originals[i], target}, i).first->second;
-        count += (groups.empty() ? first != i : groups[first] != groups[i]) ? 1 : 0;
-    }
-    if (count == 0) {
-        return {};
-    }
-    return fmt::format("{} of the {} rows are duplicates of an earlier one, so a fold may be "
-                       "validated on rows that it trained on, and its score may flatter: remove "
-                       "them, or group duplicates",
-                       count, rows.size());
-}
 
 std::vector<std::string> edge_warnings(const TuneResult& result) {
     const Candidate& best = result.candidates[result.best];

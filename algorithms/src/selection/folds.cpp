@@ -1,3 +1,4 @@
+#include "selection/copies.hpp"
 #include "selection/scoring.hpp"
 
 #include <mercer/detail/learners.hpp>
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace mercer {
 namespace detail {
@@ -97,6 +99,44 @@ std::vector<Fold> folds_in_time(const std::vector<Indices>& members, Index count
     return folds;
 }
 
+/// Whether some group has rows on both sides of another's.
+bool are_interleaved(const std::vector<Indices>& members) {
+    return std::ranges::any_of(members, [](const Indices& rows) {
+        return rows.back() - rows.front() + 1 != std::ssize(rows);
+    });
+}
+
+/// For groups that run side by side in time, as shops do. A fold validates a stretch of rows, and
+/// trains on earlier rows of other groups. Groups that began earlier take turns to be validated.
+std::vector<Fold> folds_in_time_across(const Indices& groups, Index count) {
+    const Index stretch = std::ssize(groups) / (count + 1);
+    std::vector<Fold> folds(count);
+    for (Index k = 0; k < count; ++k) {
+        const Index start = std::ssize(groups) - (count - k) * stretch;
+        const std::set<Index> earlier(groups.begin(), groups.begin() + start);
+        std::set<Index> validated(groups.begin() + start, groups.begin() + start + stretch);
+        Indices continuing;
+        std::ranges::set_intersection(earlier, validated, std::back_inserter(continuing));
+        const Index turns = std::min(count, std::ssize(continuing));
+        for (Index place = 0; place < std::ssize(continuing); ++place) {
+            if (place % turns != k % turns || earlier.size() == 1) {
+                validated.erase(continuing[place]);
+            }
+        }
+        for (Index row = 0; row < start + stretch; ++row) {
+            if (const bool is_later = row >= start; is_later == validated.contains(groups[row])) {
+                (is_later ? folds[k].validation : folds[k].training).push_back(row);
+            }
+        }
+        if (folds[k].validation.empty()) {
+            fail("the first {} rows are of one group, so fold {} has no other group to train on: "
+                 "use fewer folds",
+                 start + stretch, k + 1);
+        }
+    }
+    return folds;
+}
+
 /// Sorts their rows.
 std::vector<Fold> checked_folds(std::vector<Fold> folds, Index size) {
     for (std::size_t k = 0; k < folds.size(); ++k) {
@@ -146,14 +186,17 @@ std::vector<Fold> make_folds(const Targets& targets, const FoldOptions& options,
     }
     const std::vector<Indices> members =
         members_of(options.groups, has_groups || options.time_order ? n : 0);
-    if (const Index units = has_groups ? std::ssize(members) : n;
+    const bool is_across = options.time_order && are_interleaved(members);
+    if (const Index units = has_groups && !is_across ? std::ssize(members) : n;
         options.folds > units - (options.time_order ? 1 : 0)) {
         fail("there are {} folds, but only {} {}{}", options.folds, units,
-             has_groups ? "groups" : "samples",
+             has_groups && !is_across ? "groups" : "samples",
              options.time_order ? ", of which the first cannot be validated" : "");
     }
     if (options.time_order) {
-        return checked_folds(folds_in_time(members, options.folds), n);
+        return checked_folds(is_across ? folds_in_time_across(options.groups, options.folds)
+                                       : folds_in_time(members, options.folds),
+                             n);
     }
     Generator random(control.seed);
     std::vector<Fold> folds;
@@ -175,9 +218,12 @@ std::vector<double> cross_validate(const std::function<Model(std::span<const Ind
                                    const FoldOptions& options, const Control& control) {
     detail::require_one_per_sample("targets", detail::size_of(targets), x.size());
     const detail::Run run(control);
-    const std::vector<Fold> folds = make_folds(targets, options, control);
+    const detail::Copies copies(x, targets, detail::sequence(x.size()));
+    const bool are_grouped = copies.count() > 0 && !copies.are_by_chance();
+    const std::vector<Fold> folds = detail::make_folds_apart(
+        targets, options, are_grouped ? copies.groups() : detail::Indices(), control);
     const detail::Scorer scorer(targets, metric);
-    detail::FoldScores scores(scorer, metric, folds, options.repeats, 1, run);
+    detail::FoldScores scores(scorer, folds, options.repeats, 1, run);
     for (Index k = 0; k < std::ssize(folds); ++k) {
         run.check();
         const auto fraction = [&] {

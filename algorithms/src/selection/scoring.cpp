@@ -223,6 +223,21 @@ double Scorer::score(const arma::mat& outcomes, IndexSpan rows) const {
     return scores.empty() ? 0 : arma::mean(arma::vec(scores));
 }
 
+bool Scorer::can_score(IndexSpan rows) const {
+    if (is_mean_over_samples(metric_)) {
+        return true;
+    }
+    if (std::ssize(rows) < least_scored_fold) {
+        return false;
+    }
+    if (const auto* values = std::get_if<std::vector<double>>(&targets_)) {
+        const auto [low, high] = std::ranges::minmax(gather(*values, rows));
+        return metric_ != Metric::r2 || low < high;
+    }
+    const auto [low, high] = std::ranges::minmax(gather(classes_, rows));
+    return low < high;
+}
+
 arma::mat Scorer::blind_outcomes(const Fold& fold) const {
     arma::mat outcomes(outcome_size(), fold.validation.size(),
                        arma::fill::zeros); // all margins tie
@@ -249,9 +264,9 @@ double Scorer::baseline() const {
     return metric_ == Metric::auc ? 0.5 : score(blind_outcomes({rows, rows}), rows);
 }
 
-double baseline_on_folds(const Scorer& scorer, Metric metric, const std::vector<Fold>& folds,
-                         Index repeats, const Run& run) {
-    FoldScores scores(scorer, metric, folds, repeats, 1, run);
+double baseline_on_folds(const Scorer& scorer, const std::vector<Fold>& folds, Index repeats,
+                         const Run& run) {
+    FoldScores scores(scorer, folds, repeats, 1, run);
     for (Index k = 0; k < std::ssize(folds); ++k) {
         scores.record(k, 0, scorer.blind_outcomes(folds[k]));
     }
@@ -265,14 +280,13 @@ Targets Scorer::to_targets(const arma::vec& predictions) const {
     return to_vector(predictions);
 }
 
-FoldScores::FoldScores(const Scorer& scorer, Metric metric, const std::vector<Fold>& folds,
-                       Index repeats, Index candidates, const Run& run, bool keeps_predictions)
+FoldScores::FoldScores(const Scorer& scorer, const std::vector<Fold>& folds, Index repeats,
+                       Index candidates, const Run& run, bool keeps_predictions)
     : scorer_(scorer), folds_(folds), repeats_(repeats) {
     bool is_pooled = false;
     for (const Fold& fold : folds) {
         starts_.push_back(starts_.back() + std::ssize(fold.validation));
-        is_pooled |=
-            std::ssize(fold.validation) < least_scored_fold && !is_mean_over_samples(metric);
+        is_pooled |= !scorer.can_score(fold.validation);
     }
     const Index pooled = is_pooled ? starts_.back() : 0;
     const Index each = starts_[folds.size() / repeats];

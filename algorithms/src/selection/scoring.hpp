@@ -24,6 +24,10 @@ public:
 
     double score(const arma::mat& outcomes, IndexSpan rows) const;
 
+    /// Whether the metric means anything on those rows alone. Most need a few, and both of two
+    /// classes or some variance among them.
+    bool can_score(IndexSpan rows) const;
+
     /// The outcomes at a fold's validation rows of a model that ignores the features: it gives the
     /// training rows' commonest class, their classes' shares, or their mean.
     arma::mat blind_outcomes(const Fold& fold) const;
@@ -47,12 +51,12 @@ private:
     Indices classes_;           ///< Each sample's position among them.
 };
 
-/// The scores of some candidates on the folds of a cross-validation. If a fold is too small for the
-/// metric, each repeat's predictions are scored together, and all its folds get that score.
+/// The scores of some candidates on the folds of a cross-validation. If a fold cannot be scored
+/// alone, each repeat's predictions are scored together, and all its folds get that score.
 class FoldScores {
 public:
     /// `scorer` and `folds` must outlive it. `folds` holds `repeats` partitions, one after another.
-    FoldScores(const Scorer& scorer, Metric metric, const std::vector<Fold>& folds, Index repeats,
+    FoldScores(const Scorer& scorer, const std::vector<Fold>& folds, Index repeats,
                Index candidates, const Run& run, bool keeps_predictions = false);
 
     /// `x` is all the samples. Calls for different folds or candidates may be concurrent.
@@ -82,7 +86,7 @@ private:
 };
 
 /// The mean over the folds of the score of `Scorer::blind_outcomes`.
-double baseline_on_folds(const Scorer& scorer, Metric metric, const std::vector<Fold>& folds,
-                         Index repeats, const Run& run);
+double baseline_on_folds(const Scorer& scorer, const std::vector<Fold>& folds, Index repeats,
+                         const Run& run);
 
 } // namespace mercer::detail

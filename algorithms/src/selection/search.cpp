@@ -58,8 +58,8 @@ public:
         list_candidates();
         folds_ = study.folds_of(
             rows_, {.folds = study.options.folds, .repeats = study.options.repeats}, for_folds_);
-        scores_.emplace(study.scorer, study.metric, folds_, study.options.repeats,
-                        std::ssize(candidates_), study.run, !study.options.outer_folds);
+        scores_.emplace(study.scorer, folds_, study.options.repeats, std::ssize(candidates_),
+                        study.run, !study.options.outer_folds);
     }
 
     /// Scores every candidate, and returns the best score.
@@ -99,9 +99,9 @@ public:
                 .learned = std::move(learned),
                 .best_kernel = kernel_,
                 .held_out = scores_->predictions(best_),
-                .breakdown = ScoreBreakdown{
-                    .baseline = baseline_on_folds(study_.scorer, study_.metric, folds_,
-                                                  study_.options.repeats, study_.run)}};
+                .breakdown =
+                    ScoreBreakdown{.baseline = baseline_on_folds(
+                                       study_.scorer, folds_, study_.options.repeats, study_.run)}};
     }
 
     const Samples& samples() const { return whole_.samples; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "selection/copies.hpp"
 #include "selection/scoring.hpp"
 #include "supervision.hpp"
 
@@ -28,7 +29,7 @@ struct Study {
     std::mutex failing = {};
     std::string failure = {}; ///< The first.
 
-    Indices groups = options.groups;
+    Indices copies = {}; ///< A number for each row, which its copies share; empty if they may part.
 
     /// For a step that runs alone, with the time that is left.
     Control nested() const {
@@ -59,7 +60,8 @@ struct Study {
     }
     /// Whether every fold gets its share of each class.
     bool is_stratified() const {
-        return groups.empty() && !options.time_order && options.given_folds.empty();
+        return options.groups.empty() && copies.empty() && !options.time_order &&
+               options.given_folds.empty();
     }
 
     /// Whether each fit has a kernel of its own.
@@ -76,13 +78,21 @@ struct Study {
                                  : static_cast<double>(options.given_folds.size());
         reserved = run.reserve(8 * static_cast<double>(rows.size()) * std::max(count + 8, 0.0),
                                "listing the folds");
-        wanted.groups = groups.empty() ? groups : gather(groups, rows);
+        wanted.groups = options.groups.empty() ? Indices() : gather(options.groups, rows);
         wanted.time_order = options.time_order;
         for (const Fold& fold : options.given_folds) {
-            wanted.given_folds.push_back(
-                {places_among(rows, fold.training), places_among(rows, fold.validation)});
+            Fold own{places_among(rows, fold.training), places_among(rows, fold.validation)};
+            // A fold whose rows all weigh 0 has nothing to score.
+            if (!own.validation.empty() || fold.validation.empty()) {
+                wanted.given_folds.push_back(std::move(own));
+            }
         }
-        std::vector<Fold> folds = make_folds(subset_of(targets, rows), wanted, control);
+        if (wanted.given_folds.empty() != options.given_folds.empty()) {
+            fail("every row that the folds validate has a weight of 0");
+        }
+        std::vector<Fold> folds =
+            make_folds_apart(subset_of(targets, rows), wanted,
+                             copies.empty() ? copies : gather(copies, rows), control);
         for (Fold& fold : folds) {
             fold = {gather(rows, fold.training), gather(rows, fold.validation)};
         }

@@ -19,8 +19,8 @@ void check_fold_options(const TuneOptions& options, Index size) {
     if (!options.groups.empty()) {
         require_one_per_sample("group numbers", std::ssize(options.groups), size);
     }
-    if (options.group_duplicates && !options.groups.empty()) {
-        fail<OptionError>("groups are given, so duplicates cannot be groups too");
+    if (options.group_duplicates == true && !options.given_folds.empty()) {
+        fail<OptionError>("the folds are given, so duplicates cannot be grouped");
     }
     if (options.outer_folds && !options.given_folds.empty()) {
         fail<OptionError>("the folds are given, so they cannot be made again inside outer folds");
@@ -44,8 +44,11 @@ TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kerne
     }
     Study study{peers, learner, {x, kernel}, targets, options, metric, control, Run(control)};
     check_fold_options(options, x.size());
-    const Indices originals = first_copies(x);
-    study.groups = options.group_duplicates ? originals : options.groups;
+    const Copies copies(x, targets, playing);
+    const bool would_flatter = copies.count() > 0 && !copies.are_by_chance();
+    if (options.group_duplicates.value_or(would_flatter && options.given_folds.empty())) {
+        study.copies = options.group_duplicates ? copies.equal_samples() : copies.groups();
+    }
     std::optional<HeldOutPredictions> held_out;
     std::vector<double> outer_scores;
     std::optional<double> outer_baseline;
@@ -53,7 +56,7 @@ TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kerne
         Reservation for_folds;
         const std::vector<Fold> folds =
             study.folds_of(playing, {.folds = *options.outer_folds}, for_folds);
-        FoldScores scores(study.scorer, metric, folds, 1, 1, study.run, true);
+        FoldScores scores(study.scorer, folds, 1, 1, study.run, true);
         for (Index k = 0; k < std::ssize(folds); ++k) {
             const auto [inner, samples] =
                 search_kernels(study, folds[k].training, folds[k].training);
@@ -62,7 +65,7 @@ TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kerne
         }
         outer_scores = to_vector(scores.finish());
         held_out = scores.predictions(0);
-        outer_baseline = baseline_on_folds(study.scorer, metric, folds, 1, study.run);
+        outer_baseline = baseline_on_folds(study.scorer, folds, 1, study.run);
     }
     TuneResult result = search_kernels(study, playing, sequence(x.size())).first;
     if (held_out) {
@@ -75,8 +78,13 @@ TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kerne
         result.breakdown->baseline = baseline;
     }
     std::ranges::copy(edge_warnings(result), std::back_inserter(result.warnings));
-    if (const auto warning = duplicate_warning(originals, targets, playing, study.groups)) {
-        result.warnings.push_back(*warning);
+    if (would_flatter && options.group_duplicates != true) {
+        result.warnings.push_back(fmt::format(
+            "{} of the {} rows are duplicates of an earlier one, so {}", copies.count(),
+            playing.size(),
+            study.copies.empty()
+                ? "a fold may be validated on rows that it trained on, and its score may flatter"
+                : "no fold trains on a copy of a row that it validates"));
     }
     result.outer_scores = std::move(outer_scores);
     if (const double count = peers.sum(static_cast<double>(study.unconverged)); count > 0) {

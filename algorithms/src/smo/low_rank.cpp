@@ -31,6 +31,7 @@ public:
 
     Solution solve() {
         Solution result;
+        std::optional<Solution> best; // of those that were measured
         bool is_measured = false;
         const auto stopped = until_stopped(run_, [&] {
             move_to(anchor_);
@@ -49,10 +50,16 @@ public:
                 if (is_measured && measure(result) < limits_.tolerance) {
                     return;
                 }
+                if (is_measured && (!best || result.gap < best->gap)) {
+                    best = result;
+                }
                 sigma_ *= growth;
             }
         });
-        if (stopped || !is_measured) {
+        // Past the tolerance that can be reached, a larger σ only magnifies rounding.
+        if (best && (stopped || !is_measured || !(result.gap <= best->gap))) {
+            result = *best;
+        } else if (stopped || !is_measured) {
             measure_roughly(result);
         }
         if (stopped || !is_measured || result.gap >= limits_.tolerance) {

@@ -1,5 +1,5 @@
 // C-SVC and ν-SVC, one against one.
-#include "supervision.hpp"
+#include "baseline.hpp"
 #include "svm/calibration.hpp"
 #include "svm/machine.hpp"
 
@@ -33,7 +33,8 @@ public:
     PairTrainer(const Svc& options, std::optional<double> nu, const Gram& gram,
                 const Labels& labels, std::span<const double> weights, Index costs,
                 const Control& control)
-        : options_(options), nu_(nu), sample_weights_(weights, impl(gram)),
+        : options_(options), gram_(gram), control_(control), nu_(nu),
+          sample_weights_(weights, impl(gram)),
           classes_(group_classes(labels, sample_weights_, options.class_weights, options.balanced,
                                  impl(gram).peers())),
           context_(suited_to_cost(gram, options.c, control), options.tolerance,
@@ -101,6 +102,18 @@ public:
             models.push_back(finish(std::move(own)));
         }
         return models;
+    }
+
+    /// At the options' own C.
+    SvcModel fit() {
+        const Model model = fit(std::array{options_.c}, false)[0];
+        // Only a support vector can be on the wrong side, so a model with few needs no trial.
+        const std::vector<double> doubtful = gather(classes_.weights, svm_state(model).support);
+        const double baseline_errors = std::reduce(classes_.totals.begin(), classes_.totals.end()) -
+                                       std::ranges::max(classes_.totals);
+        const bool is_better = model.summary().converged && !doubtful.empty() &&
+                               std::reduce(doubtful.begin(), doubtful.end()) < baseline_errors;
+        return SvcModel(is_better ? model : beside_baseline(model, gram_, classes_, control_));
     }
 
 private:
@@ -291,6 +304,8 @@ private:
     }
 
     const Svc& options_;
+    const Gram& gram_;
+    const Control& control_;
     std::optional<double> nu_;
     Weights sample_weights_;
     Classes classes_;
@@ -318,8 +333,7 @@ std::vector<Model> fit_trials(const Svc& options, std::span<const double> costs,
 SvcModel Svc::fit(const Gram& gram, const Labels& labels, std::span<const double> weights,
                   const Control& control) const {
     detail::check_options(*this);
-    return SvcModel(detail::svm::PairTrainer(*this, {}, gram, labels, weights, 1, control)
-                        .fit(std::array{c}, false)[0]);
+    return detail::svm::PairTrainer(*this, {}, gram, labels, weights, 1, control).fit();
 }
 
 SvcModel NuSvc::fit(const Gram& gram, const Labels& labels, std::span<const double> weights,
@@ -327,8 +341,7 @@ SvcModel NuSvc::fit(const Gram& gram, const Labels& labels, std::span<const doub
     detail::check_options(*this);
     const Svc shared{{},          1,         tolerance, class_weights, balanced, max_iterations,
                      probability, warm_start};
-    return SvcModel(detail::svm::PairTrainer(shared, nu, gram, labels, weights, 1, control)
-                        .fit(std::array{1.0}, false)[0]);
+    return detail::svm::PairTrainer(shared, nu, gram, labels, weights, 1, control).fit();
 }
 
 } // namespace mercer

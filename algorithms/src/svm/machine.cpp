@@ -78,6 +78,26 @@ std::vector<double> FitContext::values(const Machine& machine, IndexSpan rows) c
     return result;
 }
 
+Machine solve_alone(const FitContext& context, smo::Dual dual, double tolerance, double unit) {
+    for (std::vector<double>* values : {&dual.target, &dual.lower, &dual.upper, &dual.start}) {
+        std::ranges::for_each(*values, [=](double& value) { value /= unit; });
+    }
+    smo::Limits limits = context.limits();
+    limits.tolerance = tolerance;
+    limits.report = [&](double part) { context.run().report("training", part); };
+    Machine machine(dual, smo::Solver(context.gram(), std::ssize(dual.samples), context.run(),
+                                      std::ssize(dual.target) / std::ssize(dual.samples))
+                              .solve(dual, limits));
+    smo::Solution& solution = machine.solution;
+    std::ranges::for_each(machine.beta, [=](double& beta) { beta *= unit; });
+    for (double* value :
+         {&machine.offset, &solution.offsets[0], &solution.offsets[1], &solution.gap}) {
+        *value *= unit;
+    }
+    solution.objective *= unit * unit;
+    return machine;
+}
+
 Summary FitContext::summarize(const std::vector<Machine>& machines, Index support) const {
     Summary summary;
     bool used_float = false;

@@ -63,6 +63,11 @@ private:
     bool is_hiding_features_ = false;
 };
 
+/// A machine with one function. It solves with β and the targets in units of `unit`, a power of
+/// two. The tolerance and the choice of float then mean the same for small targets as for ordinary
+/// ones.
+Machine solve_alone(const FitContext& context, smo::Dual dual, double tolerance, double unit);
+
 /// A former model's solutions, as starting points.
 class WarmStart {
 public:
@@ -86,8 +91,6 @@ double path_scale(double ratio, Index free, Index support);
 std::vector<Model> fit_trials(const Svc& options, std::span<const double> costs, const Gram& gram,
                               const Labels& labels, std::span<const double> weights,
                               const Control& control);
-
-/// Throws OptionError unless ν is in (0, 1].
 
 /// The part of `Algorithm::check` that all share.
 void check_machines(const ModelData& model, Index count);

@@ -1,3 +1,4 @@
+#include "supervision.hpp"
 #include "svm/calibration.hpp"
 #include "svm/machine.hpp"
 
@@ -120,6 +121,30 @@ void require_nu(std::string_view name, double nu) {
     }
 }
 
+void require_rate(std::string_view name, double rate) {
+    if (!(rate > 0 && rate < 1)) {
+        fail<OptionError>("{} is {}, but must be between 0 and 1, such as 0.05", name, rate);
+    }
+}
+
+/// C, ε and the tolerance are in the targets' units, and the defaults suit a deviation of 1.
+template <typename Options>
+void follow_targets(OptionValues& given, std::span<const double> targets) {
+    const double unit = robust_deviation(targets);
+    given.emplace("c", Options().c * unit);
+    given.emplace("tolerance", Options().tolerance * std::max(unit, 1.0));
+    if constexpr (requires { Options().epsilon; }) {
+        given.emplace("epsilon", Options().epsilon * unit);
+    }
+}
+
+/// ν bounds the training rows that are flagged, but says little of new ones.
+void limit_false_alarms(OptionValues& given, std::span<const double> /*targets*/) {
+    if (!given.contains("nu")) {
+        given.emplace("false-alarm-rate", 0.05);
+    }
+}
+
 template <typename Options> Option nu_option() {
     return searchable(option("nu", &Options::nu, require_nu,
                              "the most of the samples that may be errors, as a part"));
@@ -178,12 +203,18 @@ template <typename Options> Algorithm regressor_row(std::string_view name, const
                                          check_regressor);
     row.targets = TargetKind::quantities;
     row.default_axis = cost_axis;
+    row.add_suitable_options = follow_targets<Options>;
     return row;
 }
 
 Algorithm one_class_row() {
-    Algorithm row = machine_row<OneClassSvm>("one-class", Output::inliers,
-                                             {nu_option<OneClassSvm>()}, check_one_class);
+    Algorithm row = machine_row<OneClassSvm>(
+        "one-class", Output::inliers,
+        {nu_option<OneClassSvm>(),
+         option("false-alarm-rate", &OneClassSvm::false_alarm_rate, require_rate,
+                "the part of new, normal samples to flag, set from held-out scores")},
+        check_one_class);
+    row.add_suitable_options = limit_false_alarms;
     row.decide = decide_highest;
     row.probabilities = inlier_probabilities;
     row.has_probabilities = has_marks;

@@ -16,9 +16,10 @@ public:
         return predict_labels(x, control);
     }
 
-    /// About what part of new, normal samples it will flag, which may be far above ν. It is the
-    /// leave-one-out estimate: each support vector lies outside the boundary that the others give.
-    /// Nothing for a model that does not record it, such as one from LIBSVM.
+    /// About what part of new, normal samples it will flag, which may be far above ν. If the
+    /// fit was asked for a rate, it is that of held-out rows. Otherwise it is the leave-one-out
+    /// estimate: each support vector lies outside the boundary that the others give. Nothing for a
+    /// model that does not record it, such as one from LIBSVM.
     std::optional<double> false_alarm_rate() const;
 };
 
@@ -33,6 +34,9 @@ struct OneClassSvm {
     std::optional<Index> max_iterations = {}; ///< The most SMO steps, as in Svc.
     /// A model of the same algorithm and rows to start from.
     std::optional<Model> warm_start = {};
+    /// If given, the boundary is moved to where it flags this part of rows that were held out of
+    /// five more fits. Then ν only shapes the score.
+    std::optional<double> false_alarm_rate = {};
 
     /// Fits the model, with no weights.
     OneClassModel fit(const Gram& gram, const Control& control = {}) const {

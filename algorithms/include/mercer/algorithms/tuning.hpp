@@ -57,8 +57,10 @@ struct TuneOptions {
     std::vector<Index> groups = {};
     bool time_order = false;            ///< As in FoldOptions.
     std::vector<Fold> given_folds = {}; ///< As in FoldOptions.
-    /// Makes equal samples a group, so that none is validated on a copy of itself.
-    bool group_duplicates = false;
+    /// Whether equal samples are kept together, so that none is validated on a copy of itself. By
+    /// default those with equal targets are, unless the columns are so coarse that rows coincide by
+    /// chance.
+    std::optional<bool> group_duplicates = {};
 
     /// More kernels to search on the same folds, each with the axes that it has.
     std::vector<Kernel> rivals = {};

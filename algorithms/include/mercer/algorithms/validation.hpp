@@ -60,7 +60,8 @@ struct FoldOptions {
     /// A number for each sample, or none. Samples with the same one are never split.
     std::vector<Index> groups = {};
     /// The samples, or their groups, are in time order. The last `folds` of `folds` + 1 equal
-    /// stretches are then each validated on all that came before.
+    /// stretches are then each validated on all that came before. Groups that overlap in time take
+    /// turns: a fold validates some of them, and trains on the earlier rows of the others.
     bool time_order = false;
     /// If there are any, these are the folds.
     std::vector<Fold> given_folds = {};
@@ -72,9 +73,10 @@ struct FoldOptions {
 std::vector<Fold> make_folds(const Targets& targets, const FoldOptions& options = {},
                              const Control& control = {});
 
-/// The score of each fold, for any way of making a model from some rows of `x`. A fold of under
-/// five rows is too small for any metric but accuracy, log loss and MAE. If there is one, each
-/// repeat's predictions are scored together, and all its folds get that score.
+/// The score of each fold, for any way of making a model from some rows of `x`. Exact copies
+/// are kept together, as by `tune`. A fold may have too few rows, or lack a class, for the metric
+/// to mean anything. Then each repeat's predictions are scored together, and all its folds get that
+/// score.
 std::vector<double> cross_validate(const std::function<Model(std::span<const Index> training)>& fit,
                                    const Samples& x, const Targets& targets, Metric metric,
                                    const FoldOptions& options = {}, const Control& control = {});

@@ -64,6 +64,10 @@ struct Algorithm {
     /// The option that a search varies when it is given no grid; null if the fit learns it.
     Axis (*default_axis)(const Targets& targets) = nullptr;
 
+    /// For a front end that has no library's defaults to follow: adds to `given` the options that
+    /// suit the data, where the struct's own would not. `targets` are the quantities, if any.
+    void (*add_suitable_options)(OptionValues& given, std::span<const double> targets) = nullptr;
+
     bool takes_gram =
         true; ///< Otherwise it makes its own, so nothing scales, repairs or approximates it.
     bool takes_weights = false;
