@@ -24,12 +24,14 @@ TableOptions table_options(const Flags& flags) {
 }
 
 /// A UCR file is a table with no mark of its own, so only a kernel on series tells them apart.
-Format found_format(const Flags& flags, InputFile& file, bool wants_series) {
+Format found_format(const Flags& flags, InputFile& file, bool wants_series, bool may_have_targets) {
     const Format found = format_of(file);
     if (wants_series && (found == Format::table || found == Format::libsvm)) {
-        return Format::ucr;
+        return series_format_of(file);
     }
-    return found == Format::libsvm && flags.has("encoding") ? Format::table : found;
+    const bool is_column =
+        !may_have_targets && file.peek(1 << 16).find(':') == std::string_view::npos;
+    return found == Format::libsvm && (flags.has("encoding") || is_column) ? Format::table : found;
 }
 
 std::string_view usual_kernel(Format format) {
@@ -47,7 +49,8 @@ std::string_view usual_kernel(Format format) {
 
 } // namespace
 
-DataSource::DataSource(const Flags& flags, const std::string& path, const Kernel& kernel)
+DataSource::DataSource(const Flags& flags, const std::string& path, const Kernel& kernel,
+                       bool may_have_targets)
     : flags_(flags), path_(path), wants_series_(takes_series(kernel)), format_(Format::tudataset) {
     const auto given = flags.choice<Format>("format", {{"libsvm", Format::libsvm},
                                                        {"table", Format::table},
@@ -59,7 +62,8 @@ DataSource::DataSource(const Flags& flags, const std::string& path, const Kernel
                                                        {"fasta", Format::fasta}});
     if (given ? *given != Format::tudataset : !is_tudataset(path)) {
         file_ = std::make_unique<InputFile>(path);
-        format_ = given ? *given : found_format(flags, *file_, wants_series_);
+        format_ = given ? *given : found_format(flags, *file_, wants_series_, may_have_targets);
+        format_ = format_ == Format::ucr ? series_format_of(*file_) : format_;
     }
 }
 
@@ -73,6 +77,8 @@ StructuredDataset DataSource::read_structured() const {
         return StructuredDataset::from_tudataset(path_);
     case Format::ucr:
         return read_ucr(*file_, table_options(flags_));
+    case Format::arff_series:
+        return read_arff_series(*file_, table_options(flags_));
     case Format::ts:
         return read_ts(*file_);
     case Format::fps:
@@ -80,6 +86,21 @@ StructuredDataset DataSource::read_structured() const {
     default:
         return read_fasta(*file_);
     }
+}
+
+Input DataSource::read_array_of_series() const {
+    Index channels = 1;
+    const Samples rows = read_array(*file_, &channels);
+    const Index steps = rows.features() / channels;
+    // A series of one step is no series: the array is (series, 1, time), as aeon has it.
+    Input input{vectors_as_series(rows, steps == 1 ? 1 : channels)};
+    if (steps > 1 && steps < channels) {
+        input.warnings.push_back(
+            fmt::format("{}: is read as {} steps of {} channels; if it is (series, channel, time), "
+                        "swap its last two axes",
+                        name(), steps, channels));
+    }
+    return input;
 }
 
 Input DataSource::read_samples(bool is_main) const {
@@ -93,9 +114,7 @@ Input DataSource::read_samples(bool is_main) const {
         }
     }
     if (format_ == Format::array) {
-        Index channels = 1;
-        const Samples rows = read_array(*file_, &channels);
-        return {wants_series_ ? vectors_as_series(rows, channels) : rows};
+        return wants_series_ ? read_array_of_series() : Input{read_array(*file_)};
     }
     if (format_ == Format::libsvm) {
         Indices empty_lines;
@@ -109,7 +128,9 @@ Input DataSource::read_samples(bool is_main) const {
     return {.samples = data.samples,
             .targets = data.targets.empty() ? TargetColumns{{}, std::move(data.labels)}
                                             : TargetColumns{arma::vec(data.targets)},
-            .usual_kernel = parse_kernel(usual_kernel(format_))};
+            .warnings = data.warnings,
+            .usual_kernel = parse_kernel(usual_kernel(format_)),
+            .has_quantities = data.has_quantities};
 }
 
 } // namespace mercer::cli

@@ -9,7 +9,9 @@ namespace mercer::cli {
 /// A data file or folder, with the format that the flags, its content or its kernel give it.
 class DataSource {
 public:
-    DataSource(const Flags& flags, const std::string& path, const Kernel& kernel);
+    /// Unless it `may_have_targets`, one number a line is a column, and not LIBSVM's bare labels.
+    DataSource(const Flags& flags, const std::string& path, const Kernel& kernel,
+               bool may_have_targets);
 
     const std::string& name() const { return file_ ? file_->name() : path_; }
     bool is_table() const { return format_ == detail::Format::table; }
@@ -23,6 +25,7 @@ public:
 
 private:
     StructuredDataset read_structured() const;
+    Input read_array_of_series() const;
 
     const Flags& flags_;
     std::string path_;

@@ -35,6 +35,15 @@ Index common_length(const Samples& x) {
     return lengths.size() == 1 ? *lengths.begin() : 0;
 }
 
+/// An array (series, 1, n) is read as one channel, but a model of n channels takes it as one step.
+Samples with_channels_of(const Samples& basis, const Samples& x) {
+    const auto* wanted = storage_if<SeriesRows>(basis);
+    const auto* given = storage_if<SeriesRows>(x);
+    const bool is_one_step = wanted != nullptr && given != nullptr && given->channels == 1 &&
+                             common_length(x) == wanted->channels;
+    return is_one_step ? vectors_as_series(series_as_vectors(x), wanted->channels) : x;
+}
+
 /// Whether what a UCR file gave as labels are the first steps of series that have none. They are
 /// if the rest are one step shorter than the model's, or if they are fractions and none of its
 /// classes.
@@ -161,7 +170,8 @@ std::vector<Flag> input_flags(bool for_training) {
              {"text", "COLUMNS",
               "columns for string kernels, which are parts 1, 2, ... (default: the one with text)"},
              {"scale", "METHOD",
-              "standard, minmax or none (default: standard for tables, if it suits the kernel)"}});
+              "standard, minmax or none (default: standard for tables and for features of unlike "
+              "sizes, if it suits the kernel)"}});
     }
     return flags;
 }
@@ -186,7 +196,7 @@ TargetColumns read_targets(const std::string& path, const std::optional<std::str
 
 Input read_training(const Flags& flags, const std::string& path, const Kernel& kernel,
                     TargetKind targets, bool is_main) {
-    const DataSource file(flags, path, kernel);
+    const DataSource file(flags, path, kernel, targets != TargetKind::none);
     Input input = file.is_table() ? read_training_table(flags, file, kernel, targets, is_main)
                                   : file.read_samples(is_main);
     if (flags.has("kernel") || (!is_main && flags.has("kernel2"))) {
@@ -205,8 +215,9 @@ Input read_training(const Flags& flags, const std::string& path, const Kernel& k
 
 Input read_for_model(const Flags& flags, const std::string& path, const Model& model, Index view) {
     const Expansion& functions = views_of(model)[view];
-    const DataSource file(flags, path, functions.kernel());
     std::optional<Encoder> encoder = Encoder::of(model, view);
+    const DataSource file(flags, path, functions.kernel(),
+                          !encoder || algorithm_of(model).targets != TargetKind::none);
     const bool is_supervised = encoder && !encoder->names({Role::target}).empty();
     const TargetKind kind = is_supervised && algorithm_of(model).targets == TargetKind::quantities
                                 ? TargetKind::quantities
@@ -224,7 +235,8 @@ Input read_for_model(const Flags& flags, const std::string& path, const Model& m
                 fmt::format("{}: seems to have no labels, so its first column is taken as a step",
                             file.name()));
         }
-        input.samples = as_taken_by(functions.kernel(), input.samples);
+        input.samples =
+            as_taken_by(functions.kernel(), with_channels_of(functions.basis(), input.samples));
     } else {
         input.table = file.read_table(
             encoder ? encoder->names({Role::number, Role::category, Role::text, Role::target})

@@ -42,6 +42,7 @@ struct Input {
     detail::Indices empty_lines = {}; ///< Those between samples.
     /// For a format whose samples have a kernel of their own, which serves if none is named.
     std::optional<Kernel> usual_kernel = {};
+    bool has_quantities = false; ///< Whether the file says that its targets are no classes.
 
     /// Writes the role of each of a training table's columns, and the warnings, to standard error.
     void show(const Flags& flags) const;
@@ -64,12 +65,9 @@ Input read_for_model(const Flags& flags, const std::string& path, const Model& m
 /// Numbers from an array or a table, with one row per sample. `columns` picks some of a table's.
 TargetColumns read_targets(const std::string& path, const std::optional<std::string>& columns = {});
 
-/// If vectors that nothing will scale differ widely in their features' spreads.
-std::optional<std::string> scale_warning(const Flags& flags, const Kernel& kernel,
-                                         const Input& input);
-
 /// `kernel`, with the scaling that the flags or the kind of file ask for, on the input's parts.
 Kernel arranged_kernel(const Flags& flags, const Kernel& kernel, const Samples& samples,
-                       const std::optional<detail::Encoder>& encoder);
+                       const std::optional<detail::Encoder>& encoder,
+                       const detail::Peers& peers = *detail::Peers::alone());
 
 } // namespace mercer::cli

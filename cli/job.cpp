@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "job_flags.hpp"
 #include "learning.hpp"
+#include "pairing.hpp"
 
 #include <mercer/detail/front_end.hpp>
 #include <mercer/detail/low_rank.hpp>
@@ -33,39 +34,28 @@ Label label_named(const std::string& name, const Labels& labels) {
 } // namespace
 
 Job::Job(const Flags& given, const Kernel& kernel, bool is_divided)
-    : flags(given), algorithm(chosen_algorithm(given)),
+    : flags(given), algorithm(&chosen_algorithm(given)),
       peers(is_divided ? given.peers() : Peers::alone()), kernels{kernel} {
-    check_flags(flags, algorithm, is_divided);
+    check_flags(flags, *algorithm, is_divided);
     if (flags.has("with")) {
         kernels.push_back(flags.has("kernel2") ? chosen_kernel(flags, "kernel2") : kernels[0]);
     }
     check_output(flags);
-    views.push_back(
-        is_divided ? read_shards(flags, kernels[0], algorithm.targets)
-                   : read_training(flags, flags.required("DATA"), kernels[0], algorithm.targets));
-    if (flags.has("with")) {
-        views.push_back(
-            read_training(flags, flags.required("with"), kernels[1], TargetKind::none, false));
-    }
+    read_views(is_divided);
     const Input& data = views[0];
-    if (algorithm.targets != TargetKind::none && !is_divided &&
+    if (algorithm->targets != TargetKind::none && !is_divided &&
         (data.targets.is_empty() ||
-         (algorithm.targets == TargetKind::quantities && !data.targets.texts.empty()))) {
+         (algorithm->targets == TargetKind::quantities && !data.targets.texts.empty()))) {
         fail("{}: has no {}, but {} needs them; --targets reads them from a second file",
              flags.required("DATA"),
-             algorithm.targets == TargetKind::classes ? "labels" : "numbers as targets",
-             algorithm.name);
+             algorithm->targets == TargetKind::classes ? "labels" : "numbers as targets",
+             algorithm->name);
     }
     if (flags.has("weights")) {
         weights = to_vector(read_targets(flags.required("weights")).numbers);
         require_one_per_sample("numbers as weights", std::ssize(weights),
                                data.kept ? data.kept->second : data.samples.size());
         weights = data.kept ? gather(weights, data.kept->first) : weights;
-    }
-    if (algorithm.takes_gram && !is_learning(flags, algorithm)) {
-        if (const auto warning = scale_warning(flags, kernel, data)) {
-            views[0].warnings.push_back(*warning);
-        }
     }
     for (const Input& view : views) {
         view.show(flags);
@@ -75,16 +65,50 @@ Job::Job(const Flags& given, const Kernel& kernel, bool is_divided)
     for (std::size_t view = 0; view < views.size(); ++view) {
         kernels[view] = views[view].usual_kernel.value_or(kernels[view]);
     }
-    if (is_learning(flags, algorithm) && !flags.has("kernel") && !data.usual_kernel) {
+    if (is_learning(flags, *algorithm) && !flags.has("kernel") && !data.usual_kernel) {
         kernels[0] = default_learned_kernel(data.samples);
     }
+}
+
+void Job::read_views(bool is_divided) {
+    views.push_back(
+        is_divided ? read_shards(flags, kernels[0], algorithm->targets)
+                   : read_training(flags, flags.required("DATA"), kernels[0], algorithm->targets));
+    if (flags.has("with")) {
+        views.push_back(
+            read_training(flags, flags.required("with"), kernels[1], TargetKind::none, false));
+        pair_rows(views[0], views[1]);
+    }
+    if (views[0].has_quantities && !flags.has("algorithm") && !flags.has("targets") &&
+        !is_divided) {
+        algorithm =
+            *std::ranges::find(all_algorithms(), TargetKind::quantities, &Algorithm::targets);
+        check_flags(flags, *algorithm, is_divided);
+    }
+}
+
+Kernel Job::scaled(const Kernel& kernel, Index view) {
+    const Input& input = views[view];
+    // A process with no rows does not know that they come from a table.
+    const bool is_table = peers->sum(input.encoder ? 1.0 : 0.0) > 0;
+    const Kernel result =
+        arranged_kernel(flags, kernel, input.samples,
+                        is_table && !input.encoder ? Encoder::plain() : input.encoder, *peers);
+    const std::string note = "the features differ widely in scale, so they are standardised; "
+                             "--scale none keeps them as they are";
+    if (!is_table && !flags.has("scale") && keeps_units(result) && !keeps_units(kernel) &&
+        std::ranges::count(warnings, note) == 0) {
+        warn(flags, note);
+        warnings.push_back(note);
+    }
+    return result;
 }
 
 void Job::check_rows() {
     Input& data = views[0];
     std::optional<Targets> known;
     std::map<Label, double> class_weights;
-    if (algorithm.targets == TargetKind::classes) {
+    if (algorithm->targets == TargetKind::classes) {
         const Supervised options = learner(known.emplace(targets()));
         check_supervision(options, *known, weights, *peers);
         class_weights = class_weights_of(options);
@@ -122,7 +146,7 @@ Kernel Job::learn(const Gram& start) {
     if (own.time_limit) {
         *own.time_limit *= 2.0 / 3;
     }
-    learned = algorithm.targets == TargetKind::classes
+    learned = algorithm->targets == TargetKind::classes
                   ? learn_from(start, targets(), options, own)
                   : learn_kernel(start, views[0].targets.numbers, options, own);
     if (learned->summary.stop_reason ==
@@ -136,22 +160,18 @@ Kernel Job::learn(const Gram& start) {
 
 Gram Job::gram(Index view) {
     const Input& input = views[view];
-    Kernel kernel = arranged_kernel(flags, kernels[view], input.samples, input.encoder);
-    if (peers->count() > 1) { // a process with no rows does not know that they come from a table
-        const bool is_table = peers->sum(input.encoder ? 1.0 : 0.0) > 0;
-        kernel = is_table && !input.encoder
-                     ? arranged_kernel(flags, kernel, input.samples, Encoder::plain())
-                     : kernel;
+    const Kernel kernel = scaled(kernels[view], view);
+    if (peers->count() > 1) {
         return nystroem_among(peers, kernel, input.samples, nystroem_options(flags), control);
     }
     Gram exact = playing ? gram_in_play(kernel, input.samples, *playing, control)
                          : Gram(kernel, input.samples, control);
-    if (flags.has("learn") && !algorithm.learns_kernel) {
+    if (flags.has("learn") && !algorithm->learns_kernel) {
         const Kernel best = learn(exact);
         exact = Gram(best, input.samples, control);
     }
     const Run run(control);
-    const double minutes = algorithm.passes * std::pow(exact.size(), 2) *
+    const double minutes = algorithm->passes * std::pow(exact.size(), 2) *
                            cycles_per_entry(exact, run) /
                            (60 * 3e9 * static_cast<double>(run.threads()));
     if (minutes > 10 && !is_low_rank(flags)) {
@@ -170,7 +190,7 @@ Gram Job::gram(Index view) {
 
 Targets Job::targets() const {
     const TargetColumns& given = views[0].targets;
-    if (algorithm.targets == TargetKind::classes) {
+    if (algorithm->targets == TargetKind::classes) {
         return given.labels(*peers);
     }
     if (given.numbers.n_cols > 1) {
@@ -181,14 +201,14 @@ Targets Job::targets() const {
 }
 
 Problem Job::options_for(const Labels* labels) const {
-    Problem problem{.options = chosen_options(flags, algorithm),
+    Problem problem{.options = chosen_options(flags, *algorithm),
                     .balanced = flags.text("class-weights") == "balanced"};
-    if (algorithm.add_suitable_options != nullptr) {
-        const std::vector<double> all = algorithm.targets == TargetKind::quantities
+    if (algorithm->add_suitable_options != nullptr) {
+        const std::vector<double> all = algorithm->targets == TargetKind::quantities
                                             ? std::get<std::vector<double>>(targets())
                                             : std::vector<double>();
-        algorithm.add_suitable_options(problem.options,
-                                       playing && !all.empty() ? gather(all, *playing) : all);
+        algorithm->add_suitable_options(problem.options,
+                                        playing && !all.empty() ? gather(all, *playing) : all);
     }
     const KernelLearningOptions learning = learning_options(flags);
     problem.fixed = learning.fixed;
@@ -202,18 +222,18 @@ Problem Job::options_for(const Labels* labels) const {
 }
 
 Supervised Job::learner(const Targets& known) const {
-    return algorithm.learner(options_for(std::get_if<Labels>(&known)));
+    return algorithm->learner(options_for(std::get_if<Labels>(&known)));
 }
 
 Model Job::fit() {
     std::optional<Labels> labels;
-    if (algorithm.targets == TargetKind::classes) {
+    if (algorithm->targets == TargetKind::classes) {
         labels = views[0].targets.labels(*peers);
     }
     Problem problem = options_for(labels ? &*labels : nullptr);
     problem.labels = std::move(labels);
-    if (algorithm.targets == TargetKind::quantities) {
-        problem.targets = algorithm.is_least_squares
+    if (algorithm->targets == TargetKind::quantities) {
+        problem.targets = algorithm->is_least_squares
                               ? views[0].targets.numbers
                               : arma::mat(arma::vec(std::get<std::vector<double>>(targets())));
     }
@@ -222,10 +242,10 @@ Model Job::fit() {
     problem.samples = views[0].samples;
     problem.kernel = flags.has("kernel") ? std::optional(kernels[0]) : std::nullopt;
     if (!flags.has("lambda-path")) {
-        return algorithm.fit(problem, control);
+        return algorithm->fit(problem, control);
     }
     const RidgePath path =
-        std::get<KernelRidge>(algorithm.learner(problem))
+        std::get<KernelRidge>(algorithm->learner(problem))
             .path(gram(), problem.targets,
                   parse_values("lambda-path", flags.required("lambda-path")), weights, control);
     findings.add("lambdas", path.lambdas);

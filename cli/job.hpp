@@ -20,6 +20,8 @@ struct Job {
     Gram transform(const Gram& gram, const Control& own) const;
     /// Takes the time that it spends off `control`.
     Gram gram(Index view = 0);
+    /// `kernel` with its scaling for a view, of which it tells the user if the data prompted it.
+    Kernel scaled(const Kernel& kernel, Index view = 0);
     Targets targets() const;
     detail::Supervised learner(const Targets& known) const;
     Model fit();
@@ -27,7 +29,7 @@ struct Job {
     Status finish(const Model& model, double seconds);
 
     const Flags& flags;
-    const detail::Algorithm& algorithm;
+    const detail::Algorithm* algorithm;
     std::shared_ptr<const detail::Peers> peers;
     std::vector<Kernel> kernels; ///< One for each view, as given.
     std::vector<Input> views;
@@ -41,6 +43,8 @@ struct Job {
     std::vector<std::string> warnings;
 
 private:
+    /// Reads the data, from which it may choose the algorithm.
+    void read_views(bool is_divided);
     /// Learns the kernel from `start`, in at most two thirds of the time that is left.
     Kernel learn(const Gram& start);
     /// With the options, and with the class weights if there are `labels`.

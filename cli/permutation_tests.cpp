@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "data_source.hpp"
+#include "pairing.hpp"
 #include "roles.hpp"
 #include "watch.hpp"
 
@@ -23,27 +24,14 @@ TestOptions test_options(const Flags& flags) {
     return {.permutations = flags.whole("permutations").value_or(TestOptions().permutations)};
 }
 
-/// A file of one number a line is also LIBSVM's labels with no features, which no test could use.
 Input read_compared(const Flags& flags, const std::string& operand, const Kernel& kernel) {
-    Input input =
-        read_training(flags, flags.required(operand), kernel, TargetKind::none, operand == "A");
-    if (input.samples.kind() == Samples::Kind::sparse && input.samples.features() == 0 &&
-        !input.targets.numbers.is_empty()) {
-        input.samples = Samples::rows(input.targets.numbers);
-    }
-    return input;
+    return read_training(flags, flags.required(operand), kernel, TargetKind::none, operand == "A");
 }
 
-Input read_tested(const Flags& flags, const std::string& operand, const Kernel& kernel) {
-    Input input = read_compared(flags, operand, kernel);
-    input.show(flags);
-    return input;
-}
-
-Gram gram_of(const Flags& flags, const Kernel& kernel, const Input& input) {
+Gram gram_of(const Flags& flags, const Kernel& kernel, const Input& input, const Watch& watch) {
     return {
         arranged_kernel(flags, input.usual_kernel.value_or(kernel), input.samples, input.encoder),
-        input.samples, flags.control()};
+        input.samples, watch.control()};
 }
 
 /// Adds the rows of `table`, whose columns are at `places`, with numbers in one spelling.
@@ -84,25 +72,46 @@ void require_same_columns(const TableData& first, const std::vector<Role>& roles
     }
 }
 
+/// Medians fill the gaps in a column of numbers, which would hide that one file has more of them.
+/// So each column with gaps gets a category that says where they are.
+void add_gap_columns(std::vector<std::string>& names, std::vector<Role>& roles,
+                     std::vector<std::vector<std::string>>& rows) {
+    for (const Index j : with_role(roles, Role::number)) {
+        const auto is_gap = [&](const std::vector<std::string>& row) { return is_missing(row[j]); };
+        if (std::ranges::any_of(rows, is_gap)) {
+            names.push_back(names[j] + " is missing");
+            roles.push_back(Role::category);
+            for (std::vector<std::string>& row : rows) {
+                row.emplace_back(is_gap(row) ? "yes" : "no");
+            }
+        }
+    }
+}
+
 /// Two tables become one before anything is taken from the data, such as a median or the
 /// categories. The second's columns are matched to the first's as a model's would be.
-Input pooled_tables(const Flags& flags, const Input& first, const TableData& second) {
+Input pooled_tables(const Flags& flags, const Kernel& kernel, const Input& first,
+                    const TableData& second) {
     const TableData& own = impl(*first.table);
-    const std::vector<Role>& roles = first.encoder->roles();
+    std::vector<Role> roles = first.encoder->roles();
     if (own.has_header && second.has_header) {
         require_same_columns(own, roles, second);
     }
     std::vector<std::vector<std::string>> rows;
     append_rows(own, sequence(own.width()), roles, rows);
     append_rows(second, first.encoder->locate(second), roles, rows);
-    const Table both(own.names, rows);
+    std::vector<std::string> names = own.names;
+    if (!keeps_units(kernel)) { // which may hold a number for each feature
+        add_gap_columns(names, roles, rows);
+    }
+    const Table both(names, rows);
     for (Index j = 0; j < own.width() && own.width() <= 200; ++j) {
         if (const auto warning = column_warning(impl(both), j, roles[j])) {
             warn(flags, *warning);
         }
     }
     const Encoder encoder(impl(both), roles, sequence(both.size()));
-    return {.samples = encoder.encode(impl(both), sequence(own.width()), nullptr),
+    return {.samples = encoder.encode(impl(both), sequence(std::ssize(names)), nullptr),
             .encoder = encoder};
 }
 
@@ -121,42 +130,49 @@ Status run_mmd(const Flags& flags) {
         first.warnings = impl(*first.table).warnings;
     }
     first.show(flags);
-    const DataSource source(flags, flags.required("B"), kernel);
+    const DataSource source(flags, flags.required("B"), kernel, false);
     Input pooled = first;
     if (first.encoder && source.is_table()) {
         const Table second =
             source.read_table(first.encoder->names({Role::number, Role::category, Role::text}));
         std::ranges::for_each(impl(second).warnings,
                               [&](const std::string& warning) { warn(flags, warning); });
-        pooled = pooled_tables(flags, first, impl(second));
+        pooled = pooled_tables(flags, kernel, first, impl(second));
     } else {
-        pooled.samples = Samples::stack({first.samples, read_tested(flags, "B", kernel).samples});
+        const Input second = read_compared(flags, "B", kernel);
+        second.show(flags);
+        pooled.samples = Samples::stack({first.samples, second.samples});
     }
-    const Gram gram = gram_of(flags, kernel, pooled);
+    const Watch watch(flags);
+    const Gram gram = gram_of(flags, kernel, pooled, watch);
     Report report;
     report.add("kernel", short_text(gram.kernel()));
     report.add("samples", Indices{first.samples.size(), gram.size() - first.samples.size()});
-    return report_test(
-        flags, report,
-        mmd(gram, first.samples.size(), test_options(flags), Watch(flags).control()));
+    return report_test(flags, report,
+                       mmd(gram, first.samples.size(), test_options(flags), watch.control()));
 }
 
 Status run_hsic(const Flags& flags) {
     const Kernel kernel = test_kernel(flags, "kernel");
     const Kernel other = test_kernel(flags, "kernel2");
-    const Gram first = gram_of(flags, kernel, read_tested(flags, "A", kernel));
-    const Gram second = gram_of(flags, other, read_tested(flags, "B", other));
+    Input a = read_compared(flags, "A", kernel);
+    Input b = read_compared(flags, "B", other);
+    pair_rows(a, b);
+    a.show(flags);
+    b.show(flags);
+    const Watch watch(flags);
+    const Gram first = gram_of(flags, kernel, a, watch);
+    const Gram second = gram_of(flags, other, b, watch);
     if (first.size() != second.size()) {
         fail("{} has {} rows and {} has {}, but hsic pairs them row by row; a header over a column "
-             "of words needs --header yes, and empty rows are left out",
+             "of words needs --header yes",
              flags.required("A"), first.size(), flags.required("B"), second.size());
     }
     Report report;
     report.add("kernel", short_text(first.kernel()));
     report.add("kernel2", short_text(second.kernel()));
     report.add("samples", first.size());
-    return report_test(flags, report,
-                       hsic(first, second, test_options(flags), Watch(flags).control()));
+    return report_test(flags, report, hsic(first, second, test_options(flags), watch.control()));
 }
 
 std::vector<Flag> test_flags() {

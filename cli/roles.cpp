@@ -3,10 +3,13 @@
 #include "report.hpp"
 
 #include <mercer/detail/access.hpp>
+#include <mercer/detail/default_scaling.hpp>
 #include <mercer/detail/files.hpp>
 #include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/kernels/rules.hpp>
+
+#include <boost/algorithm/string/predicate.hpp>
 
 namespace mercer::cli {
 using namespace detail;
@@ -100,33 +103,16 @@ void Input::show(const Flags& flags) const {
     std::ranges::for_each(warnings, [&](const std::string& warning) { warn(flags, warning); });
 }
 
-std::optional<std::string> scale_warning(const Flags& flags, const Kernel& kernel,
-                                         const Input& input) {
-    const Samples& x = input.samples;
-    if (input.encoder || input.usual_kernel || flags.has("scale") || keeps_units(kernel) ||
-        (x.kind() != Samples::Kind::dense && x.kind() != Samples::Kind::sparse) ||
-        x.features() > 10'000) {
-        return {};
-    }
-    const arma::mat some = x.subset(spread(x.size(), 200)).to_matrix();
-    if (some.n_rows < 2) {
-        return {};
-    }
-    // A feature that is mostly 0, such as a rare word or a corner pixel, is small by nature.
-    const arma::rowvec deviations = arma::stddev(some);
-    const arma::uvec common = arma::find(5 * arma::sum(some != 0) >= some.n_rows && deviations > 0);
-    const arma::vec sorted = arma::sort(deviations(common));
-    if (sorted.is_empty() || sorted.back() <= 20 * sorted[(sorted.n_elem - 1) / 4]) {
-        return {};
-    }
-    return fmt::format(
-        "the features differ widely in scale, with standard deviations from {:.2g} to {:.2g}, "
-        "so the widest will swamp the others: try --scale standard, or keep them with --scale none",
-        sorted.front(), sorted.back());
-}
-
 Kernel arranged_kernel(const Flags& flags, const Kernel& kernel, const Samples& samples,
-                       const std::optional<Encoder>& encoder) {
+                       const std::optional<Encoder>& encoder, const Peers& peers) {
+    // A grid's or a bound's widths are in the features' own units.
+    const std::string chosen = flags.text("grid").value_or("") + flags.text("bounds").value_or("");
+    const bool gives_widths =
+        boost::icontains(chosen, "gamma") || boost::icontains(chosen, "sigma");
+    if (!encoder && !flags.has("scale") && !gives_widths &&
+        samples.kind() != Samples::Kind::parts) {
+        return standardized_if_unlike(kernel, samples, peers);
+    }
     using Scale = Kernel (*)(const Kernel&, const Indices&);
 
     const auto given = flags.choice<Scale>(

@@ -148,21 +148,21 @@ Status run_tune(const Flags& flags) {
     kernels[0] = job.kernels[0];
     const Input& data = job.views[0];
     read_folds(flags, data, options);
-    const auto with_kernels = [&](const Samples& samples, const std::optional<Encoder>& encoder) {
-        Encoded own{samples, arranged_kernel(flags, kernels[0], samples, encoder)};
-        for (const Kernel& rival : std::span(kernels).subspan(1)) {
-            own.rivals.push_back(arranged_kernel(flags, rival, samples, encoder));
-        }
-        return own;
-    };
-    const Encoded whole = with_kernels(data.samples, data.encoder);
-    options.rivals = whole.rivals;
+    const Kernel first = job.scaled(kernels[0]);
+    for (const Kernel& rival : std::span(kernels).subspan(1)) {
+        options.rivals.push_back(job.scaled(rival));
+    }
     options.weights = job.weights;
     if (data.encoder) {
         options.encode = [&](IndexSpan training) -> Encoded {
             const TableData& table = impl(*data.table);
             const Encoder encoder(table, data.encoder->roles(), training);
-            return with_kernels(encoder.encode(table, sequence(table.width()), nullptr), encoder);
+            const Samples samples = encoder.encode(table, sequence(table.width()), nullptr);
+            Encoded own{samples, arranged_kernel(flags, kernels[0], samples, encoder)};
+            for (const Kernel& rival : std::span(kernels).subspan(1)) {
+                own.rivals.push_back(arranged_kernel(flags, rival, samples, encoder));
+            }
+            return own;
         };
     }
     if (flags.has("rank") || flags.has("rank-error") || flags.has("repair")) {
@@ -173,8 +173,8 @@ Status run_tune(const Flags& flags) {
     const Targets targets = job.targets();
     std::optional<Watch> watch(flags);
     const TuneResult result =
-        tune_among(flags.peers() ? *flags.peers() : *Peers::alone(), job.learner(targets),
-                   whole.kernel, whole.samples, targets, options, watch->control());
+        tune_among(flags.peers() ? *flags.peers() : *Peers::alone(), job.learner(targets), first,
+                   data.samples, targets, options, watch->control());
     const double seconds = watch->seconds();
     watch.reset();
     for (const std::string& warning : result.warnings) {

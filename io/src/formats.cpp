@@ -24,8 +24,13 @@ std::string_view describe(Format format) {
                                   "in the UCR archive's format",
                                   "a .ts file of series",
                                   "an FPS file of fingerprints",
-                                  "a FASTA file"};
+                                  "a FASTA file",
+                                  "an ARFF file of series"};
     return names.at(static_cast<std::size_t>(format));
+}
+
+Format series_format_of(InputFile& file) {
+    return is_arff(file.peek(1 << 16)) ? Format::arff_series : Format::ucr;
 }
 
 Format format_of(InputFile& file) {

@@ -74,6 +74,7 @@ class Estimator(BaseEstimator):
     """A subclass names its algorithm and options, and reads its attributes off the model."""
 
     device: str = "cpu"  # for a pickle, or a subclass's constructor, that does not set it
+    scale: str = "none"  # likewise, and for scikit-learn's namesakes
     _algorithm: ClassVar[str]
     _takes_blocks: ClassVar[bool] = False  # whether a callable gets two matrices, not two rows
 
@@ -98,6 +99,9 @@ class Estimator(BaseEstimator):
     def _options(self, x: _core.Samples) -> dict[str, Any]:
         """Under the names of the command's flags. None leaves the default."""
         return {}
+
+    def _scaling(self) -> str:
+        return str(self.scale)
 
     def _describe(self) -> None:
         """Sets the fitted attributes."""
@@ -145,7 +149,8 @@ class Estimator(BaseEstimator):
         self._takes = _names.takes(self.kernel or "rbf")
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
-        x = _inputs.samples(X, self._takes, functools.partial(validate_data, self))
+        validate = functools.partial(validate_data, self)
+        x = _inputs.samples(X, self._takes, validate, kernel=self.kernel)
         self._shape: tuple[int, ...] = (x.size, x.features) if x.features else (x.size,)
         if self._takes == "precomputed" and x.size != x.features:
             raise ValueError(
@@ -165,7 +170,10 @@ class Estimator(BaseEstimator):
             for name, value in given.items()
             if value is not None
         }
-        natives = [k._native(x.kind) for k, x in zip(kernels, views, strict=False)]
+        natives = [
+            k._native(x.kind).scaled(x, self._scaling())
+            for k, x in zip(kernels, views, strict=False)
+        ]
         problem = _core.Problem(self._algorithm, options, natives, views)
         if weights is not None:
             values = np.asarray(weights, dtype=np.float64)
@@ -217,7 +225,8 @@ class Estimator(BaseEstimator):
             for message in messages:
                 warnings.warn(message, UserWarning, stacklevel=3)
             return x
-        return _inputs.samples(X, self._takes, functools.partial(validate_data, self, reset=False))
+        validate = functools.partial(validate_data, self, reset=False)
+        return _inputs.samples(X, self._takes, validate, kept=self._model.basis(0))
 
     def _values(self, X: Any) -> Array:
         return self._model.values(self._samples(X), self._control(), 0)

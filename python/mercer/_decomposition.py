@@ -162,6 +162,7 @@ class KernelCCA(Transformer):
         degree: int = 3,
         gamma: Gamma = "scale",
         coef0: float = 0.0,
+        scale: str = "auto",
         kappa: float = 1e-3,
         random_state: RandomState = None,
         threads: int | None = None,
@@ -180,19 +181,22 @@ class KernelCCA(Transformer):
         """The scores of X or, if y is given, those of both views."""
         if y is None:
             return self._values(X)
-        return self._values(X), self._model.values(self._second(y), self._control(), 1)
+        return self._values(X), self._model.values(self._new_second(y), self._control(), 1)
 
     def score(self, X: Any, y: Any) -> float:
         """The mean correlation of the components on these pairs."""
         return float(
-            self._model.correlations(self._samples(X), self._second(y), self._control()).mean()
+            self._model.correlations(self._samples(X), self._new_second(y), self._control()).mean()
         )
 
-    def _second(self, y: Any) -> _core.Samples:
+    def _new_second(self, y: Any) -> _core.Samples:
+        return self._second(y, self._model.basis(1))
+
+    def _second(self, y: Any, kept: _core.Samples | None = None) -> _core.Samples:
         takes = _names.takes(self.kernel2 or self.kernel)
         if takes == "vectors" and not hasattr(y, "tocsr") and np.asarray(y).ndim == 1:
             y = np.asarray(y).reshape(-1, 1)
-        return _inputs.samples(y, takes)
+        return _inputs.samples(y, takes, kernel=self.kernel2 or self.kernel, kept=kept)
 
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> _core.Problem:
         x = self._training_samples(X)

@@ -36,6 +36,7 @@ _UNSAVED = (
     "gamma",
     "degree",
     "coef0",
+    "scale",
     "threads",
     "memory",
     "device",
@@ -118,6 +119,7 @@ def load(
     stored: dict[str, Any] = {
         "kernel": Kernel(model.kernel(0).text, functions) if model.takes_gram else None,
         "kernel2": Kernel(model.kernel(1).text, functions) if model.views > 1 else None,
+        "scale": "none",
         "probability": model.has_probabilities,
         "n_components": outputs,
         "n_clusters": outputs,

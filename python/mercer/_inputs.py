@@ -13,7 +13,8 @@ import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.utils import check_array, check_random_state
 
-from . import _core, _structured
+from . import _core, _graphs, _series
+from ._sparse import compressed_rows
 
 Array = NDArray[Any]
 Memory = int | str | None
@@ -64,10 +65,31 @@ def is_numeric(X: Any) -> bool:
     return array.ndim == 2 and array.dtype.kind in "biuf"
 
 
-def samples(X: Any, takes: str, validate: Callable[..., Any] = check_array) -> _core.Samples:
-    """`takes` is "vectors", "strings", "graphs", "series", "precomputed" or "anything"."""
-    if takes in ("graphs", "series"):
-        return _structured.graphs(X) if takes == "graphs" else _structured.series(X)
+def _small_integers(X: Array) -> _core.Samples:
+    """Rows of bool or uint8: as bits if they are all 0 or 1, and otherwise as floats."""
+    if X.size == 0 or X.max() > 1:
+        return _core.Samples.floats(X.astype(np.float32))
+    packed = np.packbits(X, axis=1, bitorder="little")
+    words = np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view("<u8")
+    return _core.Samples.bits(words, X.shape[1])
+
+
+def samples(
+    X: Any,
+    takes: str,
+    validate: Callable[..., Any] = check_array,
+    *,
+    kernel: object = None,
+    kept: _core.Samples | None = None,
+) -> _core.Samples:
+    """`takes` is "vectors", "strings", "graphs", "series", "precomputed" or "anything".
+
+    Samples come with the `kernel` that they are for, or with those that a fitted model has `kept`.
+    """
+    if takes == "graphs":
+        return _graphs.graphs(X, kept, str(kernel))
+    if takes == "series":
+        return _series.series(X, kept)
     if takes == "strings" or (takes == "anything" and not is_numeric(X)):
         if isinstance(X, str):
             raise ValueError("X is one string, but must be a list of them")
@@ -84,7 +106,7 @@ def samples(X: Any, takes: str, validate: Callable[..., Any] = check_array) -> _
     X = validate(X, **VECTORS | {"dtype": (*VECTORS["dtype"], np.bool_, np.uint8)})
     if takes != "precomputed" and not scipy.sparse.issparse(X):
         if X.dtype.kind != "f":
-            return _structured.small_integers(X)
+            return _small_integers(X)
         return _core.Samples.floats(X) if X.dtype == np.float32 else _core.Samples.dense(X)
     X = X.astype(np.float64, copy=False)
     if takes == "precomputed":
@@ -99,8 +121,8 @@ def samples(X: Any, takes: str, validate: Callable[..., Any] = check_array) -> _
 def contents(kept: _core.Samples) -> Any:
     """A model's samples, as an array, a CSR matrix or a list."""
     if kept.kind == "graphs":
-        return _structured.graph_contents(kept)
+        return _graphs.graph_contents(kept)
     values = kept.contents()
     if isinstance(values, tuple):
-        return scipy.sparse.csr_matrix(values, shape=(kept.size, kept.features))
+        return compressed_rows(values, (kept.size, kept.features))
     return values

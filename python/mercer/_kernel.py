@@ -76,8 +76,8 @@ class Kernel:
 
     def __call__(self, X: Any, Y: Any = None) -> Array:
         """The matrix of k(X[i], Y[j]). Y, which defaults to X, resolves a default gamma."""
-        a = _inputs.samples(X, self._takes())
-        b = a if Y is None else _inputs.samples(Y, self._takes())
+        a = _inputs.samples(X, self._takes(), kernel=self)
+        b = a if Y is None else _inputs.samples(Y, self._takes(), kernel=self)
         return self._native(b.kind).matrix(a, b, _inputs.control(None, None, None, "cpu"))
 
     def get_params(self, deep: bool = True) -> dict[str, float | None]:

@@ -33,6 +33,11 @@ def _limits(bounds: Bounds) -> dict[str, tuple[float, float]]:
     return {path.replace("__", "."): (low, high) for path, (low, high) in (bounds or {}).items()}
 
 
+def _scaling(scale: str, bounds: Bounds) -> str:
+    """Bounds are in the features' own units."""
+    return "none" if scale == "auto" and set(bounds or ()) - {"noise"} else scale
+
+
 def _start(kernel: KernelLike | None, x: _core.Samples) -> Kernel:
     if kernel is None:
         return Kernel(_core.default_learned_kernel(x).text)
@@ -77,6 +82,7 @@ class GaussianProcess(MultiOutputMixin, Regressor):
         noise: float | None = None,
         fixed: Paths = None,
         bounds: Bounds = None,
+        scale: str = "auto",
         fit_intercept: bool = True,
         learn_on: int | None = None,
         n_init: int = 1,
@@ -139,6 +145,9 @@ class GaussianProcess(MultiOutputMixin, Regressor):
     def _resolve(self, kernel: KernelLike, x: _core.Samples) -> Kernel:
         return _start(kernel, x)
 
+    def _scaling(self) -> str:
+        return _scaling(self.scale, self.bounds)
+
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> _core.Problem:
         problem = super()._problem(X, y, sample_weight)
         problem.set_limits(_paths(self.fixed), _limits(self.bounds))
@@ -174,6 +183,7 @@ def learn_kernel(
     noise: float | None = None,
     fixed: Paths = None,
     bounds: Bounds = None,
+    scale: str = "auto",
     learn_on: int = 2000,
     n_init: int = 1,
     priors: bool = True,
@@ -189,7 +199,7 @@ def learn_kernel(
     booleans, or up to 30 distinct integers; ``classes`` overrules that. The other arguments are
     those of ``GaussianProcess``.
     """
-    x = _inputs.samples(X, _names.takes(kernel or "rbf"))
+    x = _inputs.samples(X, _names.takes(kernel or "rbf"), kernel=kernel)
     start = _start(kernel, x)
     y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
     if classes is None:
@@ -204,7 +214,7 @@ def learn_kernel(
     if sample_weight is not None:
         options.weights = np.asarray(sample_weight, dtype=np.float64).tolist()
     learned, messages, has_converged = _core.learn_kernel(
-        start._native(x.kind),
+        start._native(x.kind).scaled(x, _scaling(scale, bounds)),
         x,
         np.ascontiguousarray(targets.reshape(len(y), -1), dtype=np.float64),
         bool(classes),

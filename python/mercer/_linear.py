@@ -123,6 +123,7 @@ class KernelLogisticRegression(Classifier):
         degree: int = 3,
         gamma: Gamma = "scale",
         coef0: float = 0.0,
+        scale: str = "auto",
         tol: float = 1e-8,
         class_weight: dict[Any, float] | str | None = None,
         max_iter: int = 200,

@@ -97,7 +97,7 @@ def named(
     return Kernel(kernel.text.replace("gamma=1", 'gamma="scale"')) if value is None else kernel
 
 
-def resolved(kernel: KernelLike, x: _core.Samples) -> _core.Kernel:
+def resolved(kernel: KernelLike, x: _core.Samples, scale: str = "none") -> _core.Kernel:
     """For the functions, which have no other kernel parameters."""
     own = named(str(kernel), x, "scale", None, None) if kernel in NAMES else explicit(kernel)
-    return own._native(x.kind)
+    return own._native(x.kind).scaled(x, scale)

@@ -1,6 +1,7 @@
 """Mercer checks, and tests of dependence and of difference.
 
-A bare kernel name here has gamma="scale", and no feature is scaled unless the kernel says so.
+A bare kernel name here has gamma="scale". The two tests have the command's default kernel, and take
+``scale`` as the estimators do.
 """
 
 from __future__ import annotations
@@ -58,7 +59,8 @@ class PermutationTest:
 def _samples(X: Any, kernel: KernelLike) -> _core.Samples:
     takes = _names.takes(kernel)
     is_flat = takes == "vectors" and np.ndim(X) == 1
-    return _inputs.samples(np.reshape(np.asarray(X), (-1, 1)) if is_flat else X, takes)
+    rows = np.reshape(np.asarray(X), (-1, 1)) if is_flat else X
+    return _inputs.samples(rows, takes, kernel=kernel)
 
 
 def check_mercer(
@@ -81,8 +83,9 @@ def hsic(
     X: Any,
     Y: Any,
     *,
-    kernel: KernelLike = "rbf",
+    kernel: KernelLike = "rbf(sigma=median)",
     kernel2: KernelLike | None = None,
+    scale: str = "auto",
     permutations: int = 999,
     random_state: RandomState = None,
     threads: int | None = None,
@@ -93,18 +96,16 @@ def hsic(
     second = kernel2 or kernel
     x, y = _samples(X, kernel), _samples(Y, second)
     control = _inputs.control(threads, memory, random_state, device)
-    return PermutationTest(
-        *_core.hsic(
-            _names.resolved(kernel, x), x, _names.resolved(second, y), y, permutations, control
-        )
-    )
+    on_x, on_y = _names.resolved(kernel, x, scale), _names.resolved(second, y, scale)
+    return PermutationTest(*_core.hsic(on_x, x, on_y, y, permutations, control))
 
 
 def mmd(
     X: Any,
     Y: Any,
     *,
-    kernel: KernelLike = "rbf",
+    kernel: KernelLike = "rbf(sigma=median)",
+    scale: str = "auto",
     permutations: int = 999,
     random_state: RandomState = None,
     threads: int | None = None,
@@ -122,5 +123,5 @@ def mmd(
     pooled = _core.Samples.stack([x, _samples(Y, kernel)])
     control = _inputs.control(threads, memory, random_state, device)
     return PermutationTest(
-        *_core.mmd(_names.resolved(kernel, pooled), pooled, x.size, permutations, control)
+        *_core.mmd(_names.resolved(kernel, pooled, scale), pooled, x.size, permutations, control)
     )

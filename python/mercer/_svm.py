@@ -12,6 +12,7 @@ from . import _core, _inputs
 from ._base import Estimator
 from ._inputs import Array, Memory, RandomState
 from ._names import Gamma, KernelLike
+from ._sparse import compressed_rows
 from ._supervised import Classifier, Regressor, has_probabilities
 
 __all__ = ["SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM"]
@@ -31,11 +32,7 @@ class Machine(Estimator):
     def dual_coef_(self) -> Any:
         """One column per support vector, and one row for each class but its own."""
         packed = self._sign() * self._model.packed_coefficients()
-        return (
-            scipy.sparse.csr_matrix(packed)
-            if scipy.sparse.issparse(self.support_vectors_)
-            else packed
-        )
+        return compressed_rows(packed) if scipy.sparse.issparse(self.support_vectors_) else packed
 
     @property
     def coef_(self) -> Array:

@@ -43,7 +43,9 @@ def _kind(kernel: Any) -> Any:
     """Its class in scikit-learn, unless a subclass computes or learns something else."""
     own = type(kernel)
     base = next((kind for kind in own.__mro__ if kind in _KINDS), None)
-    added = [name for kind in own.__mro__ if not (base and issubclass(base, kind)) for name in vars(kind)]
+    added = [
+        name for kind in own.__mro__ if not (base and issubclass(base, kind)) for name in vars(kind)
+    ]
     is_changed = any(
         name in ("__call__", "diag", "theta") or name.startswith("hyperparameter") for name in added
     )

@@ -85,16 +85,18 @@ def _set_axis(estimator: Any, name: str, value: float) -> None:
         estimator.set_params(**{"kernel__" + name.removeprefix("kernel__"): value})
 
 
-def _contender(estimator: Any, has_grid: bool, metric: str | None, **changes: Any) -> Any:
+def _contender(estimator: Any, grid: Iterable[str], metric: str | None, **changes: Any) -> Any:
     """A copy of the estimator, ready to be searched."""
     own = clone(estimator).set_params(**changes)
     if isinstance(own.kernel, str) and own.kernel not in _names.NAMES:
         own.kernel = _names.explicit(own.kernel)
     if metric == "log_loss" and hasattr(own, "probability"):
         own.probability = True
+    if own.scale == "auto" and any(name.endswith(("gamma", "sigma")) for name in grid):
+        own.scale = "none"  # the grid's widths are in the features' own units
     has_own_gamma = "gamma" in (getattr(own, "kernel_params", None) or {})
     if (
-        not has_grid
+        not grid
         and own.kernel in _names.NAMES
         and getattr(own, "gamma", "scale") in (None, "auto")
         and not has_own_gamma
@@ -158,7 +160,7 @@ def tune(
     changes = [
         {"kernel": kernel} for kernel in ([kernels] if isinstance(kernels, str) else kernels)
     ]
-    contenders = [_contender(estimator, bool(grid), metric, **own) for own in changes or [{}]]
+    contenders = [_contender(estimator, list(grid or {}), metric, **own) for own in changes or [{}]]
     first, *rivals = (own._problem(X, y, sample_weight) for own in contenders)
     division = _core.Folds()
     division.repeats, division.outer_folds = repeats, outer_folds
@@ -179,6 +181,9 @@ def tune(
     chosen = candidates[winner]
     for name, value in chosen.params.items():
         _set_axis(best, name, value)
+    is_scaled = model.kernel(0).text.startswith("standardize(")
+    if best.scale == "auto" and is_scaled and not str(best.kernel).startswith("standardize("):
+        best.scale = "standard"  # on which the chosen width depends
     if hasattr(best, "epsilon"):  # the default follows small targets
         best.epsilon = model.stored_parameters()["epsilon"]
     best._adopt(model)

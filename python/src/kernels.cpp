@@ -1,6 +1,9 @@
 #include "bridge.hpp"
 
+#include <mercer/detail/default_scaling.hpp>
 #include <mercer/detail/front_end.hpp>
+#include <mercer/detail/require.hpp>
+#include <mercer/kernels/rules.hpp>
 
 namespace mercer::python {
 namespace {
@@ -57,6 +60,19 @@ Kernel callable_kernel(std::string_view rule, std::string name, std::string_view
                                 : detail::make_mapped)(constant(), std::move(name), type, map);
 }
 
+Kernel scaled(const Kernel& kernel, const Samples& x, std::string_view method) {
+    if (method == "auto" || method == "none") {
+        return method == "auto" ? detail::standardized_as_table(kernel, x) : kernel;
+    }
+    if (method != "standard" && method != "minmax") {
+        detail::fail<OptionError>(
+            "scale is '{}', but must be 'auto', 'standard', 'minmax' or 'none'", method);
+    }
+    return detail::arrange(kernel, false, [&](const Kernel& own) {
+        return method == "standard" ? standardize(own) : minmax(own);
+    });
+}
+
 } // namespace
 
 void bind_kernels(nb::module_& module) {
@@ -83,6 +99,7 @@ void bind_kernels(nb::module_& module) {
                  }
                  return all;
              })
+        .def("scaled", scaled)
         .def("parameter", &Kernel::parameter)
         .def("replace", &Kernel::with)
         .def("with_median", &Kernel::with_median)

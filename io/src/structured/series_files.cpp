@@ -14,24 +14,6 @@ namespace mercer {
 namespace detail {
 namespace {
 
-/// NaN for the missing. A comma that is no separator is a decimal mark.
-std::vector<double> steps_in(std::span<const std::string_view> fields) {
-    std::vector<double> values;
-    values.reserve(fields.size());
-    for (const std::string_view field : fields) {
-        std::optional<double> number = to_number<double>(field);
-        if (!number && !is_missing(field)) {
-            number = cell_number(field, field.find('.') == std::string_view::npos ? ',' : '.');
-            if (!number) {
-                fail("step {} (numbered from 1) is {}, but must be a finite number",
-                     values.size() + 1, in_quotes(field));
-            }
-        }
-        values.push_back(number.value_or(NAN));
-    }
-    return values;
-}
-
 /// Whether the fields count up from 0 or 1, as the names that a table's columns get by default.
 bool is_count(std::span<const std::string_view> fields) {
     const Index first = !fields.empty() && fields[0] == "0" ? 0 : 1;
@@ -62,7 +44,10 @@ public:
 
     StructuredDataset finish(const std::string& file) {
         const Index size = std::ssize(rows_.items);
-        return completed({make_samples(std::move(rows_), size), std::move(labels_)}, file);
+        return completed({.samples = make_samples(std::move(rows_), size),
+                          .labels = std::move(labels_),
+                          .has_quantities = is_true("@targetlabel") && !is_true("@classlabel")},
+                         file);
     }
 
 private:
@@ -100,25 +85,10 @@ private:
             rows_.channels = to_number<Index>(value_of("@dimensions"))
                                  .value_or(is_true("@univariate") ? 1 : count);
         }
-        if (count != rows_.channels) {
-            fail("has {} channels, but the header or the first series gives {}", count,
-                 rows_.channels);
-        }
-        std::vector<double> values;
-        for (Index c = 0; c < count; ++c) {
-            const std::vector<double> own = steps_in(fields_of(channels[c], ','));
-            if (c > 0 && own.size() * count != values.size()) {
-                fail("channel {} has {} steps, but the first has {}", c + 1, own.size(),
-                     values.size() / count);
-            }
-            if (std::ssize(own) * count > max_line_bytes) {
-                fail("its channels differ in length, but must not");
-            }
-            values.resize(own.size() * count);
-            for (std::size_t t = 0; t < own.size(); ++t) {
-                values[t * count + c] = own[t];
-            }
-        }
+        std::vector<std::vector<std::string_view>> cells(channels.size());
+        std::ranges::transform(channels, cells.begin(),
+                               [](std::string_view channel) { return fields_of(channel, ','); });
+        std::vector<double> values = steps_of_channels(cells, rows_.channels);
         const auto declared = to_number<Index>(value_of("@serieslength"));
         if (const Index steps = std::ssize(values) / count;
             is_true("@equallength") && declared > 0 && declared != steps) {
@@ -133,15 +103,6 @@ private:
 };
 
 } // namespace
-
-/// Whether a header has a label's usual name in its last column, and not in its first.
-static bool names_label_last(std::span<const std::string_view> header) {
-    const auto is_label = [](std::string_view name) {
-        constexpr std::array usual = {"label", "class", "target", "y"};
-        return std::ranges::count(usual, ascii_lower(name)) > 0;
-    };
-    return is_label(header.back()) && !is_label(header.front());
-}
 
 StructuredDataset read_ucr(InputFile& file, const TableOptions& options) {
     SeriesRows rows{1, {}};
@@ -162,7 +123,7 @@ StructuredDataset read_ucr(InputFile& file, const TableOptions& options) {
                                    std::ranges::count_if(values, std::not_fn(is_missing));
             if (has_words ? options.header != false : awaits_header) {
                 awaits_header = false;
-                is_label_last = is_label_last || names_label_last(fields);
+                is_label_last = is_label_last || label_among(fields) > 0;
                 return;
             }
             if (!options.header && values.size() >= 10 && is_count(values)) {
@@ -190,7 +151,7 @@ StructuredDataset read_ts(InputFile& file) {
 StructuredDataset StructuredDataset::from_ucr(const std::filesystem::path& path) {
     detail::InputFile file(path);
     refuse_other_formats(file);
-    return read_ucr(file);
+    return series_format_of(file) == detail::Format::ucr ? read_ucr(file) : read_arff_series(file);
 }
 
 StructuredDataset StructuredDataset::from_ts(const std::filesystem::path& path) {

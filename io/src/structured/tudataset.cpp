@@ -82,17 +82,18 @@ public:
             }
             owners_.push_back(numbered_from_one(fields[0], "graph"));
         });
-        // No more graphs are made than there are nodes, whatever numbers the file gives.
+        // A graph that no line names is empty. So many of them mean that these are not graphs'
+        // numbers.
         const Index last = owners_.empty() ? -1 : std::ranges::max(owners_);
-        graphs_.resize(std::min(last + 1, std::ssize(owners_)));
-        for (const Index owner : owners_) {
-            places_.push_back(owner < std::ssize(graphs_) ? graphs_[owner].nodes++ : 0);
+        if (last >= 2 * std::ssize(owners_) + 10) {
+            fail("{}, line {}: names graph {}, but there are only {} nodes, so most graphs would "
+                 "be empty",
+                 file.name(), std::ranges::find(owners_, last) - owners_.begin() + 1, last + 1,
+                 owners_.size());
         }
-        if (const auto empty = std::ranges::find(graphs_, 0, &LabelledGraph::nodes);
-            empty != graphs_.end()) {
-            fail("{}, line {}: names graph {}, but no line names graph {}", file.name(),
-                 std::ranges::find(owners_, last) - owners_.begin() + 1, last + 1,
-                 empty - graphs_.begin() + 1);
+        graphs_.resize(last + 1);
+        for (const Index owner : owners_) {
+            places_.push_back(graphs_[owner].nodes++);
         }
     }
 
@@ -125,6 +126,22 @@ public:
                     [&](Index edge, const Fields& fields) {
                         graphs_[edge_owners_[edge]].edge_labels.push_back(label_in(fields));
                     });
+    }
+
+    /// Empty graphs at the end show only in the targets. A surplus of those is taken to mean them
+    /// if the set has other empty graphs, and is otherwise more likely a header or the wrong file.
+    void match_targets(InputFile& file, Index count) {
+        const bool has_empty = std::ranges::count(graphs_, 0, &LabelledGraph::nodes) > 0;
+        if (count > std::ssize(graphs_) && has_empty) {
+            graphs_.resize(count);
+        }
+        if (count != std::ssize(graphs_)) {
+            fail("{}: has {} entries, but needs one for each of the {} graphs{}", file.name(),
+                 count, graphs_.size(),
+                 count < std::ssize(graphs_)
+                     ? ""
+                     : ": delete a header, or the entries of last graphs that have no nodes");
+        }
     }
 
     Samples finish(const std::string& name) const {
@@ -213,17 +230,31 @@ StructuredDataset read_tudataset(const std::string& name, const FileOpener& open
     graphs.read_nodes(*required("graph_indicator"));
     graphs.read_edges(*required("A"));
     graphs.read_labels(open);
-    StructuredDataset data{graphs.finish(name)};
     std::unique_ptr<InputFile> targets = open("graph_labels");
-    for_each_of(targets ? std::move(targets) : open("graph_attributes"), data.samples.size(),
-                "graphs", [&](Index, const Fields& fields) {
-                    if (fields.size() == 1) {
-                        data.labels.emplace_back(fields[0]);
-                    }
-                });
-    if (std::ssize(data.labels) != data.samples.size()) { // several targets are for --targets
-        data.labels.clear();
+    const bool has_classes = targets != nullptr;
+    if (!has_classes) {
+        targets = open("graph_attributes");
     }
+    std::vector<std::string> labels;
+    if (targets) {
+        bool has_several = false; // those are for --targets
+        for_each_entry(*targets, [&](const Fields& fields) {
+            labels.emplace_back(fields[0]);
+            has_several = has_several || fields.size() > 1;
+        });
+        graphs.match_targets(*targets, std::ssize(labels));
+        if (has_several) {
+            labels.clear();
+        }
+    }
+    StructuredDataset data{graphs.finish(name), std::move(labels)};
+    for (const std::string_view kind : {"node", "edge"}) {
+        if (const auto file = open(fmt::format("{}_attributes", kind))) {
+            data.warnings.push_back(fmt::format(
+                "{}: is left out, since the kernels on graphs compare only labels", file->name()));
+        }
+    }
+    data.has_quantities = !has_classes && !data.labels.empty();
     return completed(std::move(data), name);
 }
 

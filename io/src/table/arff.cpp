@@ -60,7 +60,9 @@ public:
             return;
         }
         const std::string keyword = ascii_lower(take_token(line));
-        if (keyword == "@attribute") {
+        if (is_in_relation_) {
+            is_in_relation_ = keyword != "@end";
+        } else if (keyword == "@attribute") {
             declare(line);
         } else if (keyword == "@data") {
             has_data_ = true;
@@ -70,6 +72,7 @@ public:
     }
 
     TableData table;
+    std::vector<ArffType> types;
 
 private:
     void declare(std::string_view line) {
@@ -77,10 +80,15 @@ private:
         const bool is_nominal = take_mark(line, '{');
         const std::string type = is_nominal ? "nominal" : ascii_lower(take_value(line, " \t%[("));
         const bool is_number = type == "numeric" || type == "real" || type == "integer";
-        if (!is_number && !is_nominal && type != "string" && type != "date") {
+        is_in_relation_ = type == "relational";
+        if (!is_number && !is_nominal && !is_in_relation_ && type != "string" && type != "date") {
             fail("the type of {} is {}, but must be numeric, string, date or a list in braces",
                  in_quotes(table.names.back()), in_quotes(type));
         }
+        types.push_back(is_number         ? ArffType::number
+                        : is_nominal      ? ArffType::nominal
+                        : is_in_relation_ ? ArffType::relational
+                                          : ArffType::text);
         table.declared_categories.push_back(!is_number);
         omitted_.push_back(is_nominal ? take_value(line, ",}") : is_number ? "0" : "");
     }
@@ -123,6 +131,7 @@ private:
     std::vector<std::string> omitted_; ///< What a sparse row means by leaving each column out.
     Index line_ = 0;
     bool has_data_ = false;
+    bool is_in_relation_ = false;
 };
 
 } // namespace
@@ -138,14 +147,14 @@ bool is_arff(std::string_view text) {
     }
 }
 
-TableData read_arff(const std::string& name, std::string_view text) {
+Arff read_arff(const std::string& name, std::string_view text) {
     ArffReader reader(name);
     InputFile file(name, text);
     for_each_line(file, [&](std::string_view line) { reader.read_line(line); });
     if (reader.table.size() == 0) {
         throw EmptyFile(name);
     }
-    return std::move(reader.table);
+    return {std::move(reader.table), std::move(reader.types)};
 }
 
 } // namespace mercer::detail

@@ -110,6 +110,13 @@ bool is_missing(std::string_view cell) {
            is_formula_error(cell);
 }
 
+bool is_no_number(std::string_view cell) {
+    constexpr std::array<std::string_view, 6> marks = {"-", "--",  "\xE2\x80\x93", "\xE2\x80\x94",
+                                                       ".", "none"};
+    return is_missing(cell) ||
+           (cell.size() <= 4 && std::ranges::count(marks, ascii_lower(cell)) > 0);
+}
+
 std::optional<double> cell_number(std::string_view cell, char decimal) {
     if (const auto plain = to_number<double>(cell);
         plain && (decimal == '.' || cell.find('.') == std::string_view::npos)) {

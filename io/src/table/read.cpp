@@ -109,7 +109,7 @@ private:
     }
     Index words(Index row) const {
         return count_where([&](Index j) {
-            return !is_missing(cells_.at(row, j)) && !is_any_number(cells_.at(row, j));
+            return !is_no_number(cells_.at(row, j)) && !is_any_number(cells_.at(row, j));
         });
     }
     Index filled(Index row) const {
@@ -143,7 +143,8 @@ private:
 
             if (is_r_header || !has_more_words ||
                 (is_whole(row) && !is_sparse &&
-                 !(words(last) < width_ - 1 && words(rows_[first + 1]) == width_))) {
+                 !(words(last) < width_ - 1 && words(rows_[first + 1]) == width_ &&
+                   !shares_a_word(first + 1)))) {
                 break;
             }
         }
@@ -152,11 +153,63 @@ private:
 
     bool is_above_names(Index position) const {
         for (Index k = position + 1; k < std::min(std::ssize(rows_) - 1, position + 10); ++k) {
-            if (words(rows_[k]) >= width_ - 1 && words(rows_[k]) > words(rows_.back())) {
+            if (words(rows_[k]) >= width_ - 1 && words(rows_[k]) > words(rows_.back()) &&
+                !shares_a_word(k)) {
                 return true;
             }
         }
         return false;
+    }
+
+    /// Whether a later row repeats some of this one's words, but not all, as rows of data do.
+    bool shares_a_word(Index position) const {
+        const Index own = rows_[position];
+        const IndexSpan later = IndexSpan(rows_).subspan(position + 1);
+        return std::ranges::any_of(gather(later, spread(std::ssize(later), 200)), [&](Index row) {
+            const Index same = count_where([&](Index j) {
+                const std::string_view cell = cells_.at(own, j);
+                return !is_no_number(cell) && cells_.at(row, j) == cell;
+            });
+            return same > 0 && same < words(own);
+        });
+    }
+
+    /// pandas numbers its columns from 0, after the index if it writes one. One or two such numbers
+    /// could be data, so they count only beside an index, or above cells that are unlike them.
+    bool starts_with_positions() const {
+        const Index top = rows_[0];
+        const Index lead = cells_.at(top, 0).empty() ? 1 : 0;
+        const auto is_position = [&](Index j) {
+            return j < lead || cells_.at(top, j) == std::to_string(j - lead);
+        };
+        if (rows_.size() == 1 || count_where(is_position) < width_) {
+            return false;
+        }
+        if (width_ > 2) {
+            return true;
+        }
+        const IndexSpan below = IndexSpan(rows_).subspan(1);
+        const auto is_unlike_below = [&](Index j) {
+            std::set<std::string_view> distinct;
+            std::vector<double> fractions;
+            Index wholes = 0;
+            for (const Index row : below) {
+                const std::string_view cell = cells_.at(row, j);
+                distinct.insert(cell);
+                if (to_number<Index>(cell)) {
+                    ++wholes;
+                } else if (const auto number = to_number<double>(cell)) {
+                    fractions.push_back(*number);
+                }
+            }
+            if (lead > 0) { // an index names each row once
+                return j > 0 || (distinct.size() == below.size() && fractions.empty());
+            }
+            // Values that rise from 0, such as times, start with a whole number by nature.
+            return wholes == 0 && below.size() >= 5 &&
+                   (fractions.empty() || !std::ranges::is_sorted(fractions));
+        };
+        return count_where(is_unlike_below) == width_;
     }
 
     bool starts_with_header() const {
@@ -169,15 +222,10 @@ private:
             return !is_any_number(cells_.at(top, j)) &&
                    expected_keys.contains(name_key(cells_.at(top, j)));
         };
-        // pandas numbers its columns from 0, after the index if it writes one.
-        const Index lead = cells_.at(top, 0).empty() ? 1 : 0;
-        const auto is_position = [&](Index j) {
-            return j < lead || cells_.at(top, j) == std::to_string(j - lead);
-        };
         const auto is_known = [&](Index j) { return expected_names.contains(cells_.at(top, j)); };
         if (count_where(is_expected) > 0 ||
             (count_where(is_known) == width_ && !std::ranges::all_of(expected_, is_any_number)) ||
-            (width_ > 2 && rows_.size() > 1 && count_where(is_position) == width_) ||
+            starts_with_positions() ||
             (cells_.width(top) == width_ - 1 && words(top) == width_ - 1)) {
             return true;
         }
@@ -196,7 +244,7 @@ private:
             const Index numbers = std::ranges::count_if(
                 below, [&](Index row) { return is_any_number(cells_.at(row, j)); });
             if (2 * numbers >= std::ssize(below)) {
-                (is_any_number(cell) ? among_numbers : over_numbers) += is_missing(cell) ? 0 : 1;
+                (is_any_number(cell) ? among_numbers : over_numbers) += is_no_number(cell) ? 0 : 1;
                 leading.push_back(cell_number(cell, '.').value_or(0));
             } else {
                 std::set<std::string_view> distinct;
@@ -274,7 +322,13 @@ Table read_table(InputFile& file, const TableOptions& options,
     }
     std::string text = read_text(file, options);
     if (is_arff(text)) {
-        return Access::wrap<Table>(std::make_shared<const TableData>(read_arff(file.name(), text)));
+        Arff arff = read_arff(file.name(), text);
+        if (std::ranges::count(arff.types, ArffType::relational) > 0) {
+            fail("{}: has a relational attribute, which only a kernel on series can read, such as "
+                 "global_alignment()",
+                 file.name());
+        }
+        return Access::wrap<Table>(std::make_shared<const TableData>(std::move(arff.table)));
     }
     auto [cells, separator] = split_text(file.name(), text, options);
     std::string().swap(text);

@@ -25,6 +25,8 @@ std::string to_utf8(const std::string& name, std::string bytes, const std::strin
     std::size_t in_left = bytes.size();
     std::size_t out_left = text.size();
     iconv(converter, &in, &in_left, &out, &out_left);
+    // An encoding with combining marks holds each letter back until it has seen the next.
+    iconv(converter, nullptr, nullptr, &out, &out_left);
     iconv_close(converter);
     text.resize(text.size() - out_left);
     if (const std::size_t end = text.find('\0'); in_left > 0 || end != std::string::npos) {

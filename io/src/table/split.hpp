@@ -15,7 +15,14 @@ std::string read_text(InputFile& file, const TableOptions& options);
 SplitFile split_text(const std::string& name, std::string_view text, const TableOptions& options);
 /// Whether the text is in Weka's format, whose header declares the columns.
 bool is_arff(std::string_view text);
-TableData read_arff(const std::string& name, std::string_view text);
+
+/// A relational attribute's cell holds a table of its own, in lines.
+enum class ArffType { number, nominal, text, relational };
+struct Arff {
+    TableData table;
+    std::vector<ArffType> types;
+};
+Arff read_arff(const std::string& name, std::string_view text);
 
 /// The length that most rows have; the longer, if two are as common.
 Index usual_width(const Cells& cells, IndexSpan rows);

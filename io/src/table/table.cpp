@@ -8,14 +8,6 @@
 
 namespace mercer {
 namespace detail {
-namespace {
-
-/// Among numbers, a few more words mean that there is none.
-bool is_no_number(std::string_view cell) {
-    return is_missing(cell) || cell == "-" || cell == "." || boost::iequals(cell, "none");
-}
-
-} // namespace
 
 std::string TableData::place(Index row, Index column) const {
     return fmt::format("{}, line {}, column {}", file, cells.line(rows[row]),

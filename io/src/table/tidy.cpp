@@ -164,6 +164,7 @@ bool is_row_of_units(const Cells& cells, IndexSpan rows, Index position, Index w
     Index filled = 0;
     Index like_units = 0;
     Index over_numbers = 0;
+    Index gaps = 0; // dashes above numbers, which a row of data may have too
     for (Index j = 0; j < width; ++j) {
         const std::string_view name = cells.at(rows[position - 1], j);
         const std::string_view cell = cells.at(rows[position], j);
@@ -180,12 +181,14 @@ bool is_row_of_units(const Cells& cells, IndexSpan rows, Index position, Index w
             like_units += looks_like_unit(cell) ? 1 : 0;
             const Index numbers = std::ranges::count_if(
                 below, [&](Index row) { return is_any_number(cells.at(row, j)); });
-            over_numbers += 2 * numbers > std::ssize(below) && !recurs ? 1 : 0;
+            const bool is_over_numbers = 2 * numbers > std::ssize(below) && !recurs;
+            over_numbers += is_over_numbers ? 1 : 0;
+            gaps += is_over_numbers && is_no_number(cell) ? 1 : 0;
         }
     }
     // Names fill their row, but for an index, and are distinct. Units leave gaps and repeat.
     const Index lead = cells.at(rows[position - 1], 0).empty() ? 1 : 0;
-    return over_numbers > 0 && named == width - lead &&
+    return over_numbers > (like_units == filled ? 0 : gaps) && named == width - lead &&
            (2 * like_units > filled || std::ssize(units) < filled ||
             (over_numbers > 1 && filled < width - 1));
 }

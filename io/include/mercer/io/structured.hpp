@@ -13,11 +13,14 @@ struct StructuredDataset {
     std::vector<std::string> labels = {}; ///< One per sample as the file spells it, or none.
     std::vector<double> targets = {};     ///< The labels, if all of them are numbers.
     std::vector<std::string> names = {};  ///< The identifiers of fingerprints and sequences.
+    bool has_quantities = false; ///< Whether the file says that its targets are no classes.
+    std::vector<std::string> warnings = {}; ///< What the file has that the samples leave out.
 
     /// Graphs, from the folder that holds `NAME_A.txt` and its fellows, or from that file.
     static StructuredDataset from_tudataset(const std::filesystem::path& path);
 
-    /// Series of one channel, from the UCR archive's rows of a label and then values.
+    /// Series of one channel, from the UCR archive's rows of a label and then values; or of
+    /// any number, from an ARFF file.
     static StructuredDataset from_ucr(const std::filesystem::path& path);
 
     /// Series, from sktime's `.ts` format without time stamps.

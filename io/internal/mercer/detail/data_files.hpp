@@ -10,7 +10,7 @@
 /// The readers, on a file that is open already.
 namespace mercer::detail {
 
-enum class Format { libsvm, table, array, tudataset, ucr, ts, fps, fasta };
+enum class Format { libsvm, table, array, tudataset, ucr, ts, fps, fasta, arff_series };
 
 /// For messages, such as "a FASTA file".
 std::string_view describe(Format format);
@@ -24,6 +24,9 @@ bool is_tudataset(const std::filesystem::path& path);
 void refuse_other_formats(InputFile& file);
 /// From the file's first bytes, which it does not take, and its name. It refuses other formats.
 Format format_of(InputFile& file);
+
+/// Which format a file of rows has, if it is known to hold series.
+Format series_format_of(InputFile& file);
 
 /// `empty_lines`, if given, gets the numbers of those that lie between samples.
 /// A large file is parsed on the threads of `control`.
@@ -46,6 +49,7 @@ using FileOpener = std::function<std::unique_ptr<InputFile>(std::string_view par
 /// `open` gets `A`, `graph_indicator` and so on, and gives null for a file that is not there.
 StructuredDataset read_tudataset(const std::string& name, const FileOpener& open);
 StructuredDataset read_ucr(InputFile& file, const TableOptions& options = {});
+StructuredDataset read_arff_series(InputFile& file, const TableOptions& options = {});
 StructuredDataset read_ts(InputFile& file);
 StructuredDataset read_fps(InputFile& file);
 StructuredDataset read_fasta(InputFile& file);

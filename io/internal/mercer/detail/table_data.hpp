@@ -79,6 +79,8 @@ std::string ascii_lower(std::string_view text);
 bool is_formula_error(std::string_view cell);
 /// Empty, NA, N/A, NaN, null or ?, in any letter case; or a formula's error.
 bool is_missing(std::string_view cell);
+/// Among numbers, a dash, a point and "none" mean that a value is missing too.
+bool is_no_number(std::string_view cell);
 /// Allowing for digit groups, a currency or percent sign, and a minus in parentheses.
 std::optional<double> cell_number(std::string_view cell, char decimal);
 /// With either decimal mark.
