@@ -12,6 +12,9 @@ namespace mercer::detail::smo {
 namespace {
 
 constexpr double growth = 4;
+/// A gap of this part of the scores' range can be reached in double. A tolerance that is smaller is
+/// approached in steps, so that there is a checked point to return if it cannot be met.
+constexpr double reachable_gap = 1e-7;
 
 class NewtonSolver {
 public:
@@ -42,9 +45,11 @@ public:
             point_.tail(groups_).fill(arma::mean(scores));
             sigma_ = std::min(width_ / scale, 10 / (length_ * length_ + 1e-300));
             const double first = sigma_;
-            const double last = 4 * width_ / limits_.tolerance; // no score can be further off then
-            for (Index beyond = 0; beyond < 5 && !is_spent(); beyond += sigma_ > last ? 1 : 0) {
-                run_.report("training", std::log(sigma_ / first) / std::log(growth * last / first));
+            aim_ = std::max(limits_.tolerance, reachable_gap * scale);
+            for (Index beyond = 0; beyond < 5 && !is_spent();
+                 beyond += sigma_ > last_sigma() ? 1 : 0) {
+                run_.report("training",
+                            std::log(sigma_ / first) / std::log(growth * last_sigma() / first));
                 is_measured = minimise();
                 anchor_ = beta_;
                 if (is_measured && measure(result) < limits_.tolerance) {
@@ -53,7 +58,12 @@ public:
                 if (is_measured && (!best || result.gap < best->gap)) {
                     best = result;
                 }
-                sigma_ *= growth;
+                if (is_measured && result.gap < aim_) {
+                    aim_ = std::max(limits_.tolerance, aim_ / 100);
+                    beyond = 0;
+                } else {
+                    sigma_ *= growth;
+                }
             }
         });
         // Past the tolerance that can be reached, a larger σ only magnifies rounding.
@@ -74,6 +84,8 @@ private:
     Index size() const { return std::ssize(beta_); }
     Index group(Index v) const { return dual_.groups.empty() ? 0 : dual_.groups[v]; }
     Index owner(Index v) const { return v < samples_ ? v : v - samples_; }
+    /// From this σ on, no score can be further off than the aim.
+    double last_sigma() const { return 4 * width_ / aim_; }
     bool is_spent() const { return iterations_ >= limits_.max_iterations.value_or(5000); }
     bool is_inside(Index v, double value) const {
         return value > dual_.lower[v] && value < dual_.upper[v];
@@ -174,10 +186,9 @@ private:
             }
             move_to(std::move(beta));
             const arma::vec gradient = arma::join_cols(point_.head(rank_) - image_, excess);
-            const bool is_near = distance < limits_.tolerance / 3;
-            const bool is_exact =
-                length_ * arma::norm(gradient.head(rank_)) < limits_.tolerance / 8 &&
-                arma::abs(excess).max() < 1e-7 * width_;
+            const bool is_near = distance < aim_ / 3;
+            const bool is_exact = length_ * arma::norm(gradient.head(rank_)) < aim_ / 8 &&
+                                  arma::abs(excess).max() < 1e-7 * width_;
             if (is_exact || inner == 200 || is_spent() ||
                 (!is_near && last_change < 0.3 * distance)) {
                 return is_near;
@@ -233,6 +244,7 @@ private:
     double width_ = 0;  ///< Of the widest box.
     double length_ = 0; ///< Of a long feature vector.
     double sigma_ = 1;
+    double aim_ = 0; ///< The gap that it is working towards.
     Index iterations_ = 0;
 };
 
