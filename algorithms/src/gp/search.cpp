@@ -41,14 +41,16 @@ public:
         }
     }
 
-    std::optional<Trial> best; ///< Of the last stage that has been reached.
+    std::optional<Trial> best;         ///< Of the last stage that has been reached.
+    std::optional<Trial> best_scanned; ///< For a stop that comes before the first ascent.
     Index evaluations = 0;
 
 private:
     void climb_stages(const arma::vec& start) {
         const bool is_first = start_ == 0;
         enter(0, stages_[0]);
-        std::vector<arma::vec> known = {start, is_first ? explore(start) : climb(start).point};
+        std::vector<arma::vec> known = {start, is_first ? explore(start)
+                                                        : climb_past_plateau(start).point};
         if (is_first && stages_.size() > 1) {
             if (auto patches = neighbouring_rows(*stages_.back(), stages_[0]->size())) {
                 enter(side_stage, std::make_shared<const Data>(std::move(*patches)));
@@ -63,9 +65,9 @@ private:
                                        ? race(leader.point)
                                    : data_->landmarks.empty() ? space_.reopened(leader.point)
                                                               : leader.point;
-            Summit end = climb(from);
+            Summit end = climb_past_plateau(from);
             if (end.score < leader.score - leader_error_) {
-                end = climb(leader.point);
+                end = climb_past_plateau(leader.point);
             }
             known.push_back(end.point);
         }
@@ -84,13 +86,13 @@ private:
     arma::vec explore(const arma::vec& start) {
         const arma::vec winner = race(start);
         const bool is_well_chosen = arma::all(winner == start);
-        ScoredPoint peak = climb(winner);
+        ScoredPoint peak = climb_past_plateau(winner);
         for (Index round = 0; round < 3 && !is_well_chosen; ++round) {
             const ScoredPoint other = fastest_of(leaders_of(space_.scan_for_detail(peak.point)));
             if (!(other.score > peak.score)) {
                 break;
             }
-            peak = climb(other.point);
+            peak = climb_past_plateau(other.point);
         }
         return peak.point;
     }
@@ -157,6 +159,9 @@ private:
         if (!found) {
             return {point};
         }
+        if (!best && (!best_scanned || found->value > best_scanned->score)) {
+            best_scanned = Trial{point, data_, stage_, *found, found->value};
+        }
         leader_error_ = std::max(leader_error_, 3 * found->standard_error);
         const auto count = static_cast<double>(data_->y.n_elem);
         const double squares = arma::accu(found->squares);
@@ -164,6 +169,22 @@ private:
         const double gain = (squares * (1 - 1 / factor) - count * std::log(factor)) / 2;
         const arma::vec moved = space_.multiplied(point, factor);
         return {moved, found->value + gain + prior_.log_density(moved)};
+    }
+
+    /// A noise that is far too small has almost no slope in its logarithm, so an ascent can end
+    /// there. This one then raises the noise for as long as that helps, and climbs again.
+    Summit climb_past_plateau(const arma::vec& start) {
+        const Summit end = climb(start);
+        leader_error_ = 0;
+        ScoredPoint noisier = end;
+        while (space_.has_slight_noise(noisier.point)) {
+            const ScoredPoint next = at_best_variance(space_.with_more_noise(noisier.point));
+            if (!(next.score > noisier.score + leader_error_)) {
+                break;
+            }
+            noisier = next;
+        }
+        return noisier.score > end.score ? climb(noisier.point) : end;
     }
 
     Summit climb(const arma::vec& start, Index most = std::numeric_limits<Index>::max()) {
@@ -239,6 +260,9 @@ Learned learn(const Data& data, const Indices& order, const ParameterSpace& spac
               const Prior& prior, const GaussianProcess& options, const Run& run) {
     Search search(data, order, space, prior, options, run);
     const auto stopped = until_stopped(run, [&] { search.run(); });
+    if (!search.best) {
+        search.best = search.best_scanned;
+    }
     if (!search.best) {
         run.check();
     }

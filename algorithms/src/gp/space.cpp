@@ -267,6 +267,15 @@ Scan ParameterSpace::scan_for_detail(const arma::vec& point) const {
     return points;
 }
 
+bool ParameterSpace::has_slight_noise(const arma::vec& point) const {
+    return learns_noise() && point.back() < std::min(-std::log(30), upper_.back() - 1);
+}
+
+arma::vec ParameterSpace::with_more_noise(arma::vec point) const {
+    point.back() += std::log(4);
+    return clamped(point);
+}
+
 bool ParameterSpace::has_free_variance() const {
     return learns_noise() && !multiples_.is_empty() && multiples_.n_elem == terms_.multiples.size();
 }

@@ -44,6 +44,10 @@ public:
     /// The power of a length that each parameter is; 0 if it is none.
     const arma::vec& length_powers() const { return length_powers_; }
 
+    /// Whether the noise is far below the typical, and its bounds allow more.
+    bool has_slight_noise(const arma::vec& point) const;
+    arma::vec with_more_noise(arma::vec point) const;
+
     /// Whether the kernel and the noise can be multiplied by one factor.
     bool has_free_variance() const;
     /// The factor nearest to `wanted` that they can have.
