@@ -75,6 +75,25 @@ BOOST_AUTO_TEST_CASE(a_search_equals_separate_fits) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_default_grid_grows_while_its_edge_is_best) {
+    // Forty cycles need a kernel far narrower than the data's spread suggests.
+    const arma::vec x = arma::linspace(0, 40, 600);
+    const auto y = arma::conv_to<std::vector<double>>::from(arma::sin(2 * arma::datum::pi * x) +
+                                                            0.1 * Random(1).normal(600, 1));
+    const TuneResult grown = tune(KernelRidge(), rbf(), Samples::rows(x), y);
+    BOOST_TEST((grown.candidates[grown.best].score < 0.13 && grown.warnings.empty()));
+
+    const TuneResult given = tune(KernelRidge(), rbf(), Samples::rows(x), y, {.grid = grown.grid});
+    BOOST_TEST_REQUIRE(
+        (given.candidates.size() == grown.candidates.size() && given.best == grown.best));
+    for (std::size_t c = 0; c < given.candidates.size(); ++c) {
+        BOOST_TEST(given.candidates[c].values == grown.candidates[c].values);
+        BOOST_TEST(near(given.candidates[c].score, grown.candidates[c].score, 1e-3));
+    }
+    BOOST_TEST(
+        near(std::get<1>(given.held_out->values), std::get<1>(grown.held_out->values), 1e-3));
+}
+
 BOOST_AUTO_TEST_CASE(every_learner_has_a_default_grid) {
     const Blobs data(1, 120, 2, 2, 3);
     const Samples x = Samples::rows(data.x);

@@ -1,6 +1,7 @@
 // Scoring every point of a grid on every fold, and fitting the best.
 
 #include "selection/cautions.hpp"
+#include "selection/edges.hpp"
 #include "selection/study.hpp"
 #include "supervision.hpp"
 
@@ -15,6 +16,10 @@ namespace mercer::detail {
 namespace {
 
 constexpr double most_candidates = 100'000;
+/// How many values a default grid may gain.
+constexpr int most_grid_steps = 6;
+/// How many of them may be tried with no sign that they help.
+constexpr int most_blind_steps = 3;
 
 /// Scores that differ by rounding alone are a tie.
 bool is_better(Metric metric, double score, double other) {
@@ -55,23 +60,31 @@ public:
             svr->epsilon *= scale <= 0.125 ? scale : 1;
         }
         hold_grid_fixed();
-        list_candidates();
         folds_ = study.folds_of(
             rows_, {.folds = study.options.folds, .repeats = study.options.repeats}, for_folds_);
-        scores_.emplace(study.scorer, folds_, study.options.repeats, std::ssize(candidates_),
-                        study.run, !study.options.outer_folds);
     }
 
-    /// Scores every candidate, and returns the best score.
+    /// Scores every candidate, and returns the best score. A default grid grows where its best
+    /// candidate is on the edge.
     double run() {
-        try {
-            score_all(false);
-        } catch (
-            const OverBudget&) { // a fit that needs more than its share may still fit in the whole
-            score_all(true);
+        score_grid(grid_);
+        baseline_ = baseline_on_folds(study_.scorer, folds_, study_.options.repeats, study_.run);
+        for (int count = 0; study_.options.grid.empty() && count < most_grid_steps; ++count) {
+            const ScoredGrid scored{grid_, scored_, best_, study_.metric};
+            std::optional<GridStep> step = step_past_edge(scored);
+            if (!step && count < most_blind_steps) {
+                step = step_to_narrower(scored, baseline_);
+            }
+            if (!step) {
+                break;
+            }
+            std::vector<double>& values = grid_[step->axis].values;
+            values.insert(step->is_last ? values.end() : values.begin(), step->value);
+            std::vector<Axis> added = grid_;
+            added[step->axis].values = {step->value};
+            score_grid(added);
         }
-        choose();
-        return candidates_[best_].score;
+        return best_.score;
     }
 
     /// Fits the best candidate to `final_rows`, which are the search's, with any of weight 0.
@@ -88,20 +101,20 @@ public:
                          final_rows == rows_ ? sequence(std::ssize(rows_)) : rows_, control,
                          study_.options.transform ? std::function(transform) : nullptr);
         const Targets known = subset_of(study_.targets, final_rows);
+        const std::vector<Candidate> candidates = in_grid_order();
         return {.model = fit_learner(learner_of(best_, true, known), gram, known,
                                      study_.weights(final_rows), {}, control),
                 .metric = study_.metric,
                 .grid = grid_,
-                .candidates = candidates_,
-                .best = best_,
+                .candidates = candidates,
+                .best = std::ranges::find(candidates, best_.values, &Candidate::values) -
+                        candidates.begin(),
                 .warnings = study_.is_stratified() ? std::vector<std::string>()
                                                    : absent_class_warnings(folds_, study_.targets),
                 .learned = std::move(learned),
                 .best_kernel = kernel_,
-                .held_out = scores_->predictions(best_),
-                .breakdown =
-                    ScoreBreakdown{.baseline = baseline_on_folds(
-                                       study_.scorer, folds_, study_.options.repeats, study_.run)}};
+                .held_out = held_out_,
+                .breakdown = ScoreBreakdown{.baseline = baseline_}};
     }
 
     const Samples& samples() const { return whole_.samples; }
@@ -112,6 +125,35 @@ private:
         std::optional<Encoded> encoding = {};
         Index fold = -1; ///< Whose training rows it was made from.
     };
+
+    void score_grid(const std::vector<Axis>& axes) {
+        list_candidates(axes);
+        scores_.reset();
+        scores_.emplace(study_.scorer, folds_, study_.options.repeats, std::ssize(candidates_),
+                        study_.run, !study_.options.outer_folds);
+        try {
+            score_all(false);
+        } catch (const OverBudget&) {
+            score_all(true); // a fit that needs more than its share may still fit in the whole
+        }
+        choose();
+    }
+
+    std::vector<Candidate> in_grid_order() const {
+        const auto positions = [&](const Candidate& candidate) {
+            Indices own;
+            for (std::size_t a = 0; a < grid_.size(); ++a) {
+                const std::vector<double>& values = grid_[a].values;
+                own.push_back(std::ranges::find(values, candidate.values[a]) - values.begin());
+            }
+            return own;
+        };
+        std::vector<Candidate> candidates = scored_;
+        if (study_.options.grid.empty()) { // a given grid was scored in its order
+            std::ranges::sort(candidates, {}, positions);
+        }
+        return candidates;
+    }
 
     /// A task is one fold of one path: the candidates that share a kernel, and so a Gram.
     void score_all(bool is_frugal) {
@@ -212,7 +254,7 @@ private:
         return worker.encoding && (worker.fold == fold || !study_.options.encode);
     }
     Gram gram_of(const Encoded& encoding, Index task, const Control& control) const {
-        return {kernel_of(encoding.kernel, path_of(task)[0]),
+        return {kernel_of(encoding.kernel, candidates_[path_of(task)[0]]),
                 encoding.samples.subset(folds_[fold_of(task)].training), control};
     }
 
@@ -239,10 +281,10 @@ private:
         return learned;
     }
 
-    void list_candidates() {
+    void list_candidates(const std::vector<Axis>& axes) {
         double count = 1;
-        for (const Axis& axis : grid_) {
-            if (axis.values.empty() || std::ranges::count(grid_, axis.name, &Axis::name) > 1) {
+        for (const Axis& axis : axes) {
+            if (axis.values.empty() || std::ranges::count(axes, axis.name, &Axis::name) > 1) {
                 fail<OptionError>("the grid must give '{}' once, with at least one value",
                                   axis.name);
             }
@@ -252,37 +294,38 @@ private:
             fail<OptionError>("the grid has {} points, but the limit is {}", count,
                               most_candidates);
         }
-        candidates_.resize(static_cast<std::size_t>(count));
+        candidates_.assign(static_cast<std::size_t>(count), {});
+        paths_.clear();
         std::map<std::string, Indices> by_kernel;
         for (Index c = 0; c < std::ssize(candidates_); ++c) {
             Index step = std::ssize(candidates_);
-            for (const Axis& axis : grid_) {
+            for (const Axis& axis : axes) {
                 step /= std::ssize(axis.values);
                 candidates_[c].values.push_back(axis.values[c / step % std::ssize(axis.values)]);
             }
-            by_kernel[kernel_of(whole_.kernel, c).text()].push_back(c);
+            by_kernel[kernel_of(whole_.kernel, candidates_[c]).text()].push_back(c);
         }
         for (auto& [text, path] : by_kernel) {
             paths_.push_back(std::move(path));
         }
     }
 
-    Kernel kernel_of(Kernel kernel, Index candidate) const {
+    Kernel kernel_of(Kernel kernel, const Candidate& candidate) const {
         for (std::size_t a = 0; a < grid_.size(); ++a) {
             if (!has_option(study_.learner, grid_[a].name)) {
-                kernel = kernel.with(grid_[a].name, candidates_[candidate].values[a]);
+                kernel = kernel.with(grid_[a].name, candidate.values[a]);
             }
         }
         return kernel;
     }
 
     /// Calibration is skipped where the score does not need it.
-    Supervised learner_of(Index candidate, bool is_final, const Targets& known) const {
+    Supervised learner_of(const Candidate& candidate, bool is_final, const Targets& known) const {
         Supervised learner = learner_;
         keep_present_classes(learner, known);
         for (std::size_t a = 0; a < grid_.size(); ++a) {
             if (has_option(learner, grid_[a].name)) {
-                set_option(learner, grid_[a].name, candidates_[candidate].values[a]);
+                set_option(learner, grid_[a].name, candidate.values[a]);
             }
         }
         std::visit(
@@ -309,7 +352,7 @@ private:
         const std::vector<double> weights = study_.weights(training);
         std::vector<Supervised> learners;
         for (const Index c : path) {
-            learners.push_back(learner_of(c, false, known));
+            learners.push_back(learner_of(candidates_[c], false, known));
         }
         fit_trials(
             learners, gram, known, weights, control,
@@ -338,12 +381,17 @@ private:
                 best = c;
             }
         }
-        if (!best) {
+        if (!best && scored_.empty()) {
             fail("no point of the grid could be fitted in every fold; in one fold's training rows, "
                  "{}",
                  study_.failure);
         }
-        best_ = *best;
+        if (best &&
+            (scored_.empty() || is_better(study_.metric, candidates_[*best].score, best_.score))) {
+            best_ = candidates_[*best];
+            held_out_ = scores_->predictions(*best);
+        }
+        std::ranges::copy(candidates_, std::back_inserter(scored_));
     }
 
     Study& study_;
@@ -353,12 +401,15 @@ private:
     Supervised learner_;
     std::optional<KernelLearningOptions> learning_;
     std::vector<Axis> grid_;
-    std::vector<Candidate> candidates_;
+    std::vector<Candidate> scored_;
+    std::vector<Candidate> candidates_; ///< Those that are being scored.
     std::vector<Indices> paths_;
     Reservation for_folds_;
     std::vector<Fold> folds_;
     std::optional<FoldScores> scores_;
-    Index best_ = 0;
+    double baseline_ = 0;
+    Candidate best_;
+    std::optional<HeldOutPredictions> held_out_; ///< The best's.
 };
 
 } // namespace

@@ -1,6 +1,6 @@
 // A whole call of `tune`: its checks, its outer folds and its warnings.
 
-#include "selection/cautions.hpp"
+#include "selection/edges.hpp"
 #include "selection/study.hpp"
 #include "supervision.hpp"
 
@@ -77,7 +77,9 @@ TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kerne
                                               result.held_out->values, metric);
         result.breakdown->baseline = baseline;
     }
-    std::ranges::copy(edge_warnings(result), std::back_inserter(result.warnings));
+    const ScoredGrid scored{result.grid, result.candidates, result.candidates[result.best], metric};
+    std::ranges::copy(edge_warnings(scored, options.grid.empty()),
+                      std::back_inserter(result.warnings));
     if (would_flatter && options.group_duplicates != true) {
         result.warnings.push_back(fmt::format(
             "{} of the {} rows are duplicates of an earlier one, so {}", copies.count(),

@@ -31,7 +31,7 @@ struct Encoded {
 struct TuneOptions {
     detail::ByName by_name = {};
     /// Every combination is tried, up to 100,000. By default: C, ν or λ, and the kernel's length
-    /// scale or a γ that it leaves to the data.
+    /// scale or a γ that it leaves to the data. That grid grows while its edge clearly scores best.
     std::vector<Axis> grid = {};
     /// Names for the default grid to leave out. Unless `epsilon` is one, Svr's default ε is scaled
     /// down with targets whose standard deviation is under about 0.18, since it would hold most of
