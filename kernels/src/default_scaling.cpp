@@ -17,13 +17,21 @@ bool holds_function(const Kernel& kernel) {
     return node.callable || std::ranges::any_of(node.operands, holds_function);
 }
 
+/// A number in the features' units, as `median` is not.
+bool has_given_width(const Kernel& kernel) {
+    const std::vector<Kernel::Parameter> parameters = kernel.parameters();
+    for (std::size_t k = 0; const ParameterFacts& facts : parameter_facts(kernel)) {
+        if (parameters[k++].value && facts.is_given && facts.spec->unit >= Unit::length) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool may_be_scaled(const Kernel& kernel, const Samples& x) {
-    const auto is_given_width = [](const ParameterFacts& facts) {
-        return facts.is_given && facts.spec->unit >= Unit::length;
-    };
     return (x.kind() == Samples::Kind::dense || x.kind() == Samples::Kind::sparse) &&
            x.features() > 0 && !keeps_units(kernel) && !holds_function(kernel) &&
-           std::ranges::none_of(parameter_facts(kernel), is_given_width);
+           !has_given_width(kernel);
 }
 
 Samples probe_of(const Samples& x) { return x.subset(spread(x.size(), probed_samples)); }
