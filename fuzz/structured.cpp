@@ -31,6 +31,7 @@ void exercise(std::string_view bytes) {
         kind == 'g'   ? std::pair(read_graph_files(bytes),
                                   shortest_path() + wl_assignment({.edge_labels = true}))
         : kind == 'u' ? std::pair(read_ucr(file), global_alignment())
+        : kind == 'a' ? std::pair(read_arff_series(file), global_alignment())
         : kind == 't' ? std::pair(read_ts(file), global_alignment({.band = 2}))
         : kind == 'f' ? std::pair(read_fps(file), tanimoto())
                       : std::pair(read_fasta(file), subsequence());

@@ -17,7 +17,7 @@ BOOST_AUTO_TEST_CASE(predictions_match_the_formulas) {
         const Hills train(seed, random.whole(2, 330), 3);
         const Hills test(99, 12, 3);
         const arma::mat y =
-            seed % 2 == 0 ? arma::mat(train.y) : arma::join_rows(train.y, train.x.col(2));
+            seed % 2 == 0 ? arma::mat(train.y) : arma::join_rows(train.y, train.x.col(2) + train.y);
         const auto weights = arma::conv_to<std::vector<double>>::from(
             arma::exp(random.normal(train.samples.size(), 1)));
         const GaussianProcess options{.intercept = seed % 4 < 2, .max_iterations = 4};
@@ -28,7 +28,16 @@ BOOST_AUTO_TEST_CASE(predictions_match_the_formulas) {
                                  model.noise() / arma::vec(weights), y, options.intercept);
         const arma::mat covariance =
             plain.covariance(k(test.samples, train.samples), k(test.samples, test.samples));
-        BOOST_TEST(near(model.log_marginal_likelihood(), plain.likelihood, 1e-7));
+        const arma::rowvec scales(model.target_scales());
+        const PlainProcess scaled(k(train.samples, train.samples),
+                                  model.noise() / arma::vec(weights), y.each_row() / scales,
+                                  options.intercept);
+        BOOST_TEST(
+            near(model.log_marginal_likelihood(),
+                 scaled.likelihood - static_cast<double>(y.n_rows) * arma::accu(arma::log(scales)),
+                 1e-7));
+        BOOST_TEST(near(model.uncertainty(test.samples).variances,
+                        covariance.diag() * arma::square(scales), 1e-6));
         BOOST_TEST(
             near(model.predict(test.samples), plain.mean(k(test.samples, train.samples)), 1e-7));
         BOOST_TEST(near(model.covariance(test.samples), covariance, 1e-6));

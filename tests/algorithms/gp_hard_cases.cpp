@@ -53,8 +53,8 @@ BOOST_AUTO_TEST_CASE(derivatives_even_at_repeated_rows) {
 
 BOOST_AUTO_TEST_CASE(learning_leaves_a_plateau) {
     const Gram gram(rbf({.sigma = 1}), points({0, 1000, 2000, 3000, 4000, 5000, 6000, 7000}));
-    const GpModel model =
-        GaussianProcess{.intercept = false}.fit(gram, {0, .9, .8, .2, -.8, -.9, -.4, .7});
+    const GpModel model = GaussianProcess{.intercept = false, .priors = false}.fit(
+        gram, {0, .9, .8, .2, -.8, -.9, -.4, .7});
     BOOST_TEST(model.summary().converged);
     BOOST_TEST(near(model.log_marginal_likelihood(), -5.523651, 1e-6));
     BOOST_TEST(near(model.kernel().parameter("factor").value(), 1.346251, 1e-3));

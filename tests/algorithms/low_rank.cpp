@@ -71,8 +71,10 @@ BOOST_AUTO_TEST_CASE(the_error_falls_with_the_rank_and_meets_a_target) {
         BOOST_TEST(approximation_error(nystroem(gram, {.error = 1e-3, .landmarks = landmarks})) <=
                    1e-3);
     }
-    BOOST_TEST(approximation_error(nystroem(gram, {.error = 0.1})) >
-               0.08); // so no more than is needed
+    // It is a part of what varies between the samples, and no more landmarks are drawn than it
+    // needs.
+    const double varying = 1 - arma::mean(arma::vectorise(k));
+    BOOST_TEST(near(approximation_error(nystroem(gram, {.error = 0.1})) / varying, 0.09, 0.015));
     BOOST_TEST(throws<OptionError>([&] { nystroem(gram, {}); }, "rank"));
     BOOST_TEST(throws([&] { nystroem(gram, {.rank = 900}, {.memory = 1 << 20}); }, "budget"));
     BOOST_TEST(throws([&] { nystroem(gram.centred(), {.rank = 9}); }, "centred"));

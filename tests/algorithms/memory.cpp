@@ -187,6 +187,30 @@ BOOST_AUTO_TEST_CASE(shapes_that_are_long_in_one_direction_fit) {
     });
 }
 
+BOOST_AUTO_TEST_CASE(the_patterns_of_graphs_count_in_the_budget) {
+    Random random(1);
+    const auto paths = [&](Index count, Index nodes) {
+        std::vector<LabelledGraph> graphs(count, {.nodes = nodes});
+        for (LabelledGraph& graph : graphs) {
+            for (Index a = 0; a < nodes; ++a) {
+                graph.node_labels.push_back(random.whole(0, 1000));
+                graph.edges.emplace_back(a, (a + 1) % nodes);
+            }
+        }
+        return Samples::graphs(graphs);
+    };
+    for (const auto& own : {std::pair(weisfeiler_lehman({.iterations = 10}), paths(3000, 30)),
+                            std::pair(shortest_path(), paths(4, 1000))}) {
+        const Control control{.memory = 16 << 20};
+        const Index before = allocated_bytes();
+        take_peak_bytes();
+        BOOST_TEST(throws([&] { Gram(own.first, own.second, control); }, "memory budget"));
+        BOOST_TEST(take_peak_bytes() - before < (20 << 20), own.first);
+    }
+    const Samples few = paths(100, 30);
+    fits("graphs", 16, [&](const Control& c) { return Gram(weisfeiler_lehman(), few, c); });
+}
+
 BOOST_AUTO_TEST_CASE(what_cannot_fit_is_refused_with_a_size_that_will_do) {
     const Blobs data(1, 2000, 4, 30, 1);
     const Gram gram(rbf(), Samples::rows(data.x));

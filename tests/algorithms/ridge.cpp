@@ -95,12 +95,16 @@ BOOST_AUTO_TEST_CASE(variance_is_that_of_the_gaussian_process) {
     const Kernel kernel = rbf({.gamma = 0.7});
     for (const double prior : {0.0, 1e6}) { // a flat prior on b is the limit of a large constant
         const arma::mat cross = kernel(x, test) + prior;
+        const arma::mat inverse = arma::inv(kernel(x, x) + prior + arma::diagmat(0.3 / w));
+        const arma::vec y = random.normal(200, 1);
+        const double amplitude = arma::dot(y, inverse * y) / (200 - 3);
         const arma::vec expected =
-            1 + prior -
-            arma::sum(cross % arma::solve(kernel(x, x) + prior + arma::diagmat(0.3 / w), cross))
-                .t();
-        const RidgeModel model(reloaded(KernelRidge{.lambda = 0.3, .intercept = prior > 0}.fit(
-            Gram(kernel, x), random.normal(200, 1), w)));
+            amplitude *
+            (1 + prior -
+             arma::sum(cross % arma::solve(kernel(x, x) + prior + arma::diagmat(0.3 / w), cross))
+                 .t());
+        const RidgeModel model(reloaded(
+            KernelRidge{.lambda = 0.3, .intercept = prior > 0}.fit(Gram(kernel, x), y, w)));
         BOOST_TEST(near(model.variance(test), expected, 1e-5));
         BOOST_TEST(near(model.variance(test, {.memory = 200'000}), expected, 1e-5));
     }

@@ -28,6 +28,35 @@ BOOST_AUTO_TEST_CASE(eigenvalues_are_those_of_the_normalised_affinities) {
     }
 }
 
+/// Two moons, or two circles of which one is half as wide. Row i belongs to the shape i % 2.
+arma::mat two_shapes(bool are_moons, Index size, std::uint64_t seed) {
+    arma::mat x = 0.05 * Random(seed).normal(size, 2);
+    for (Index i = 0; i < size; ++i) {
+        const double angle = (are_moons ? 1 : 2) * arma::datum::pi * static_cast<double>(i) /
+                             static_cast<double>(size);
+        const arma::rowvec point = {std::cos(angle), std::sin(angle)};
+        x.row(i) += i % 2 == 0  ? point
+                    : are_moons ? arma::rowvec(arma::rowvec{1, 0.5} - point)
+                                : arma::rowvec(point / 2);
+    }
+    return x;
+}
+
+BOOST_AUTO_TEST_CASE(the_default_width_parts_moons_and_circles_in_any_unit) {
+    for (std::uint64_t seed = 0; seed < 12; ++seed) {
+        const Index size = seed < 8 ? 300 : 1200;
+        const double unit = std::pow(1000.0, static_cast<double>(seed % 3) - 1);
+        const arma::mat x = unit * (two_shapes(seed % 2 == 0, size, seed) + 40);
+        const std::vector<Label> labels =
+            KernelSpectralClustering{.clusters = 2}.fit(Gram(rbf(), Samples::rows(x))).labels();
+        Index agreeing = 0;
+        for (Index i = 0; i < size; ++i) {
+            agreeing += (labels[i] == labels[0]) == (i % 2 == 0) ? 1 : 0;
+        }
+        BOOST_TEST(agreeing >= size - 2, "seed " << seed);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(bad_requests_name_their_cause) {
     const Samples x = points({-2, -1, 1, 2});
     BOOST_TEST(throws([&] { KernelSpectralClustering{.clusters = 2}.fit(Gram(linear(), x)); },

@@ -45,9 +45,9 @@ BOOST_AUTO_TEST_CASE(an_offset_that_float_cannot_hold_in_a_large_problem) {
                     svc.fit(Gram(linear(), near_zero), data.y).decision_values(near_zero), 1e-3));
 }
 
-BOOST_AUTO_TEST_CASE(an_offset_that_double_cannot_hold_is_not_called_converged) {
-    BOOST_TEST(
-        !fit({.c = 10}, linear(), {1e9, 1e9 + 1, 1e9 + 2, 1e9 + 3}, halves).summary().converged);
+BOOST_AUTO_TEST_CASE(an_offset_that_a_dot_product_in_double_cannot_hold) {
+    BOOST_TEST(near(decisions({.c = 10}, linear(), {1e9, 1e9 + 1, 1e9 + 2, 1e9 + 3}, halves),
+                    arma::vec{-3, -1, 1, 3}, 1e-3));
 }
 
 BOOST_AUTO_TEST_CASE(a_huge_c) {

@@ -15,7 +15,7 @@ BOOST_AUTO_TEST_CASE(verdicts_and_statuses) {
     const auto refuted = json("mercer check d" + bad, 1);
     BOOST_TEST((refuted["verdict"] == "indefinite" && refuted["min_eigenvalue"] < 0 &&
                 refuted["witness_value"] < 0));
-    BOOST_TEST(json("mercer train d -o m" + bad)["warnings"].size() == 1U);
+    BOOST_TEST(contains(json("mercer train d -o m" + bad)["warnings"].dump(), "local optimum"));
     BOOST_TEST(json("mercer train d -o m --repair clip" + bad)["warnings"].empty());
     BOOST_TEST((json("mercer check train --memory 2M")["verdict"] == "inconclusive"));
     expect_failure("mercer check d --kernel lineer", 2, "did you mean 'linear'");

@@ -58,8 +58,8 @@ BOOST_AUTO_TEST_CASE(a_process_reports_its_noise_relevances_and_intervals) {
     BOOST_TEST_REQUIRE(run("mercer train d -o m --algorithm gp --target y,2 --ignore side --quiet "
                            "&& mercer predict m t --interval 0.9") == 0,
                        err);
-    BOOST_TEST(
-        out.starts_with("prediction_a<b,prediction_y,sd,lower_a<b,lower_y,upper_a<b,upper_y\n"));
+    BOOST_TEST(out.starts_with(
+        "prediction_a<b,prediction_y,sd_a<b,sd_y,lower_a<b,lower_y,upper_a<b,upper_y\n"));
 }
 
 BOOST_AUTO_TEST_CASE(fixed_parameters_give_the_textbook_numbers) {

@@ -75,21 +75,6 @@ BOOST_AUTO_TEST_CASE(a_search_compares_kernels_and_warns_of_its_edge) {
     BOOST_TEST((both["kernel_scores"][0]["score"] == json(search + "--kernel rbf")["best_score"]));
 }
 
-BOOST_AUTO_TEST_CASE(unscaled_features_get_a_warning) {
-    Random random(3);
-    std::string text;
-    for (int i = 0; i < 100; ++i) {
-        text +=
-            fmt::format("{} 1:{} 2:{}\n", i % 2, i % 2 + random.uniform(), random.uniform(0, 1000));
-    }
-    write("d", text);
-    BOOST_TEST((run("mercer train d -o m") == 0 && contains(err, "differ widely in scale")));
-    for (const std::string calm :
-         {"d --scale standard", "d --scale none", "d --kernel 'minmax(rbf())'", "train"}) {
-        BOOST_TEST(json("mercer train -o m " + calm)["warnings"].empty(), calm);
-    }
-}
-
 BOOST_AUTO_TEST_CASE(a_linear_model_shows_its_weights_and_importances) {
     write("d", linear_table());
     json("mercer train d -o m --algorithm ridge --kernel linear --lambda 1e-6");

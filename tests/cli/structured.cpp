@@ -70,7 +70,9 @@ BOOST_AUTO_TEST_CASE(a_damaged_tudataset_is_named_with_its_line) {
              {"A", "1, 2, 3\n", "an edge is two nodes"},
              {"node_labels", "0\n1\n",
               "SET_node_labels.txt, line 3: the file ends after 2 entries"},
-             {"graph_labels", "1\n2\n3\n", "line 3: is one entry too many for the 2 graphs"},
+             {"graph_labels", "1\n2\n3\n", "has 3 entries, but needs one for each of the 2 graphs"},
+             {"edge_labels", "0\n0\n0\n0\n0\n0\n0\n",
+              "line 7: is one entry too many for the 6 edges"},
              {"edge_labels", "0\n1\n1\n1\n0\n0\n", "graph 1: the edge between nodes 0 and 1"},
              {"graph_indicator", "1\n1\n1\n9000000000000\n", "line 4: names graph 9000000000000"},
              {"graph_indicator", "", "only 0 nodes"}}) {
@@ -80,6 +82,51 @@ BOOST_AUTO_TEST_CASE(a_damaged_tudataset_is_named_with_its_line) {
                    cause));
     }
     expect_failure("mkdir none && mercer train none -o m", 1, "no file NAME_A.txt");
+}
+
+BOOST_AUTO_TEST_CASE(empty_graphs_keep_their_places_and_attributes_are_named) {
+    const StructuredDataset data =
+        StructuredDataset::from_tudataset(graphs({{"graph_indicator", "1\n1\n1\n3\n3\n3\n"},
+                                                  {"graph_labels", "1\n2\n1\n2\n"},
+                                                  {"node_attributes", "0.5\n1\n1\n1\n1\n1\n"}}));
+    check_same(
+        weisfeiler_lehman(), data.samples,
+        Samples::graphs({{3, {{0, 1}, {1, 2}}, {0, 1, 0}}, {}, {3, {{0, 1}}, {0, 0, 1}}, {}}));
+    BOOST_TEST(data.targets == std::vector<double>({1, 2, 1, 2}));
+    BOOST_TEST(run("mercer train SET -o m --c 10") == 0, err);
+    BOOST_TEST(contains(err, "SET_node_attributes.txt: is left out"));
+    BOOST_TEST(json("mercer predict m SET")["accuracy"] == 1);
+}
+
+BOOST_AUTO_TEST_CASE(an_arff_file_of_series_has_its_class_where_it_declares_it) {
+    const Kernel kernel = global_alignment({.sigma = 1});
+    const std::string steps = "@attribute t1 numeric\n@attribute t2 numeric\n";
+    const std::string kind = "@attribute kind {1,2}\n";
+    for (const std::string& text :
+         {steps + kind + "@data\n0,1.5,1\n3,2,2\n", kind + steps + "@data\n1,0,1.5\n2,3,2\n",
+          steps + "@attribute target numeric\n@data\n0,1.5,1\n3,2,2\n"}) {
+        const StructuredDataset data =
+            StructuredDataset::from_ucr(write("d", "@relation r\n" + text));
+        check_same(kernel, data.samples, Samples::series({arma::vec{0, 1.5}, arma::vec{3, 2}}));
+        BOOST_TEST(data.targets == std::vector<double>({1, 2}), text);
+        json("mercer train d -o m --kernel global_alignment");
+        BOOST_TEST(json("mercer predict m d")["accuracy"] == 1);
+    }
+    write("d", "@relation r\n@attribute x relational\n" + steps + "@end x\n" + kind +
+                   "@data\n'1,2\\n4,5',1\n'0,0\\n1,1',2\n");
+    check_same(kernel, StructuredDataset::from_ucr(path("d")).samples,
+               Samples::series({arma::mat{{1, 4}, {2, 5}}, arma::mat{{0, 1}, {0, 1}}}));
+    expect_failure("mercer train d -o m", 1, "only a kernel on series can read");
+}
+
+BOOST_AUTO_TEST_CASE(declared_quantities_are_not_fitted_as_classes) {
+    std::string text = "@problemName x\n@targetLabel true\n@data\n";
+    for (int i = 0; i < 30; ++i) {
+        text += fmt::format("0,{0},{0},1:{1}\n", 0.1 * i, 100 * i);
+    }
+    write("d.ts", text);
+    BOOST_TEST(json("mercer train d.ts -o m")["algorithm"] == "svr");
+    BOOST_TEST(json("mercer predict m d.ts")["r2"].get<double>() > 0.9);
 }
 
 BOOST_AUTO_TEST_CASE(series_are_read_as_they_are_saved) {

@@ -84,6 +84,27 @@ BOOST_AUTO_TEST_CASE(what_is_wrong_or_ambiguous_is_named) {
     expect_failure("mercer train train -o m --target 1", 2, "is for tables");
 }
 
+BOOST_AUTO_TEST_CASE(a_header_is_found_above_a_row_of_gaps_and_by_its_positions) {
+    const std::string rest = "north,31,52000,no\nsouth,45,61000,yes\neast,28,39000,no\n";
+    for (const std::string gap : {"-", "--", "none", "?", ""}) {
+        write("d", fmt::format("site,age,income,buys\nsouth,{0},{0},yes\n{1}", gap, rest));
+        for (const std::optional<bool> header : {std::optional<bool>(), std::optional(true)}) {
+            const Table table = read_table(path("d"), {.header = header});
+            BOOST_TEST((table.size() == 4 && table.names()[1] == "age"), gap);
+        }
+    }
+    for (const char* text : {",0\n0,1.5\n1,2.5\n2,0.5\n3,1\n4,7\n", "0\n1.5\n2.5\n0.5\n1.25\n7.5\n",
+                             "0,1\n1.5,cat\n2.5,dog\n0.5,cat\n1.25,dog\n7.5,cat\n"}) {
+        BOOST_TEST(read_table(write("d", text)).size() == 5, text);
+    }
+    BOOST_TEST(read_table(write("d", "0\n0.5\n1.5\n2.5\n3.5\n4.5\n")).size() == 6);
+}
+
+BOOST_AUTO_TEST_CASE(the_last_letter_of_a_file_is_decoded) {
+    const Table table = read_table(write("d", "x,buys\n1,no\n2,yes"), {.encoding = "windows-1258"});
+    BOOST_TEST(table.cell(1, 1) == "yes");
+}
+
 BOOST_AUTO_TEST_CASE(prediction_matches_columns_by_name) {
     write("d", clean);
     json("mercer train d -o m --target KIND --algorithm logistic");

@@ -54,4 +54,16 @@ BOOST_AUTO_TEST_CASE(the_command_takes_targets_from_a_second_file) {
     BOOST_TEST((json("echo 4,5,6 | mercer predict m -")["prediction"][0] == "dog"));
 }
 
+BOOST_AUTO_TEST_CASE(an_array_of_series_may_have_its_one_channel_first) {
+    const std::vector<double> values = {0, 1, 2, 0, 1, 1, 3, 0, 0, 4, 0, 1};
+    write("y", "1\n1\n2\n2\n");
+    const auto fit = [&](const char* shape) {
+        write("a", npy("<f8", "False", shape, values));
+        return json("mercer train a --targets y -o m --kernel global_alignment");
+    };
+    BOOST_TEST(fit("(4, 1, 3)")["objective"] == fit("(4, 3, 1)")["objective"]);
+    write("y", "1\n2\n");
+    BOOST_TEST(contains(fit("(2, 2, 3)")["warnings"].dump(), "2 steps of 3 channels"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -175,4 +175,16 @@ BOOST_AUTO_TEST_CASE(subsequence_conforms) {
                       "at most 100000"));
 }
 
+BOOST_AUTO_TEST_CASE(one_long_pair_can_be_stopped) {
+    // Each pair would take minutes, so the stop must be seen inside it.
+    const Control control{.time_limit = 0.05};
+    const Samples text = Samples::strings({std::string(100'000, 'a')});
+    const Samples signal = Samples::series({arma::mat(arma::zeros(100'000, 8))});
+    BOOST_TEST(throws<Stopped>(
+        [&] { Gram(subsequence({.length = 50}), text, control).matrix(control); }, "time limit"));
+    BOOST_TEST(throws<Stopped>(
+        [&] { Gram(global_alignment({.sigma = 1}), signal, control).matrix(control); },
+        "time limit"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,5 +1,6 @@
 #include "support/support.hpp"
 
+#include <mercer/detail/blas.hpp>
 #include <mercer/detail/machine.hpp>
 #include <mercer/detail/run.hpp>
 
@@ -129,6 +130,26 @@ BOOST_AUTO_TEST_CASE(a_lane_runs_its_tasks_in_order_and_an_error_ends_all) {
         },
         "the fifth"));
     BOOST_TEST(calls < 50'000);
+}
+
+BOOST_AUTO_TEST_CASE(openblas_has_no_more_callers_than_it_has_buffers_for) {
+    const Index most = detail::blas::most_callers();
+    std::atomic<Index> inside = 0;
+    std::atomic<bool> is_crowded = false;
+    std::vector<std::jthread> callers(most + 40);
+    for (std::jthread& caller : callers) {
+        caller = std::jthread([&] {
+            const detail::blas::Turn turn;
+            const detail::blas::Turn nested;
+            if (++inside > most) {
+                is_crowded = true;
+            }
+            std::this_thread::sleep_for(std::chrono::milliseconds(100));
+            --inside;
+        });
+    }
+    callers.clear();
+    BOOST_TEST(!is_crowded);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -113,7 +113,8 @@ def test_pca(form):
 
 @pytest.mark.parametrize("y", [LABELS, LABELS > 0])
 def test_logistic_regression_with_a_linear_kernel(y):
-    ours = mercer.KernelLogisticRegression(kernel="linear", tol=1e-13).fit(TRAIN, y, WEIGHTS)
+    ours = mercer.KernelLogisticRegression(kernel="linear", scale="none", tol=1e-13)
+    ours.fit(TRAIN, y, WEIGHTS)
     theirs = linear_model.LogisticRegression(tol=1e-10, max_iter=1000).fit(TRAIN, y, WEIGHTS)
     assert_allclose(ours.predict_proba(TEST), theirs.predict_proba(TEST), atol=1e-5)
 

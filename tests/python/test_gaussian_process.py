@@ -27,6 +27,35 @@ def hills(size, features, seed=0):
     return x, 2 + np.sin(2 * x[:, 0]) + 0.1 * random.normal(size=size)
 
 
+class Renamed(Matern):
+    """It changes nothing."""
+
+
+class Doubled(Matern):
+    def __call__(self, X, Y=None, eval_gradient=False):
+        return 2 * super().__call__(X, Y)
+
+
+def test_a_subclass_is_refused_only_if_it_computes_something_else():
+    x, y = hills(40, 2)
+    own = mercer.GaussianProcessRegressor(Renamed(), alpha=0.01).fit(x, y)
+    peer = theirs.GaussianProcessRegressor(Renamed(), alpha=0.01).fit(x, y)
+    assert_allclose(own.predict(x), peer.predict(x), atol=1e-4)
+    assert isinstance(own.kernel_, Renamed)
+    with pytest.raises((TypeError, ValueError), match="Doubled"):
+        mercer.GaussianProcessRegressor(Doubled()).fit(x, y)
+
+
+@pytest.mark.parametrize("kind", [RBF, Matern, RationalQuadratic])
+def test_bounds_may_be_as_wide_as_a_double(kind):
+    x, y = hills(40, 2)
+    wide = (1e-300, 1e300)
+    kernel = ConstantKernel(1, wide) * kind(length_scale_bounds=wide) + WhiteKernel(0.1, wide)
+    own = mercer.GaussianProcessRegressor(kernel, n_restarts_optimizer=3, random_state=0).fit(x, y)
+    peer = theirs.GaussianProcessRegressor(kernel).fit(x, y)
+    assert own.log_marginal_likelihood_value_ > peer.log_marginal_likelihood_value_ - 1e-2
+
+
 KERNELS = [
     (3, None),
     (3, 2.0 * RBF([1.0, 2.0, 3.0]) + WhiteKernel(0.1)),

@@ -72,7 +72,7 @@ def test_out_of_fold_predictions_and_their_breakdown():
     assert found.baseline == pytest.approx(DummyClassifier().fit(X, names).score(X, names))
 
 
-def test_copies_flatter_unless_they_are_grouped():
+def test_copies_flatter_only_if_they_are_split():
     random = np.random.default_rng(0)
     x, noise = (
         np.tile(random.normal(size=(100, 3)), (3, 1)),
@@ -80,7 +80,9 @@ def test_copies_flatter_unless_they_are_grouped():
     )
     arguments = (mercer.SVC(gamma=30), x, noise, {"C": [10]})
     with pytest.warns(UserWarning, match="200 of the 300 rows are duplicates"):
-        assert mercer.tune(*arguments).best_score > 0.9
+        assert mercer.tune(*arguments).best_score < 0.65
+    with pytest.warns(UserWarning, match="may flatter"):
+        assert mercer.tune(*arguments, group_duplicates=False).best_score > 0.9
     assert mercer.tune(*arguments, group_duplicates=True).best_score < 0.65
     assert mercer.tune(*arguments, groups=[f"g{i % 100}" for i in range(300)]).best_score < 0.65
     with pytest.raises(ValueError, match="groups"):
@@ -108,7 +110,7 @@ def test_median_widths():
 @pytest.mark.parametrize("rank", [None, 3])
 def test_linear_k_means_has_ordinary_distances(rank):
     x, _ = make_blobs(150, 3, centers=3, random_state=1)
-    own = mercer.KernelKMeans(3, kernel="linear", rank=rank).fit(x)
+    own = mercer.KernelKMeans(3, kernel="linear", scale="none", rank=rank).fit(x)
     peer = KMeans(3, n_init=5, random_state=0).fit(x)
     assert np.sort(own.transform(x + 1)) == pytest.approx(np.sort(peer.transform(x + 1)), abs=1e-6)
     assert own.score(x + 1) == pytest.approx(peer.score(x + 1))

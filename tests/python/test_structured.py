@@ -44,8 +44,41 @@ def test_every_form_of_a_graph_gives_the_same_values():
 
 def test_every_form_of_a_series_gives_the_same_values():
     padded = np.array([[0, 1, 2], [0, 2, np.nan]])
-    for X in ([[0, 1, 2], [0, 2]], padded, padded[:, :, None]):
+    for X in ([[0, 1, 2], [0, 2]], padded, padded[:, :, None], padded[:, None, :]):
         assert_allclose(kernels.global_alignment(1)(X)[0], [1, 0.5311120], atol=1e-7)
+
+
+def test_channels_that_may_be_steps_get_a_warning():
+    with pytest.warns(UserWarning, match="2 steps of 30 channels"):
+        kernels.global_alignment(1)(RANDOM.normal(size=(3, 2, 30)))
+
+
+def test_labels_are_compared_by_their_values():
+    def is_same(first, second):
+        pair = [labelled(nx.empty_graph(1), [label]) for label in (first, second)]
+        return kernels.weisfeiler_lehman(0)(pair)[0, 1] == 1
+
+    long = np.zeros(2000)
+    changed = long + (np.arange(2000) == 1000)
+    assert is_same(1, 1.0) and is_same((1, 2), np.array([1.0, 2.0])) and is_same(long, long.copy())
+    assert is_same(0.1, np.float32(0.1)) and is_same({"a", "b"}, {"b", "a"})
+    assert not is_same(long, changed) and not is_same(1, "1") and not is_same(0.1, 0.2)
+
+
+def test_rounding_makes_no_matrix_asymmetric():
+    exact = np.array([[0, 0.3, 0], [0.3, 0, 0.3], [0, 0.3, 0]])
+    rounded = np.array([[0, 0.1 + 0.2, 6e-17], [0.3, 0, 0.3], [0, 0.3, 0]])
+    values = kernels.weisfeiler_lehman(edge_labels=1)([exact, rounded])
+    assert_array_equal(values, np.full((2, 2), values[0, 0]))
+
+
+def test_what_a_kernel_leaves_out_of_a_graph_is_named():
+    graph = nx.Graph([(0, 1, {"weight": 2.0}), (1, 2, {"weight": 0.5})])
+    nx.set_node_attributes(graph, 1.5, "charge")
+    with pytest.warns(UserWarning, match="edge attribute 'weight', the node attribute 'charge'"):
+        kernels.shortest_path()([graph])
+    with pytest.warns(UserWarning, match="the weights in the adjacency matrices"):
+        kernels.shortest_path()([nx.to_numpy_array(graph)])
 
 
 def test_bool_and_uint8_are_not_copied_to_double():

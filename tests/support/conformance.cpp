@@ -200,8 +200,8 @@ void check_gradient(const Kernel& kernel, const Samples& samples, const Control&
     for (const Index k : detail::spread(std::ssize(parameters), 14)) {
         const std::string& path = parameters[k].path;
         const std::string name = path.substr(path.find('.') + 1);
-        constexpr std::array unlearned = {"nu",    "degree",     "exponent",    "index", "length",
-                                          "decay", "iterations", "edge_labels", "band"};
+        constexpr std::array unlearned = {"nu",     "degree",     "exponent",    "index",
+                                          "length", "iterations", "edge_labels", "band"};
         if (std::ranges::count(unlearned, name) > 0) {
             BOOST_TEST(gradient[k] == 0, path);
             continue;
@@ -210,8 +210,12 @@ void check_gradient(const Kernel& kernel, const Samples& samples, const Control&
         const auto at = [&](double factor) {
             return arma::mat(Gram(gram.kernel().with(path, factor * value), samples).matrix());
         };
-        const double expected = arma::accu(w % (at(1 + 1e-6) - at(1 - 1e-6))) / 2e-6;
-        BOOST_TEST(std::abs(gradient[k] * value - expected) <= 1e-6 * (size + std::abs(expected)),
+        // A decay cannot pass 1, so there the difference is one-sided, and has fewer digits.
+        const bool is_at_limit = name == "decay" && value == 1;
+        const double above = is_at_limit ? 0 : 1e-6;
+        const double expected = arma::accu(w % (at(1 + above) - at(1 - 1e-6))) / (above + 1e-6);
+        BOOST_TEST(std::abs(gradient[k] * value - expected) <=
+                       (is_at_limit ? 2e-4 : 1e-6) * (size + std::abs(expected)),
                    path << ": " << gradient[k] * value << " against " << expected);
     }
 }
