@@ -204,9 +204,12 @@ Problem Job::options_for(const Labels* labels) const {
     Problem problem{.options = chosen_options(flags, *algorithm),
                     .balanced = flags.text("class-weights") == "balanced"};
     if (algorithm->add_suitable_options != nullptr) {
-        const std::vector<double> all = algorithm->targets == TargetKind::quantities
-                                            ? std::get<std::vector<double>>(targets())
-                                            : std::vector<double>();
+        std::vector<double> all;
+        if (labels != nullptr) {
+            all.assign(labels->values().begin(), labels->values().end());
+        } else if (algorithm->targets == TargetKind::quantities) {
+            all = std::get<std::vector<double>>(targets());
+        }
         algorithm->add_suitable_options(problem.options,
                                         playing && !all.empty() ? gather(all, *playing) : all);
     }

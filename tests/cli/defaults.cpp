@@ -54,6 +54,14 @@ BOOST_AUTO_TEST_CASE(a_fit_that_is_no_better_than_the_baseline_says_so) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(nu_suits_a_rare_class) {
+    const arma::mat x = Random(1).normal(300, 2);
+    write_rows("d", "a,b,rare", arma::join_rows(x, arma::conv_to<arma::vec>::from(x.col(0) > 1.3)));
+    json("mercer train d -o m --algorithm nu-svc");
+    BOOST_TEST(number("mercer predict m d", "accuracy") > 0.97);
+    expect_failure("mercer train d -o m --algorithm nu-svc --nu 0.5", 1, "allow at most");
+}
+
 BOOST_AUTO_TEST_CASE(one_class_flags_a_twentieth_of_new_normal_rows) {
     const auto flagged = [&](const std::string& data) {
         const auto labels =

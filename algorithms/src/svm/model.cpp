@@ -138,6 +138,19 @@ void follow_targets(OptionValues& given, std::span<const double> targets) {
     }
 }
 
+/// Classes of a and b rows allow no ν above 2·min(a, b)/(a + b). If the default is above that, it
+/// becomes half of it, as it is for classes of one size.
+void keep_nu_feasible(OptionValues& given, std::span<const double> labels) {
+    std::map<double, double> counts;
+    for (const double label : labels) {
+        ++counts[label];
+    }
+    const auto [least, most] = std::ranges::minmax(counts | std::views::values);
+    if (const double largest = 2 * least / (least + most); largest < NuSvc().nu) {
+        given.emplace("nu", largest / 2);
+    }
+}
+
 /// ν bounds the training rows that are flagged, but says little of new ones.
 void limit_false_alarms(OptionValues& given, std::span<const double> /*targets*/) {
     if (!given.contains("nu")) {
@@ -229,7 +242,11 @@ const Algorithm& row_of(const Svc& /*options*/) {
 }
 
 const Algorithm& row_of(const NuSvc& /*options*/) {
-    static const Algorithm row = classifier_row<NuSvc>("nu-svc", nu_option<NuSvc>(), nu_axis);
+    static const Algorithm row = [] {
+        Algorithm own = classifier_row<NuSvc>("nu-svc", nu_option<NuSvc>(), nu_axis);
+        own.add_suitable_options = keep_nu_feasible;
+        return own;
+    }();
     return row;
 }
 

@@ -65,7 +65,7 @@ struct Algorithm {
     Axis (*default_axis)(const Targets& targets) = nullptr;
 
     /// For a front end that has no library's defaults to follow: adds to `given` the options that
-    /// suit the data, where the struct's own would not. `targets` are the quantities, if any.
+    /// suit the data, where the struct's own would not. `targets` are the quantities or labels.
     void (*add_suitable_options)(OptionValues& given, std::span<const double> targets) = nullptr;
 
     bool takes_gram =
