@@ -46,8 +46,8 @@ std::string default_of(const Algorithm& algorithm, const char* flag) {
     if (algorithm.add_suitable_options != nullptr) { // two sizes of targets show what follows them
         OptionValues small;
         OptionValues large;
-        algorithm.add_suitable_options(small, std::array{0.0, 1.0});
-        algorithm.add_suitable_options(large, std::array{0.0, 1e6});
+        algorithm.add_suitable_options(small, {std::array{0.0, 1.0}});
+        algorithm.add_suitable_options(large, {std::array{0.0, 1e6}});
         if (small.contains(flag)) {
             return small.at(flag) != large.at(flag)
                        ? " (default: by the targets' spread)"

@@ -138,8 +138,9 @@ Samples precomputed_from(const Input& input, const std::string& name, std::optio
 
 void add_targets_file(const Flags& flags, Input& input) {
     if (flags.has("targets") && !flags.peers()) {
-        input.targets = read_targets(flags.required("targets"),
-                                     input.table ? std::nullopt : flags.text("target"));
+        input.targets =
+            read_targets(flags.required("targets"),
+                         input.table ? std::nullopt : flags.text("target"), input.samples.size());
         require_one_per_sample(
             "targets", std::max(rows_of(input.targets.numbers), std::ssize(input.targets.texts)),
             input.samples.size());
@@ -176,7 +177,8 @@ std::vector<Flag> input_flags(bool for_training) {
     return flags;
 }
 
-TargetColumns read_targets(const std::string& path, const std::optional<std::string>& columns) {
+TargetColumns read_targets(const std::string& path, const std::optional<std::string>& columns,
+                           std::optional<Index> samples) {
     InputFile file(path);
     const Format format = format_of(file);
     if (format == Format::array) {
@@ -189,9 +191,15 @@ TargetColumns read_targets(const std::string& path, const std::optional<std::str
         return {arma::vec(read_libsvm(file).targets)};
     }
     const Table table = read_table(file, {}, {});
-    return targets_in(impl(table),
-                      columns ? impl(table).select(*columns) : sequence(impl(table).width()),
-                      TargetKind::none);
+    const TableData& own = impl(table);
+    Indices named = sequence(own.width());
+    std::erase_if(named,
+                  [&](Index j) { return own.width() > 1 && own.names[j].empty(); }); // a row index
+    const TargetColumns targets =
+        targets_in(own, columns ? own.select(*columns) : named, TargetKind::none);
+    const bool has_numbered_header =
+        !own.has_header && own.width() == 1 && samples == own.size() - 1 && own.at(0, 0) == "0";
+    return has_numbered_header ? targets.subset(sequence(*samples, 1)) : targets;
 }
 
 Input read_training(const Flags& flags, const std::string& path, const Kernel& kernel,

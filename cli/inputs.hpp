@@ -63,7 +63,9 @@ Input read_shards(const Flags& flags, const Kernel& kernel, TargetKind targets);
 Input read_for_model(const Flags& flags, const std::string& path, const Model& model,
                      Index view = 0);
 /// Numbers from an array or a table, with one row per sample. `columns` picks some of a table's.
-TargetColumns read_targets(const std::string& path, const std::optional<std::string>& columns = {});
+/// The number of `samples`, if it is known, shows whether a first row of 0 is pandas's header.
+TargetColumns read_targets(const std::string& path, const std::optional<std::string>& columns = {},
+                           std::optional<Index> samples = {});
 
 /// `kernel`, with the scaling that the flags or the kind of file ask for, on the input's parts.
 Kernel arranged_kernel(const Flags& flags, const Kernel& kernel, const Samples& samples,

@@ -208,10 +208,11 @@ Problem Job::options_for(const Labels* labels) const {
         if (labels != nullptr) {
             all.assign(labels->values().begin(), labels->values().end());
         } else if (algorithm->targets == TargetKind::quantities) {
-            all = std::get<std::vector<double>>(targets());
+            all = to_vector(views[0].targets.numbers.col(0));
         }
         algorithm->add_suitable_options(problem.options,
-                                        playing && !all.empty() ? gather(all, *playing) : all);
+                                        {playing && !all.empty() ? gather(all, *playing) : all,
+                                         learned ? std::optional(learned->noise) : std::nullopt});
     }
     const KernelLearningOptions learning = learning_options(flags);
     problem.fixed = learning.fixed;
@@ -233,6 +234,9 @@ Model Job::fit() {
     if (algorithm->targets == TargetKind::classes) {
         labels = views[0].targets.labels(*peers);
     }
+    // The defaults of the other options may follow what is learned.
+    const std::optional<Gram> learned_gram =
+        flags.has("learn") && !algorithm->learns_kernel ? std::optional(gram()) : std::nullopt;
     Problem problem = options_for(labels ? &*labels : nullptr);
     problem.labels = std::move(labels);
     if (algorithm->targets == TargetKind::quantities) {
@@ -241,7 +245,7 @@ Model Job::fit() {
                               : arma::mat(arma::vec(std::get<std::vector<double>>(targets())));
     }
     problem.weights = weights;
-    problem.gram = [&](Index view) { return gram(view); };
+    problem.gram = [&](Index view) { return learned_gram ? *learned_gram : gram(view); };
     problem.samples = views[0].samples;
     problem.kernel = flags.has("kernel") ? std::optional(kernels[0]) : std::nullopt;
     if (!flags.has("lambda-path")) {
@@ -249,7 +253,7 @@ Model Job::fit() {
     }
     const RidgePath path =
         std::get<KernelRidge>(algorithm->learner(problem))
-            .path(gram(), problem.targets,
+            .path(problem.gram(0), problem.targets,
                   parse_values("lambda-path", flags.required("lambda-path")), weights, control);
     findings.add("lambdas", path.lambdas);
     findings.add("leave_one_out_rmse", to_vector(arma::sqrt(arma::vec(path.errors))));

@@ -190,20 +190,39 @@ std::vector<std::string> default_widths(const Kernel& kernel) {
     std::vector<std::string> paths;
     const std::vector<ParameterFacts> facts = parameter_facts(kernel);
     for (std::size_t k = 0; const Kernel::Parameter& parameter : kernel.parameters()) {
-        const auto& [spec, is_given] = facts[k++];
-        if (!is_given && spec->rule == Rule::gamma && spec->preset.index() == 0 &&
-            spec->unit != Unit::per_overlap) {
+        const auto& [spec, is_given, is_number] = facts[k++];
+        const bool is_gamma = spec->rule == Rule::gamma && spec->preset.index() == 0 &&
+                              spec->unit != Unit::per_overlap;
+        if (!is_given &&
+            (is_gamma || (spec->rule == Rule::positive && spec->unit == Unit::length))) {
             paths.push_back(parameter.path);
         }
     }
     return paths;
 }
 
-/// Whether a cluster is just a few stray samples that the kernel joins to nothing else.
-bool has_strays(const KernelSpectralModel& model, Index clusters) {
+/// The same kernel with the square of each of those widths times `factor`.
+Kernel widened(Kernel kernel, const std::vector<std::string>& widths, double factor) {
+    for (const std::string& path : widths) {
+        const double value = *kernel.parameter(path);
+        kernel = kernel.with(path,
+                             path.ends_with(".gamma") ? value / factor : value * std::sqrt(factor));
+    }
+    return kernel;
+}
+
+/// A kernel is too narrow if its landmarks cannot cover the samples, or if a cluster is just a few
+/// stray samples that it joins to nothing else.
+bool is_too_narrow(const KernelSpectralModel& model, Index clusters) {
     const Index count = std::ssize(model.labels());
     const Index least = std::min(std::max<Index>(4, count / 100), count / (4 * clusters));
-    return std::ranges::min(cluster_sizes(model.labels(), clusters)) < least;
+    return model.summary().approximation_error.value_or(0) > 0.2 ||
+           std::ranges::min(cluster_sizes(model.labels(), clusters)) < least;
+}
+
+/// Whether next to no affinity crosses between the clusters.
+bool is_clean_cut(const KernelSpectralModel& model) {
+    return model.eigenvalues().back() > 1 - 1e-4;
 }
 
 } // namespace
@@ -225,19 +244,25 @@ KernelSpectralModel KernelSpectralClustering::fit(const Gram& gram, const Contro
     if (!narrow) {
         return spectral::cluster(*this, gram, control);
     }
-    const KernelSpectralModel first = spectral::cluster(*this, *narrow, next_control());
-    KernelSpectralModel model = first;
+    const auto fit_widened = [&](double factor) {
+        const Kernel own = spectral::widened(narrow->kernel(), widths, factor);
+        return spectral::cluster(*this, *with_kernel(gram, own, next_control()), next_control());
+    };
+    // The wider kernel has the wider gaps between its eigenvalues, so it is tried first.
+    KernelSpectralModel model = fit_widened(3);
     until_stopped(run, [&] {
-        for (int turn = 0; turn < 4 && spectral::has_strays(model, clusters); ++turn) {
-            kernel = model.kernel();
-            for (const std::string& path : widths) {
-                kernel = kernel.with(path, *kernel.parameter(path) / 3);
+        const bool must_widen = spectral::is_too_narrow(model, clusters);
+        for (const double factor : must_widen                      ? std::vector{9.0, 27.0, 81.0}
+                                   : spectral::is_clean_cut(model) ? std::vector<double>()
+                                                                   : std::vector{1.0}) {
+            if (const KernelSpectralModel other = fit_widened(factor);
+                !spectral::is_too_narrow(other, clusters)) {
+                model = other;
+                break;
             }
-            model = spectral::cluster(*this, *with_kernel(gram, kernel, next_control()),
-                                      next_control());
         }
     });
-    return spectral::has_strays(model, clusters) ? first : model;
+    return model;
 }
 
 const std::vector<Label>& KernelSpectralModel::labels() const {

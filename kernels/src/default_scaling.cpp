@@ -17,15 +17,10 @@ bool holds_function(const Kernel& kernel) {
     return node.callable || std::ranges::any_of(node.operands, holds_function);
 }
 
-/// A number in the features' units, as `median` is not.
 bool has_given_width(const Kernel& kernel) {
-    const std::vector<Kernel::Parameter> parameters = kernel.parameters();
-    for (std::size_t k = 0; const ParameterFacts& facts : parameter_facts(kernel)) {
-        if (parameters[k++].value && facts.is_given && facts.spec->unit >= Unit::length) {
-            return true;
-        }
-    }
-    return false;
+    return std::ranges::any_of(parameter_facts(kernel), [](const ParameterFacts& facts) {
+        return facts.is_number && facts.spec->unit >= Unit::length;
+    });
 }
 
 bool may_be_scaled(const Kernel& kernel, const Samples& x) {
@@ -53,7 +48,7 @@ Kernel standardized_if_unlike(const Kernel& kernel, const Samples& x, const Peer
         vectors[i].for_each([&](Index j, double value) { nonzeros[j] += value != 0 ? 1 : 0; });
     }
     const double count = peers.sum(static_cast<double>(probe.size()));
-    const arma::vec deviations = measure_deviations(vectors, peers, Run({.threads = 1})).scales;
+    const auto [means, deviations] = measure_deviations(vectors, peers, Run({.threads = 1}));
     // A feature that is mostly 0, such as a rare word or a corner pixel, is small by nature.
     const arma::uvec is_common = 5 * peers.sum(nonzeros) >= count && deviations > 0;
     const arma::vec common = arma::sort(deviations(arma::find(is_common)));
@@ -61,7 +56,11 @@ Kernel standardized_if_unlike(const Kernel& kernel, const Samples& x, const Peer
         x.features() > most_table_columns && 2 * common.n_elem < deviations.n_elem;
     const bool is_unlike =
         !common.is_empty() && deviations.max() > unlike_ratio * common[(common.n_elem - 1) / 4];
-    return is_unlike && !is_like_text ? with_standard_scale(kernel) : kernel;
+    // A default γ takes the gaps between the features' means, as of latitude and longitude, for
+    // spread.
+    const bool is_far_apart =
+        arma::var(means, 1) > unlike_ratio * arma::mean(arma::square(deviations));
+    return (is_unlike || is_far_apart) && !is_like_text ? with_standard_scale(kernel) : kernel;
 }
 
 Kernel standardized_as_table(const Kernel& kernel, const Samples& x) {

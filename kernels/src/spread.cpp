@@ -25,6 +25,11 @@ template <typename Use> void for_each_entry(const Vectors& x, const Run& run, co
     }
 }
 
+/// Whether it is 0, or what is left when two numbers of about 1 cancel: a few of their last bits.
+bool is_cancelled(double value) {
+    return std::abs(value) < 1e-15 && std::fmod(value, 0x1p-60) == 0;
+}
+
 /// A number for each feature and part, padded to a cache line.
 arma::mat by_part(const Vectors& x, double start) {
     return arma::mat(x.width() + 8, x.parts(), arma::fill::value(start));
@@ -56,8 +61,10 @@ Spread measure_ranges(const Vectors& x, const Peers& peers, const Run& run) {
     const arma::vec most = arma::max(everyone(arma::max(highs.head_rows(width), 1)), 1);
     Spread result{least / 2 + most / 2, most / 2 - least / 2};
     for (arma::uword j = 0; j < width; ++j) {
-        result.scales[j] *=
-            is_rounding_noise(2 * result.scales[j], std::abs(result.centres[j])) ? 0 : 1;
+        if (is_rounding_noise(2 * result.scales[j], std::abs(result.centres[j])) ||
+            (is_cancelled(least[j]) && is_cancelled(most[j]))) {
+            result.scales[j] = 0;
+        }
     }
     return result;
 }

@@ -195,7 +195,7 @@ def learn_kernel(
 ) -> Kernel:
     """The kernel, for any estimator, whose parameters make y likeliest under a Gaussian process.
 
-    It has a mean of 1 on the diagonal, so C keeps its meaning. y holds classes if it is text or
+    It is scaled so that the default C suits it. y holds classes if it is text or
     booleans, or up to 30 distinct integers; ``classes`` overrules that. The other arguments are
     those of ``GaussianProcess``.
     """

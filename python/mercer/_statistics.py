@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from . import _core, _inputs, _names
 from ._inputs import Array, Memory, RandomState
@@ -63,6 +64,23 @@ def _samples(X: Any, kernel: KernelLike) -> _core.Samples:
     return _inputs.samples(rows, takes, kernel=kernel)
 
 
+def _has_gaps(X: Any, kernel: KernelLike) -> bool:
+    if _names.takes(kernel) != "vectors" or scipy.sparse.issparse(X):
+        return False
+    values = np.asarray(X)
+    return values.dtype.kind == "f" and bool(np.isnan(values).any())
+
+
+def _columns(X: Any) -> Array:
+    return np.asarray(X, dtype=np.float64).reshape(len(X), -1)
+
+
+def _filled(rows: Array) -> Array:
+    """With each column's median in its gaps, as in the command."""
+    gaps = np.isnan(rows)
+    return np.where(gaps, np.nanmedian(np.where(gaps.all(axis=0), 0, rows), axis=0), rows)
+
+
 def check_mercer(
     kernel: KernelLike,
     X: Any,
@@ -94,7 +112,10 @@ def hsic(
 ) -> PermutationTest:
     """trace(KHLH) / n², and a test of whether the paired X and Y are independent."""
     second = kernel2 or kernel
-    x, y = _samples(X, kernel), _samples(Y, second)
+    x, y = (
+        _samples(_filled(_columns(own)) if _has_gaps(own, k) else own, k)
+        for own, k in ((X, kernel), (Y, second))
+    )
     control = _inputs.control(threads, memory, random_state, device)
     on_x, on_y = _names.resolved(kernel, x, scale), _names.resolved(second, y, scale)
     return PermutationTest(*_core.hsic(on_x, x, on_y, y, permutations, control))
@@ -114,11 +135,16 @@ def mmd(
 ) -> PermutationTest:
     """The unbiased squared MMD, and a test of whether X and Y come from one law.
 
-    Frames with the same column names are matched by name, and anything else by position.
+    Frames with the same column names are matched by name, and anything else by position. Where
+    numbers are missing is compared too.
     """
     ours, theirs = (list(getattr(own, "columns", ())) for own in (X, Y))
     if ours != theirs and set(ours) == set(theirs) and len(set(ours)) == len(ours) == len(theirs):
         Y = Y[ours]
+    if _has_gaps(X, kernel) or _has_gaps(Y, kernel):
+        rows = np.vstack([_columns(X), _columns(Y)])
+        gaps = np.isnan(rows)
+        X, Y = np.split(np.hstack([_filled(rows), gaps[:, gaps.any(axis=0)]]), [len(X)])
     x = _samples(X, kernel)
     pooled = _core.Samples.stack([x, _samples(Y, kernel)])
     control = _inputs.control(threads, memory, random_state, device)

@@ -35,11 +35,12 @@ class Machine(Estimator):
         return compressed_rows(packed) if scipy.sparse.issparse(self.support_vectors_) else packed
 
     @property
-    def coef_(self) -> Array:
+    def coef_(self) -> Any:
         """The weights of the features, with one row per function; for the linear kernel only."""
         if self._model.kernel(0).text != "linear()":
             raise AttributeError("coef_ is only available when using a linear kernel")
-        return self._sign() * self._model.weights().T
+        weights = self._sign() * self._model.weights().T
+        return compressed_rows(weights) if scipy.sparse.issparse(self.support_vectors_) else weights
 
     def _sign(self) -> int:
         """With more than two classes, scikit-learn's functions are positive for the first."""

@@ -43,7 +43,7 @@ template <typename Work>
 nb::object applied(const Model& model, const Samples& x, const Control& control, const Work& work) {
     const double entries =
         static_cast<double>(x.size()) * static_cast<double>(model.expansion().basis().size());
-    return to_numpy(released(control, work, entries < 1e5 && x.kind() != Samples::Kind::objects));
+    return to_numpy(released(control, work, entries < 1e5 && x.features() > 0));
 }
 
 /// scikit-learn's one-against-rest scores: votes, with ties broken by the summed decision values.

@@ -58,6 +58,22 @@ BOOST_AUTO_TEST_CASE(exact_copies_do_not_inflate_a_score) {
     BOOST_TEST(arma::mean(arma::vec(cross_validate(fit, x, y, Metric::accuracy))) < 0.65);
 }
 
+BOOST_AUTO_TEST_CASE(copies_are_told_from_chance_in_one_column_and_in_coarse_ones) {
+    Random random(2);
+    const auto flags = [&](Index count, double threshold) {
+        return arma::conv_to<arma::mat>::from(random.normal(150, count) > threshold);
+    };
+    for (const arma::mat& rows : {random.normal(150, 1), flags(10, 0), flags(60, 1.65)}) {
+        for (const arma::uword times : {2, 5}) {
+            const Labels y(arma::uvec(arma::repmat(random.normal(150, 1), times, 1) > 0));
+            const TuneResult result = tune(Svc(), rbf({.gamma = 1e4}),
+                                           Samples::rows(arma::mat(arma::repmat(rows, times, 1))),
+                                           y, {.grid = {{"c", {10}}}});
+            BOOST_TEST(result.candidates[0].score < 0.68, rows.n_cols << " columns, " << times);
+        }
+    }
+}
+
 BOOST_AUTO_TEST_CASE(rows_that_coincide_by_chance_may_be_split) {
     // The parity of four bits can be learned only from the same bits, as new rows will have them.
     const arma::mat bits = arma::conv_to<arma::mat>::from(Random(1).normal(400, 4) > 0);

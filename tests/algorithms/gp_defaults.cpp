@@ -1,6 +1,7 @@
 // With no options, a Gaussian process finds the likelihood's peak, and its intervals hold.
 
 #include "gp/lbfgs.hpp"
+#include "gp/period.hpp"
 #include "support/process.hpp"
 
 using namespace mercer;
@@ -67,6 +68,22 @@ BOOST_AUTO_TEST_CASE(the_seasonal_recipe_forecasts_a_trend_and_a_season) {
     const arma::vec errors = model.predict(later) - y.tail(60);
     BOOST_TEST(arma::norm(errors) / std::sqrt(60) < 0.6);
     BOOST_TEST(coverage(errors, model.uncertainty(later).deviations) > 0.85);
+}
+
+BOOST_AUTO_TEST_CASE(a_period_starts_at_the_fundamental_and_not_at_a_harmonic) {
+    const arma::vec x = arma::regspace(0, 299);
+    const auto wave = [&](double period) {
+        return arma::vec(arma::sin(2 * arma::datum::pi * x / period));
+    };
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+        const arma::vec rest = x / 50 + 0.1 * Random(seed).normal(300, 1);
+        const auto found = [&](const arma::vec& y) {
+            return detail::gp::strongest_period(x, rest + y).value();
+        };
+        BOOST_TEST(near(found(wave(12)), 12, 0.01));
+        BOOST_TEST(near(found(wave(6) + 0.4 * wave(12)), 12, 0.01));
+        BOOST_TEST(near(found(wave(8) + 0.3 * wave(24) + 0.3 * wave(12)), 24, 0.01));
+    }
 }
 
 /// Friedman's first function, of five of ten uniform features, with noise of deviation 1.
@@ -140,7 +157,7 @@ BOOST_AUTO_TEST_CASE(relevance_is_given_only_where_it_was_learned) {
 BOOST_AUTO_TEST_CASE(bounds_move_a_start_that_the_user_did_not_give) {
     const Hills data(1, 60, 2);
     const GpModel model = GaussianProcess{.bounds = {{"gamma", {20, 30}}, {"noise", {2, 3}}}}.fit(
-        {rbf(), data.samples}, data.y);
+        {rbf().with_median("sigma"), data.samples}, data.y);
     BOOST_TEST(near(model.kernel().parameter("gamma").value(), 25, 0.2001));
     BOOST_TEST(near(model.noise(), 2.5, 0.2001));
 }

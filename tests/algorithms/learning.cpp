@@ -30,7 +30,7 @@ BOOST_AUTO_TEST_CASE(learned_scales_switch_off_what_does_not_matter) {
     BOOST_TEST(best.summary.converged);
     const arma::vec relevance(best.relevance);
     BOOST_TEST(relevance.head(5).min() > 3 * relevance.tail(20).max());
-    BOOST_TEST(near(arma::mean(Gram(best.kernel, train.samples).diagonal()), 1, 1e-12));
+    BOOST_TEST(near(arma::mean(Gram(best.kernel, train.samples).centred().diagonal()), 1, 0.05));
     const auto accuracy = [&](const Kernel& kernel) {
         return score(Svc{.c = 10}.fit({kernel, train.samples}, train.y), test.samples,
                      Labels(test.y), Metric::accuracy);
@@ -47,8 +47,8 @@ BOOST_AUTO_TEST_CASE(the_weights_of_a_sum_pick_the_useful_matrix) {
     const Samples both = Samples::join({table({2, 3}), table({0, 1})});
     const LearnedKernel best =
         learn_kernel({part(precomputed(), 0) + part(precomputed(), 1), both}, data.y);
-    BOOST_TEST(best.kernel.parameter("scale.factor").value() < 0.01);
-    BOOST_TEST(best.kernel.parameter("scale2.factor").value() > 0.99);
+    BOOST_TEST(best.kernel.parameter("scale.factor").value() <
+               0.01 * best.kernel.parameter("scale2.factor").value());
 
     // Its noise is the λ at which ridge regression is the Gaussian process's mean.
     const GpModel process = GaussianProcess().fit({best.kernel, both}, data.y);

@@ -47,8 +47,11 @@ BOOST_AUTO_TEST_CASE(the_default_width_parts_moons_and_circles_in_any_unit) {
         const Index size = seed < 8 ? 300 : 1200;
         const double unit = std::pow(1000.0, static_cast<double>(seed % 3) - 1);
         const arma::mat x = unit * (two_shapes(seed % 2 == 0, size, seed) + 40);
+        const Gram gram(seed / 2 == 1 ? matern({.nu = 2.5}) : rbf(), Samples::rows(x));
         const std::vector<Label> labels =
-            KernelSpectralClustering{.clusters = 2}.fit(Gram(rbf(), Samples::rows(x))).labels();
+            KernelSpectralClustering{.clusters = 2}
+                .fit(seed >= 10 ? nystroem(gram, {.rank = 200}) : gram)
+                .labels();
         Index agreeing = 0;
         for (Index i = 0; i < size; ++i) {
             agreeing += (labels[i] == labels[0]) == (i % 2 == 0) ? 1 : 0;

@@ -54,6 +54,38 @@ BOOST_AUTO_TEST_CASE(a_fit_that_is_no_better_than_the_baseline_says_so) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(the_penalty_follows_a_learned_kernel) {
+    // So smooth a function gets long lengths, under which the kernel is nearly a constant.
+    const arma::mat x = Random(1).normal(200, 4);
+    const arma::vec y = x.col(0) % x.col(1) + arma::square(x.col(2)) + 0.1 * x.col(3);
+    write_rows("d", "a,b,c,y", arma::join_rows(x.head_cols(3), 1000 * y));
+    for (const std::string algorithm : {"ridge", "svr", "nu-svr"}) {
+        json("mercer train d -o m --learn --algorithm " + algorithm);
+        BOOST_TEST(number("mercer predict m d", "r2") > 0.99, algorithm);
+    }
+}
+
+BOOST_AUTO_TEST_CASE(one_class_flags_no_common_pattern_of_flags) {
+    for (std::uint64_t seed = 0; seed < 12; ++seed) {
+        write_rows("d", "a,b,c", arma::conv_to<arma::mat>::from(Random(seed).normal(500, 3) > 0));
+        json("mercer train d -o m --algorithm one-class");
+        BOOST_TEST(!contains(json("mercer predict m d")["prediction"].dump(), "-1"));
+    }
+}
+
+BOOST_AUTO_TEST_CASE(a_file_of_targets_may_come_from_pandas) {
+    const std::string labels = "0\n0\n1\n1\n1\n0\n";
+    write("x", "0 1:1\n0 1:2\n0 1:7\n0 1:8\n0 1:9\n0 1:0\n");
+    write("y", labels);
+    const std::string line = "mercer train x --targets y -o m";
+    const double expected = number(line, "objective");
+    for (const std::string& text :
+         {"0\n" + labels, std::string(",0\n0,0\n1,0\n2,1\n3,1\n4,1\n5,0\n")}) {
+        write("y", text);
+        BOOST_TEST(number(line, "objective") == expected, text);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(nu_suits_a_rare_class) {
     const arma::mat x = Random(1).normal(300, 2);
     write_rows("d", "a,b,rare", arma::join_rows(x, arma::conv_to<arma::vec>::from(x.col(0) > 1.3)));
@@ -97,6 +129,15 @@ BOOST_AUTO_TEST_CASE(libsvm_features_of_unlike_sizes_are_standardised) {
     BOOST_TEST((run("mercer train d -o m") == 0 && contains(err, "so they are standardised")));
     BOOST_TEST(number("mercer predict m d", "accuracy") > 0.95);
     BOOST_TEST(number("mercer tune d -o m", "best_score") > 0.95);
+    std::string places;
+    for (int i = 0; i < 200; ++i) {
+        const double north = random.uniform(-1, 1);
+        places += fmt::format("{} 1:{} 2:{}\n", std::sin(3 * north), 48.1 + north,
+                              random.uniform(10.5, 12.5));
+    }
+    write("p", places);
+    json("mercer train p -o m --algorithm ridge");
+    BOOST_TEST(number("mercer predict m p", "r2") > 0.95);
     for (const std::string kept : {"d --scale none", "d --kernel 'rbf(gamma=0.01)'", "train"}) {
         BOOST_TEST(!contains(json("mercer train -o m " + kept)["kernel"].dump(), "standardize"));
     }

@@ -104,6 +104,7 @@ BOOST_AUTO_TEST_CASE(an_arff_file_of_series_has_its_class_where_it_declares_it) 
     const std::string kind = "@attribute kind {1,2}\n";
     for (const std::string& text :
          {steps + kind + "@data\n0,1.5,1\n3,2,2\n", kind + steps + "@data\n1,0,1.5\n2,3,2\n",
+          steps + "@attribute class string\n@data\n0,1.5,1\n3,2,2\n",
           steps + "@attribute target numeric\n@data\n0,1.5,1\n3,2,2\n"}) {
         const StructuredDataset data =
             StructuredDataset::from_ucr(write("d", "@relation r\n" + text));

@@ -2,7 +2,9 @@
 
 import json
 import pickle
+import signal
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -44,6 +46,23 @@ def test_the_tests_give_the_commands_result(name, first, second, tmp_path):
 @pytest.mark.parametrize("scale", ["auto", "none"])
 def test_rounding_is_no_difference(scale):
     assert mercer.mmd(np.full(50, 0.3), np.full(50, 0.1 + 0.2), scale=scale).p_value > 0.5
+    exact, rounded = (np.c_[X, np.full(200, zero)] for zero in (0, 0.1 + 0.2 - 0.3))
+    assert mercer.mmd(exact, rounded, scale=scale).p_value > 0.5
+
+
+def test_a_column_that_has_gone_half_blank_is_a_difference():
+    gapped = X.copy()
+    gapped[:100, 1] = np.nan
+    assert mercer.mmd(X, gapped).p_value == 0.001
+    assert mercer.mmd(gapped, gapped).p_value > 0.5
+    assert mercer.hsic(gapped, Y).p_value == 0.001
+
+
+def test_a_prediction_on_long_sequences_can_be_interrupted():
+    model = mercer.SVC(kernel="normalize(subsequence(length=20))").fit(["a" * 30, "b" * 30], [0, 1])
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.predict(["ab" * 50_000])  # which would take many minutes
 
 
 @pytest.mark.parametrize(
@@ -102,7 +121,7 @@ def test_sparse_results_follow_scikit_learns_setting():
         with sklearn.config_context(sparse_interface=interface):
             model = mercer.SVC(kernel="linear").fit(scipy.sparse.csr_array(X), Y)
             assert isinstance(model.support_vectors_, kind)
-            assert isinstance(model.dual_coef_, kind)
+            assert isinstance(model.dual_coef_, kind) and isinstance(model.coef_, kind)
 
 
 def test_more_threads_than_openblas_has_buffers_can_fit_at_once():

@@ -187,6 +187,5 @@ def test_a_learned_kernel_serves_any_estimator():
         (mercer.SVC, lambda v: np.where(v > 2, "a", "b")),
     ):
         learned = mercer.learn_kernel(start, x, of(y))
-        assert_allclose(np.diag(learned(x)), 1)
         assert estimator().fit(x, of(y)).score(new, of(truth)) < 0.85
-        assert estimator(kernel=learned, C=10).fit(x, of(y)).score(new, of(truth)) > 0.9
+        assert estimator(kernel=learned).fit(x, of(y)).score(new, of(truth)) > 0.9

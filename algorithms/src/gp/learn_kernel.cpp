@@ -5,6 +5,8 @@ namespace mercer {
 namespace detail::gp {
 namespace {
 
+constexpr double least_scaled_noise = 0.1;
+
 /// The positions in a random order in which every beginning has each group in proportion.
 Indices stratified_order(const std::vector<Indices>& groups, Generator& random) {
     std::vector<std::pair<double, Index>> keyed;
@@ -18,6 +20,15 @@ Indices stratified_order(const std::vector<Indices>& groups, Generator& random) 
     Indices order(keyed.size());
     std::ranges::transform(keyed, order.begin(), &std::pair<double, Index>::second);
     return order;
+}
+
+/// The samples' variance in feature space. Under long lengths, the kernel's diagonal is nearly all
+/// a constant, which an intercept takes away.
+double feature_variance(const Kernel& kernel, const Samples& samples, const Run& run) {
+    const Indices some = spread(samples.size(), 256);
+    const arma::mat k = block(impl(make_kernel_gram({kernel, samples, run})), some, some, run);
+    const double variance = arma::mean(k.diag()) - arma::mean(arma::vectorise(k));
+    return std::max({variance, 1e-6 * arma::mean(k.diag()), 0.0});
 }
 
 /// For a space in which nothing is left to learn.
@@ -65,8 +76,10 @@ LearnedKernel learn_on_groups(const Gram& gram, const std::vector<Indices>& grou
     const Run rest = run.unstoppable();
     const Kernel kernel = space.at(best.point).kernel;
     require_covariance(*best.data, kernel, rest);
-    const double size = arma::mean(
-        arma::vec(diagonal(impl(make_kernel_gram({kernel, data.own_samples(), rest})), rest)));
+    // A penalty of 1 stands for a noise of 1, and would smooth a nearly exact function away.
+    const double variance = feature_variance(kernel, data.own_samples(), rest);
+    const double size =
+        std::clamp(space.at(best.point).noise / least_scaled_noise, variance / 1000, variance);
     const Setting scaled = space.divided(best.point, size > 0 ? size : 1);
     summary.converged = summary.stop_reason == StopReason::converged;
     summary.objective = -best.data->in_given_units(best.evaluation.value);

@@ -205,7 +205,7 @@ void ParameterSpace::set_bounds(const Kernel& kernel, const GaussianProcess& opt
             const double value = is_sigma ? std::sqrt(0.5 / start[k]) : start[k];
             const bool is_given =
                 is_noise ? options.noise.has_value()
-                         : facts_[k].is_given && std::ranges::count(terms_.added, k) == 0;
+                         : facts_[k].is_number && std::ranges::count(terms_.added, k) == 0;
             if (is_given && (value < low * (1 - 1e-12) || value > high * (1 + 1e-12))) {
                 fail<OptionError>("{} starts at {}, but its bounds are {} and {}",
                                   path.ends_with("scales") ? paths_[k] : path, value, low, high);

@@ -103,6 +103,12 @@ const Algorithm& row_of(const KernelRidge& /*options*/) {
                     no_intercept_option<KernelRidge>(), tolerance_option<KernelRidge>(),
                     iterations_option<KernelRidge>()},
         .default_axis = [](const Targets&) { return Axis{"lambda", {10, 1, 0.1, 0.01, 1e-3}}; },
+        .add_suitable_options =
+            [](OptionValues& given, const TrainingFacts& facts) {
+                if (facts.noise) { // the fit is then the mean of the process that was learned
+                    given.emplace("lambda", *facts.noise);
+                }
+            },
         .takes_weights = true,
         .takes_shards = true,
         .is_least_squares = true,

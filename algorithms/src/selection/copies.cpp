@@ -53,10 +53,27 @@ double collision_chance_of_rows(const arma::mat& x) {
     return chance * collision_chance(category);
 }
 
-/// Samples that have no columns are judged by how often whole ones coincide.
-double expected_pairs(const Samples& x, const Targets& targets, IndexSpan rows,
+/// Under chance, how often a row occurs follows a mixture of Poisson laws. If fₖ rows occur k
+/// times, then k!·fₖ is log-convex. Copying leaves a peak instead, such as a twin for every row.
+bool has_peak(const std::map<Index, double>& rows_by_count) {
+    const auto smoothed = [&](Index count) {
+        return rows_by_count.contains(count) ? rows_by_count.at(count) + 2 : 2;
+    };
+    return std::ranges::any_of(rows_by_count, [&](const auto& entry) {
+        const auto [count, rows] = entry;
+        return count > 1 && rows * rows > 12 * smoothed(count - 1) * smoothed(count + 1);
+    });
+}
+
+/// How many pairs among `count` rows would be equal by chance. It is measured on the `distinct`
+/// rows, since copies make any column look coarse. Samples that have no columns are judged by how
+/// often whole ones coincide.
+double expected_pairs(const Samples& x, const Targets& targets, IndexSpan distinct, double count,
                       const Indices& equal_samples) {
-    const Indices some = gather(rows, Generator(0).choose(std::ssize(rows), measured_rows));
+    if (distinct.size() < 2) {
+        return count * count;
+    }
+    const Indices some = gather(distinct, Generator(0).choose(std::ssize(distinct), measured_rows));
     arma::vec y(some.size());
     std::ranges::transform(some, y.begin(), [&](Index row) { return target_at(targets, row); });
     const bool has_columns =
@@ -67,7 +84,6 @@ double expected_pairs(const Samples& x, const Targets& targets, IndexSpan rows,
     const double of_samples = has_columns ? collision_chance_of_rows(x.subset(some).to_matrix())
                               : of_whole > 0.05 ? of_whole
                                                 : 0;
-    const auto count = static_cast<double>(rows.size());
     return count * (count - 1) / 2 * of_samples * collision_chance(y);
 }
 
@@ -82,6 +98,7 @@ Copies::Copies(const Samples& x, const Targets& targets, IndexSpan rows)
     }
     std::map<std::pair<Index, double>, double> seen;
     std::set<Index> copied;
+    Indices distinct;
     double pairs = 0;
     for (const Index row : rows) {
         const Index first = equal_samples_[row];
@@ -91,13 +108,21 @@ Copies::Copies(const Samples& x, const Targets& targets, IndexSpan rows)
             pairs += earlier;
             ++count_;
             copied.insert(first);
+        } else {
+            distinct.push_back(row);
         }
     }
     for (const Index row : rows) {
         groups_[row] = copied.contains(equal_samples_[row]) ? equal_samples_[row] : row;
     }
-    are_by_chance_ = count_ > 0 && pairs <= dependence_allowance *
-                                                expected_pairs(x, targets, rows, equal_samples_);
+    std::map<Index, double> rows_by_count = {{1, distinct.size() - seen.size()}};
+    for (const auto& [row, count] : seen) {
+        ++rows_by_count[static_cast<Index>(count)];
+    }
+    are_by_chance_ = count_ > 0 && !has_peak(rows_by_count) &&
+                     pairs <= dependence_allowance *
+                                  expected_pairs(x, targets, distinct,
+                                                 static_cast<double>(rows.size()), equal_samples_);
 }
 
 std::vector<Fold> make_folds_apart(const Targets& targets, FoldOptions options,

@@ -128,9 +128,8 @@ void require_rate(std::string_view name, double rate) {
 }
 
 /// C, ε and the tolerance are in the targets' units, and the defaults suit a deviation of 1.
-template <typename Options>
-void follow_targets(OptionValues& given, std::span<const double> targets) {
-    const double unit = robust_deviation(targets);
+template <typename Options> void follow_targets(OptionValues& given, const TrainingFacts& facts) {
+    const double unit = robust_deviation(facts.targets);
     given.emplace("c", Options().c * unit);
     given.emplace("tolerance", Options().tolerance * std::max(unit, 1.0));
     if constexpr (requires { Options().epsilon; }) {
@@ -140,19 +139,21 @@ void follow_targets(OptionValues& given, std::span<const double> targets) {
 
 /// Classes of a and b rows allow no ν above 2·min(a, b)/(a + b). If the default is above that, it
 /// becomes half of it, as it is for classes of one size.
-void keep_nu_feasible(OptionValues& given, std::span<const double> labels) {
+void keep_nu_feasible(OptionValues& given, const TrainingFacts& facts) {
     std::map<double, double> counts;
-    for (const double label : labels) {
+    for (const double label : facts.targets) {
         ++counts[label];
     }
-    const auto [least, most] = std::ranges::minmax(counts | std::views::values);
+    using Count = std::pair<const double, double>;
+    const double least = std::ranges::min_element(counts, {}, &Count::second)->second;
+    const double most = std::ranges::max_element(counts, {}, &Count::second)->second;
     if (const double largest = 2 * least / (least + most); largest < NuSvc().nu) {
         given.emplace("nu", largest / 2);
     }
 }
 
 /// ν bounds the training rows that are flagged, but says little of new ones.
-void limit_false_alarms(OptionValues& given, std::span<const double> /*targets*/) {
+void limit_false_alarms(OptionValues& given, const TrainingFacts& /*facts*/) {
     if (!given.contains("nu")) {
         given.emplace("false-alarm-rate", 0.05);
     }

@@ -63,7 +63,8 @@ public:
             below += lowest_kept->weight;
         }
         // Rows that tie with it stay inside, unless their score is 0, as that of any far sample is.
-        const double threshold = lowest_kept->score - 1e-9 * std::abs(lowest_kept->score);
+        const double least = std::min(lowest_kept->score, training_quantile(whole, rows, rate));
+        const double threshold = least - 1e-9 * std::abs(least);
         whole.offset = -threshold * weights_.total();
         const auto inside =
             std::ranges::upper_bound(held_out, threshold, {}, &WeightedScore::score);
@@ -72,6 +73,18 @@ public:
     }
 
 private:
+    /// A threshold above this would flag too many even of the training rows. Where few patterns
+    /// recur, each fold scores them a little differently, so held-out scores can put it there.
+    double training_quantile(Machine whole, const Indices& rows, double rate) const {
+        whole.offset = 0;
+        std::vector<double> values = context_.values(
+            whole, gather(rows, Generator(0).choose(std::ssize(rows), enough_scores)));
+        const auto quantile =
+            values.begin() + static_cast<Index>(rate * static_cast<double>(values.size()));
+        std::ranges::nth_element(values, quantile);
+        return *quantile / weights_.total();
+    }
+
     std::vector<WeightedScore> held_out_scores(const Machine& whole, const Indices& rows) const {
         const Indices order = Generator(context_.run().seed()).shuffled(rows);
         const Index folds = std::min(threshold_folds, std::ssize(rows));

@@ -22,6 +22,9 @@ struct ArffLayout {
                 steps.push_back(j);
             }
         }
+        if (!label && arff.types.back() == ArffType::text) {
+            label = table.width() - 1;
+        }
         if (!label && !steps.empty()) {
             const std::vector<std::string> names = gather(table.names, steps);
             const std::vector<std::string_view> views(names.begin(), names.end());

@@ -207,6 +207,7 @@ Term Builder::compile(Kernel& kernel) const {
             argument = width_from_variance(*this);
         } else if (std::holds_alternative<std::string>(argument) && spec.rule != Rule::name) {
             const auto measure = argument == Argument("median") ? median_width : neighbour_width;
+            node->spanned |= 1U << i;
             argument = measure(*this, *node->type, spec.unit);
         }
     }

@@ -44,10 +44,12 @@ private:
         for (std::size_t i = 0; i < node.arguments.size(); ++i) {
             const auto& [name, rule, preset, unit, most] = node.type->parameters[i];
             const detail::Argument& argument = node.arguments[i];
-            const detail::ParameterFacts facts{&node.type->parameters[i],
-                                               argument != preset &&
-                                                   argument != detail::Argument("scale") &&
-                                                   (node.measured >> i & 1) == 0};
+            const bool is_given = argument != preset && argument != detail::Argument("scale") &&
+                                  (node.measured >> i & 1) == 0;
+            const bool is_rule =
+                std::holds_alternative<std::string>(argument) || (node.spanned >> i & 1) != 0;
+            const detail::ParameterFacts facts{&node.type->parameters[i], is_given,
+                                               is_given && !is_rule && argument.index() != 0};
             const auto* number = std::get_if<double>(&node.arguments[i]);
             if (number != nullptr || rule == Rule::gamma || rule == Rule::sigma ||
                 rule == Rule::measured || rule == Rule::positive) {

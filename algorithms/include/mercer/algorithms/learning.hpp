@@ -28,7 +28,8 @@ struct KernelLearningOptions {
 
 /// What `learn_kernel` found.
 struct LearnedKernel {
-    /// Scaled to a mean of 1 on the diagonal, so that C keeps its meaning.
+    /// Scaled so that the default C and λ suit it: the samples have a variance of 1 in its feature
+    /// space, or up to 1,000 if the noise would otherwise be under 0.1.
     Kernel kernel;
     /// On the same scale, so it is the λ that suits ridge regression.
     double noise = 0;

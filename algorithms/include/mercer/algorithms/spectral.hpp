@@ -35,9 +35,8 @@ struct KernelSpectralClustering {
     double tolerance = 1e-5; ///< The fit ends once the summary's gap is under this.
     std::optional<Index> max_iterations = {}; ///< For the eigenvectors; by default 1,000.
 
-    /// Finds the clusters. A γ that the Gram's kernel left to the data is replaced by one that
-    /// spans the gaps between neighbours, and is widened while a cluster is only a few stray
-    /// samples.
+    /// Finds the clusters. A width that the Gram's kernel left at its default is replaced by one
+    /// that spans the gaps between neighbours. That takes up to four fits.
     KernelSpectralModel fit(const Gram& gram, const Control& control = {}) const;
 };
 

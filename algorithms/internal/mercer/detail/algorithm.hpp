@@ -41,6 +41,12 @@ struct Problem {
     std::map<std::string, std::pair<double, double>> bounds = {};
 };
 
+/// What the defaults of an algorithm's options may follow.
+struct TrainingFacts {
+    std::span<const double> targets;  ///< The quantities or labels, if any.
+    std::optional<double> noise = {}; ///< `LearnedKernel::noise`, if the kernel was learned.
+};
+
 /// What is particular to a model, by name, for a report.
 using Facts = std::vector<
     std::pair<std::string, std::variant<Index, double, Indices, std::vector<double>, arma::mat>>>;
@@ -65,8 +71,8 @@ struct Algorithm {
     Axis (*default_axis)(const Targets& targets) = nullptr;
 
     /// For a front end that has no library's defaults to follow: adds to `given` the options that
-    /// suit the data, where the struct's own would not. `targets` are the quantities or labels.
-    void (*add_suitable_options)(OptionValues& given, std::span<const double> targets) = nullptr;
+    /// suit the data, where the struct's own would not.
+    void (*add_suitable_options)(OptionValues& given, const TrainingFacts& facts) = nullptr;
 
     bool takes_gram =
         true; ///< Otherwise it makes its own, so nothing scales, repairs or approximates it.

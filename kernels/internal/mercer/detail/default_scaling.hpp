@@ -9,7 +9,7 @@
 namespace mercer::detail {
 
 /// For samples whose features may share a unit, such as pixels: only if their spreads differ
-/// twentyfold, over all the processes.
+/// twentyfold, or their means lie far apart beside them, over all the processes.
 Kernel standardized_if_unlike(const Kernel& kernel, const Samples& x,
                               const Peers& peers = *Peers::alone());
 

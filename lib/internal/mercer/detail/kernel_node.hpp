@@ -134,6 +134,7 @@ struct KernelNode {
     Index terms = 1;
     /// A bit for each argument that was not given, and has got its value from the samples.
     std::uint32_t measured = 0;
+    std::uint32_t spanned = 0; ///< Likewise for those that were given as a rule, such as `median`.
     /// What `build` has computed of its samples, for a later Program on some of the same ones.
     std::shared_ptr<const void> memo = {};
 
@@ -164,7 +165,8 @@ std::vector<Index> find_parameters(const Kernel& kernel, std::string_view path);
 /// What a kernel knows of one of its parameters, beyond its value.
 struct ParameterFacts {
     const ParameterSpec* spec;
-    bool is_given; ///< Whether the user chose its value, which is neither a preset nor measured.
+    bool is_given;  ///< Whether the user chose its value, which is neither a preset nor measured.
+    bool is_number; ///< Whether they gave it as a number, and not as a rule such as `median`.
 };
 /// For each of `Kernel::parameters`.
 std::vector<ParameterFacts> parameter_facts(const Kernel& kernel);
