@@ -97,6 +97,8 @@ BOOST_AUTO_TEST_CASE(a_header_is_found_above_a_row_of_gaps_and_by_its_positions)
                              "0,1\n1.5,cat\n2.5,dog\n0.5,cat\n1.25,dog\n7.5,cat\n"}) {
         BOOST_TEST(read_table(write("d", text)).size() == 5, text);
     }
+    const Table titled = read_table(write("d", "Report 2024\n\nmass\n1.5\n2\n4\n"));
+    BOOST_TEST((titled.size() == 3 && titled.names()[0] == "mass"));
     BOOST_TEST(read_table(write("d", "0\n0.5\n1.5\n2.5\n3.5\n4.5\n")).size() == 6);
 }
 

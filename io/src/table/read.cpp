@@ -43,6 +43,7 @@ public:
     void find() {
         drop_units();
         skip_titles();
+        skip_titles_of_one_column();
         if (rows_.empty()) {
             throw EmptyFile(table_.file);
         }
@@ -149,6 +150,19 @@ private:
             }
         }
         rows_.erase(rows_.begin(), rows_.begin() + first);
+    }
+
+    /// There a title is as wide as the header, which is the last of the words above the numbers.
+    /// One with a digit may be a damaged number instead, and stays, to be reported.
+    void skip_titles_of_one_column() {
+        const auto is_word = [&](Index row) { return words(row) > 0; };
+        const auto numbers = std::ranges::find_if_not(rows_, is_word);
+        const Index above = numbers - rows_.begin();
+        if (width_ == 1 && options_.header != false && above > 1 && above <= most_title_rows &&
+            rows_.end() - numbers > above && std::none_of(numbers, rows_.end() - 1, is_word) &&
+            cells_.at(numbers[-1], 0).find_first_of("0123456789") == std::string_view::npos) {
+            rows_.erase(rows_.begin(), numbers - 1);
+        }
     }
 
     bool is_above_names(Index position) const {
