@@ -1,6 +1,6 @@
 #pragma once
 
-#include "spectral.hpp"
+#include "vectors/spectral.hpp"
 
 #include <mercer/detail/program.hpp>
 

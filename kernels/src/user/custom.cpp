@@ -1,5 +1,5 @@
-#include "objects.hpp"
 #include "types.hpp"
+#include "user/objects.hpp"
 
 #include <mercer/kernels/custom.hpp>
 

@@ -1,4 +1,4 @@
-#include "symbols.hpp"
+#include "structured/symbols.hpp"
 #include "types.hpp"
 
 #include <mercer/detail/vectors.hpp>

@@ -1,6 +1,6 @@
 // The two kernels on the colours of Weisfeiler and Lehman's refinement.
 
-#include "graph_patterns.hpp"
+#include "structured/graph_patterns.hpp"
 #include "types.hpp"
 
 #include <mercer/detail/require.hpp>

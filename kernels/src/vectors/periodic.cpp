@@ -1,6 +1,6 @@
-#include "spectral.hpp"
 #include "types.hpp"
-#include "vector_maps.hpp"
+#include "vectors/spectral.hpp"
+#include "vectors/vector_maps.hpp"
 
 #include <mercer/kernels/vectors.hpp>
 

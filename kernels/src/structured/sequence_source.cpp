@@ -1,4 +1,4 @@
-#include "sequence_source.hpp"
+#include "structured/sequence_source.hpp"
 
 #include <mercer/detail/structured.hpp>
 

@@ -1,7 +1,7 @@
 // The rules that apply a user's function to each sample.
 
-#include "objects.hpp"
 #include "types.hpp"
+#include "user/objects.hpp"
 
 #include <mercer/detail/require.hpp>
 #include <mercer/kernels/custom.hpp>

@@ -1,4 +1,4 @@
-#include "objects.hpp"
+#include "user/objects.hpp"
 
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/vectors.hpp>

@@ -1,8 +1,8 @@
 // Rules that put the features on one scale. Like a default gamma, their numbers come from the
 // Gram's samples and are then part of the kernel, so a model scales new samples by itself.
-#include "spread.hpp"
+#include "rules/spread.hpp"
 #include "types.hpp"
-#include "vector_maps.hpp"
+#include "vectors/vector_maps.hpp"
 
 #include <mercer/detail/kernel_table.hpp>
 #include <mercer/detail/require.hpp>

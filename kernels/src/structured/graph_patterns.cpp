@@ -1,5 +1,5 @@
-#include "graph_patterns.hpp"
-#include "pattern_numbers.hpp"
+#include "structured/graph_patterns.hpp"
+#include "structured/pattern_numbers.hpp"
 
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/structured.hpp>

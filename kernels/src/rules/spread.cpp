@@ -1,4 +1,4 @@
-#include "spread.hpp"
+#include "rules/spread.hpp"
 
 #include <mercer/detail/require.hpp>
 

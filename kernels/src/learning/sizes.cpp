@@ -1,6 +1,6 @@
 // A kernel's widths beside the spread of the samples that each of them sees.
 
-#include "spread.hpp"
+#include "rules/spread.hpp"
 
 #include <mercer/detail/kernel_sizes.hpp>
 #include <mercer/detail/tape.hpp>

@@ -1,6 +1,6 @@
-#include "spread.hpp"
+#include "rules/spread.hpp"
 #include "types.hpp"
-#include "vector_maps.hpp"
+#include "vectors/vector_maps.hpp"
 
 #include <mercer/kernels/rules.hpp>
 

@@ -1,5 +1,5 @@
-#include "sequence_source.hpp"
-#include "symbols.hpp"
+#include "structured/sequence_source.hpp"
+#include "structured/symbols.hpp"
 #include "types.hpp"
 
 #include <mercer/detail/require.hpp>

@@ -1,4 +1,4 @@
-#include "spectral.hpp"
+#include "vectors/spectral.hpp"
 
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/run.hpp>

@@ -1,5 +1,5 @@
 #include "types.hpp"
-#include "vector_maps.hpp"
+#include "vectors/vector_maps.hpp"
 
 #include <mercer/detail/require.hpp>
 #include <mercer/kernels/rules.hpp>

@@ -1,4 +1,4 @@
-#include "pattern_numbers.hpp"
+#include "structured/pattern_numbers.hpp"
 #include "types.hpp"
 
 #include <mercer/kernels/structured.hpp>

@@ -1,4 +1,4 @@
-#include "symbols.hpp"
+#include "structured/symbols.hpp"
 
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/storage.hpp>

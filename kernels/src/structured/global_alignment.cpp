@@ -2,7 +2,7 @@
 // steps, so each series carries how its own sum grows, and `simd::align` divides that out as it
 // goes.
 
-#include "sequence_source.hpp"
+#include "structured/sequence_source.hpp"
 #include "types.hpp"
 
 #include <mercer/detail/random.hpp>

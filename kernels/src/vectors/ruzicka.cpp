@@ -1,5 +1,5 @@
 #include "types.hpp"
-#include "vector_maps.hpp"
+#include "vectors/vector_maps.hpp"
 
 #include <mercer/kernels/vectors.hpp>
 

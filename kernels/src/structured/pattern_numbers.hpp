@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph_patterns.hpp"
+#include "structured/graph_patterns.hpp"
 
 namespace mercer::detail {
 

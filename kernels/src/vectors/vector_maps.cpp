@@ -1,4 +1,4 @@
-#include "vector_maps.hpp"
+#include "vectors/vector_maps.hpp"
 
 #include <mercer/detail/require.hpp>
 

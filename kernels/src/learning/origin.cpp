@@ -1,4 +1,4 @@
-#include "spread.hpp"
+#include "rules/spread.hpp"
 #include "types.hpp"
 
 #include <mercer/detail/kernel_origin.hpp>
