@@ -64,7 +64,7 @@ arma::vec degrees_of(const GramNode& gram, const arma::vec& own, const Run& run)
     if (gram.approximation() == nullptr && least < -1e-9 * arma::abs(own).max()) {
         fail("the kernel {} has negative values, but spectral clustering needs affinities of 0 or "
              "more",
-             gram.kernel().text());
+             brief_text(gram.kernel()));
     }
     const double floor = 1e-6 * arma::mean(arma::abs(own));
     return arma::clamp(degrees, floor > 0 ? floor : 1e-6 * std::max(degrees.max(), 1e-300),

@@ -7,6 +7,7 @@
 /// Every kernel and rule that has a name in the text form, in the order that help lists them.
 // clang-format off
 #define MERCER_FOR_EACH_KERNEL(ROW) \
+    ROW(formula) \
     ROW(linear) \
     ROW(polynomial) \
     ROW(rbf) \
@@ -35,6 +36,7 @@
     ROW(exp) \
     ROW(normalize) \
     ROW(length_scales) \
+    ROW(projected) \
     ROW(standardize) \
     ROW(minmax) \
     ROW(on) \

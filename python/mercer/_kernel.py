@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -21,17 +21,19 @@ class Function:
     function: Callable[..., Any]
     takes_blocks: bool = False
     kind: str | None = None  # of its samples, where they are not the estimator's own
+    parameters: tuple[str, ...] = ()  # their values are in the kernel's text
 
-    def __call__(self, a: Any, b: Any = None) -> Array:
+    def __call__(self, a: Any, b: Any = None, current: Sequence[float] = ()) -> Array:
         """The function on whole collections, as a C-ordered matrix."""
         if self.rule != "custom":
             images = np.array([self.function(x) for x in a], dtype=np.float64)
             return images.reshape(len(a), -1 if self.rule == "mapped" else 1)
+        keywords = dict(zip(self.parameters, current, strict=True))
         if self.takes_blocks:
-            values = self.function(a, b)
+            values = self.function(a, b, **keywords)
         else:
             others = list(b)
-            values = [[float(self.function(x, z)) for z in others] for x in a]
+            values = [[float(self.function(x, z, **keywords)) for z in others] for x in a]
         matrix = np.ascontiguousarray(values, dtype=np.float64)
         if matrix.shape != (len(a), len(b)):
             raise ValueError(
@@ -42,7 +44,10 @@ class Function:
 
 def known(functions: Mapping[str, Function], kind: str) -> list[_core.Kernel]:
     """The core's kernels for the functions, on samples of that kind."""
-    return [_core.Kernel.callable(f.rule, name, f.kind or kind, f) for name, f in functions.items()]
+    return [
+        _core.Kernel.callable(f.rule, name, f.kind or kind, f, [(p, 1) for p in f.parameters])
+        for name, f in functions.items()
+    ]
 
 
 class Kernel:
@@ -74,8 +79,21 @@ class Kernel:
         every = self._native("objects").parameters()
         return np.array([value for path, value in every.items() if path.endswith("]")])
 
+    def matrix(self, name: str = "matrix") -> Array:
+        """The matrix of ``projected``, as given or learned. A second is ``projected2__matrix``."""
+        return self._native("objects").projection(name.replace("__", "."))
+
+    def resolved(self, X: Any) -> Kernel:
+        """A copy in which what was left to the data, such as gamma, has its value from X."""
+        x = _inputs.samples(X, self._takes(), kernel=self)
+        native = self._native(x.kind).resolved(x, _inputs.control(None, None, None, "cpu"))
+        return Kernel(native.text, self._functions)
+
     def __call__(self, X: Any, Y: Any = None) -> Array:
-        """The matrix of k(X[i], Y[j]). Y, which defaults to X, resolves a default gamma."""
+        """The matrix of k(X[i], Y[j]), where Y defaults to X.
+
+        With two sets of samples, nothing may be left to the data: see ``resolved``.
+        """
         a = _inputs.samples(X, self._takes(), kernel=self)
         b = a if Y is None else _inputs.samples(Y, self._takes(), kernel=self)
         return self._native(b.kind).matrix(a, b, _inputs.control(None, None, None, "cpu"))
@@ -83,7 +101,8 @@ class Kernel:
     def get_params(self, deep: bool = True) -> dict[str, float | None]:
         """The numeric parameters. One that is left to the data is None.
 
-        The features' ``scales`` are not listed, but ``set_params`` takes them, as ``scales[3]``.
+        The features' ``scales`` are not listed, but ``set_params`` takes them, as ``scales[3]``,
+        and a projection's whole ``matrix`` too.
         """
         every = self._native("objects").parameters()
         paths = {path: value for path, value in every.items() if not path.endswith("]")}
@@ -93,15 +112,17 @@ class Kernel:
             for name, (path, value) in zip(names, paths.items(), strict=True)
         }
 
-    def set_params(self, **params: float | Literal["median"] | None) -> Kernel:
+    def set_params(self, **params: float | Array | Literal["median"] | None) -> Kernel:
         """Changes parameters in place, as scikit-learn's searches do on their own copies."""
         native = self._native("objects")
         for name, value in params.items():
             path = name.replace("__", ".")
-            if value == "median":
+            if isinstance(value, np.ndarray) and value.ndim == 2:
+                native = native.with_projection(path, np.ascontiguousarray(value, dtype=np.float64))
+            elif value == "median":
                 native = native.with_median(path)
             elif value is not None:
-                native = native.replace(path, value)
+                native = native.replace(path, float(value))
             elif native.parameter(path) is not None:
                 raise ValueError(f"{name} has a value, which cannot be taken away")
         self._text = native.text

@@ -1,12 +1,18 @@
 """Kernels, and the rules that make kernels from kernels.
 
+Write your own as a ``formula``, which is as fast and as learnable as those that are built in::
+
+    kernels.formula("exp(-g * d^q)", g=0.5, q=1.5)
+
+``custom`` takes a function, for what a formula cannot say, such as a kernel on your own objects.
+
 A ``gamma`` of None becomes 1 / (features × the variance of all entries) of the training samples.
 A width of "median" spans the median distance between them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +24,7 @@ from ._kernel import merged as _merged
 
 __all__ = [
     "Kernel",
+    "formula",
     "additive_chi2",
     "bilinear",
     "chi2",
@@ -38,6 +45,7 @@ __all__ = [
     "periodic",
     "polynomial",
     "precomputed",
+    "projected",
     "rational_quadratic",
     "rbf",
     "sigmoid",
@@ -67,12 +75,31 @@ def _call(name: str, operand: Kernel | None = None, **parameters: ArrayLike | No
     return Kernel(f"{name}({', '.join(parts)})", operand._functions if operand else None)
 
 
-def _with_function(own: _Function, name: str | None, operand: Kernel | None = None) -> Kernel:
+def _assignments(parameters: Mapping[str, float]) -> str:
+    return "".join(f", {name}={float(value)!r}" for name, value in parameters.items())
+
+
+def _with_function(
+    own: _Function, name: str | None, operand: Kernel | None = None, values: str = ""
+) -> Kernel:
     name = name or getattr(own.function, "__name__", own.rule)
     operand = operand._on("vectors") if operand and own.rule == "mapped" else operand
     functions = operand._functions if operand else {}
     inner = f"{operand.text}, " if operand else ""
-    return Kernel(f'{own.rule}({inner}name="{name}")', _merged(functions, {name: own}))
+    return Kernel(f'{own.rule}({inner}name="{name}"{values})', _merged(functions, {name: own}))
+
+
+def formula(expression: str, /, **parameters: float) -> Kernel:
+    """A kernel on vectors from its formula, such as ``formula("exp(-g * d^q)", g=0.5, q=1.5)``.
+
+    It may use the pair's ``dot``, ``d``, ``d2``, ``l1``, ``xx`` and ``zz``; ``sum(e)`` and
+    ``prod(e)`` over the features, where e uses ``x`` and ``z``; ``+ - * / ^``; ``exp log log1p sqrt
+    abs sin cos asin acos atan tanh min max``; numbers and ``pi``. Any other name is a parameter,
+    which can be tuned and learned.
+    """
+    if "'" in expression:
+        raise ValueError(f"the formula has a quote at column {expression.index(chr(39)) + 1}")
+    return Kernel(f"formula('{expression}'{_assignments(parameters)})")
 
 
 def linear() -> Kernel:
@@ -199,14 +226,21 @@ def precomputed() -> Kernel:
 
 
 def custom(
-    function: Callable[[Any, Any], Any], *, name: str | None = None, blocks: bool = False
+    function: Callable[..., Any],
+    *,
+    name: str | None = None,
+    blocks: bool = False,
+    **parameters: float,
 ) -> Kernel:
-    """k(x, z) = function(x, z), on samples of any type.
+    """k(x, z) = function(x, z, **parameters), on samples of any type.
+
+    On vectors, a ``formula`` is far quicker. The ``parameters`` can be tuned and learned.
 
     With ``blocks``, the function takes two collections and returns their matrix, which is far
     quicker. ``name`` stands for it in the text form and in model files.
     """
-    return _with_function(_Function("custom", function, blocks), name)
+    own = _Function("custom", function, blocks, parameters=tuple(parameters))
+    return _with_function(own, name, values=_assignments(parameters))
 
 
 def conformal(
@@ -236,6 +270,11 @@ def normalize(kernel: Kernel) -> Kernel:
 def length_scales(kernel: Kernel, scales: ArrayLike | None = None) -> Kernel:
     """k with feature j divided by scales[j]; by default, by its standard deviation."""
     return _call("length_scales", kernel, scales=scales)
+
+
+def projected(kernel: Kernel, matrix: ArrayLike) -> Kernel:
+    """k(Mᵀx, Mᵀz), for a matrix M with a row for each feature. M is learned with the rest."""
+    return _call("projected", kernel, matrix=matrix)
 
 
 def on(kernel: Kernel, columns: Sequence[int]) -> Kernel:

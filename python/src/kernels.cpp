@@ -35,18 +35,20 @@ nb::object to_python(detail::Items items, std::type_index type) {
     return list;
 }
 
-/// `function` takes whole collections, and gives a C-ordered matrix of the right shape.
+/// `function` takes whole collections, and for a kernel its parameters' values. It gives a
+/// C-ordered matrix of the right shape.
 Kernel callable_kernel(std::string_view rule, std::string name, std::string_view kind,
-                       nb::handle function) {
+                       nb::handle function, const detail::NamedValues& parameters) {
     const std::type_index type = type_of_kind(kind);
     const Object held(function);
     if (rule == "custom") {
         return detail::make_custom(
-            std::move(name), type,
-            [=](detail::Items a, detail::Items b, double* out, Index stride) {
+            std::move(name), type, parameters,
+            [=](detail::Items a, detail::Items b, Span current, double* out, Index stride) {
                 const nb::gil_scoped_acquire lock;
                 const auto values =
-                    nb::cast<Rows>(held.get()(to_python(a, type), to_python(b, type)));
+                    nb::cast<Rows>(held.get()(to_python(a, type), to_python(b, type),
+                                              std::vector<double>(current.begin(), current.end())));
                 for (std::size_t k = 0; k < a.size() * b.size(); ++k) {
                     out[k % b.size() * stride + k / b.size()] = values.data()[k];
                 }
@@ -98,6 +100,17 @@ void bind_kernels(nb::module_& module) {
                      all[path.c_str()] = value;
                  }
                  return all;
+             })
+        .def("projection",
+             [](const Kernel& self, std::string_view path) { return to_numpy(self.matrix(path)); })
+        .def("with_projection",
+             [](const Kernel& self, std::string_view path, const Rows& matrix) {
+                 return self.with_matrix(path, matrix_of(matrix));
+             })
+        .def("resolved",
+             [](const Kernel& self, const Samples& x, const Control& control) {
+                 return released(control,
+                                 [&](const Control& own) { return Gram(self, x, own).kernel(); });
              })
         .def("scaled", scaled)
         .def("parameter", &Kernel::parameter)

@@ -294,7 +294,7 @@ Run start_learning(const Data& data, const Kernel& kernel, const Control& contro
     // The data and its subsets, the fits of this step and the best, and the optimiser's history.
     const double held =
         static_cast<double>(data.size()) * static_cast<double>(80 + 40 * columns_of(data.y)) +
-        1500 * static_cast<double>(kernel.parameters().size());
+        1500 * static_cast<double>(flat_parameters(kernel).size());
     const BoundKernel few(kernel, data.all.subset(gather(data.rows, spread(data.size(), 256))),
                           Run(control));
     const Run run = start_run(control, few, "this Gaussian process", {.held = held});

@@ -1,6 +1,7 @@
 #include "gp/space.hpp"
 
 #include "gp/period.hpp"
+#include "gp/validity.hpp"
 
 #include <mercer/detail/gradient.hpp>
 #include <mercer/detail/require.hpp>
@@ -49,7 +50,7 @@ ParameterSpace::ParameterSpace(const Kernel& kernel, const Data& data,
     const double variance = mean_variance > 0 ? mean_variance : 1;
     const double typical_noise = typical_noise_share * variance * arma::mean(1 / data.shares);
     std::vector<double> values;
-    for (const auto& [path, value] : terms_.kernel.parameters()) {
+    for (const auto& [path, value] : flat_parameters(terms_.kernel)) {
         paths_.push_back(path);
         values.push_back(value.value());
     }
@@ -62,6 +63,8 @@ ParameterSpace::ParameterSpace(const Kernel& kernel, const Data& data,
                                            ? std::vector<ParameterSize>(noise)
                                            : measure_parameters(terms_.kernel, x, run);
     std::ranges::transform(sizes, std::back_inserter(units_), &ParameterSize::unit);
+    steps_.zeros(noise + 1);
+    std::ranges::transform(sizes, steps_.begin(), &ParameterSize::step);
     units_.push_back(is_all_fixed(options) && options.noise ? Unit::none : Unit::multiple);
     for (const std::string& path : options.fixed) {
         for (const Index k : path == "all" ? Indices() : find(kernel, path)) {
@@ -76,7 +79,9 @@ ParameterSpace::ParameterSpace(const Kernel& kernel, const Data& data,
     for (const auto& [path, range] : options.bounds) {
         std::ranges::copy(find(kernel, path), std::inserter(bounded, bounded.end()));
     }
-    const auto is_free = [&](Index k) { return units_[k] != Unit::none && start[k] > 0; };
+    const auto is_free = [&](Index k) {
+        return units_[k] != Unit::none && (start[k] > 0 || steps_[k] > 0);
+    };
     Indices free;
     for (Index k = 0; k <= noise; ++k) {
         const bool is_redundant = k < noise && !sizes[k].scales.empty() && !bounded.contains(k) &&
@@ -106,6 +111,33 @@ ParameterSpace::ParameterSpace(const Kernel& kernel, const Data& data,
     share_variance(start, terms_.added, variance, x, run);
     set_bounds(kernel, options, start);
     index_parameters();
+    keep_valid(bounded, x, run);
+}
+
+Indices ParameterSpace::declared_shapes() const {
+    Indices positions = sequence(size() - (learns_noise() ? 1 : 0));
+    std::erase_if(positions, [&](Index j) {
+        return facts_[free_[j]].spec->rule != Rule::declared || units_[free_[j]] != Unit::pure;
+    });
+    return positions;
+}
+
+void ParameterSpace::keep_valid(const std::set<Index>& bounded, const Samples& x, const Run& run) {
+    Indices shapes = declared_shapes();
+    std::erase_if(shapes, [&](Index j) { return bounded.contains(static_cast<Index>(free_[j])); });
+    if (shapes.empty()) {
+        return;
+    }
+    const ValidityProbe probe(at(given_).kernel, x, run);
+    for (const Index j : shapes) {
+        const auto kernel_at = [&](double step) {
+            arma::vec point = given_;
+            point[j] += step;
+            return at(point).kernel;
+        };
+        lower_[j] = given_[j] + probe.reach(kernel_at, lower_[j] - given_[j]);
+        upper_[j] = given_[j] + probe.reach(kernel_at, upper_[j] - given_[j]);
+    }
 }
 
 void ParameterSpace::find_period(const std::vector<ParameterSize>& sizes,
@@ -190,10 +222,15 @@ void ParameterSpace::set_bounds(const Kernel& kernel, const GaussianProcess& opt
         least[k] = std::min(typical_[k] / reach, start[k] / 10);
         most[k] = std::max(typical_[k] * (is_noise ? 1e3 : reach), start[k] * 10);
         most[k] = is_noise ? most[k] : std::min(most[k], facts_[k].spec->most);
+        if (steps_[k] > 0) {
+            least[k] = start[k] - reach * steps_[k];
+            most[k] = start[k] + reach * steps_[k];
+        }
     }
     for (const auto& [path, range] : options.bounds) {
         const auto [low, high] = range;
-        if (!(low > 0 && low <= high && std::isfinite(high))) {
+        const bool is_signed = steps_[find(kernel, path)[0]] > 0;
+        if (!((low > 0 || is_signed) && low <= high && std::isfinite(high - low))) {
             fail<OptionError>(
                 "the bounds of {} are {} and {}, but must be finite, above 0 and in order", path,
                 low, high);
@@ -206,19 +243,21 @@ void ParameterSpace::set_bounds(const Kernel& kernel, const GaussianProcess& opt
             const bool is_given =
                 is_noise ? options.noise.has_value()
                          : facts_[k].is_number && std::ranges::count(terms_.added, k) == 0;
-            if (is_given && (value < low * (1 - 1e-12) || value > high * (1 + 1e-12))) {
+            if (is_given &&
+                (value < low - 1e-12 * std::abs(low) || value > high + 1e-12 * std::abs(high))) {
                 fail<OptionError>("{} starts at {}, but its bounds are {} and {}",
                                   path.ends_with("scales") ? paths_[k] : path, value, low, high);
             }
             // Past these, a value's square or its ratio to the typical would overflow.
             const double ceiling = std::min(1e150, is_noise ? 1e300 : facts_[k].spec->most);
-            least[k] = std::clamp(is_sigma ? 0.5 / high / high : low, 1e-150, ceiling);
-            most[k] = std::clamp(is_sigma ? 0.5 / low / low : high, 1e-150, ceiling);
+            const double floor = is_signed ? -ceiling : 1e-150;
+            least[k] = std::clamp(is_sigma ? 0.5 / high / high : low, floor, ceiling);
+            most[k] = std::clamp(is_sigma ? 0.5 / low / low : high, floor, ceiling);
         }
     }
-    lower_ = arma::log(least(free_) / typical_(free_));
-    upper_ = arma::log(most(free_) / typical_(free_));
-    given_ = clamped(arma::log(start(free_) / typical_(free_)));
+    lower_ = point_of(least);
+    upper_ = point_of(most);
+    given_ = clamped(point_of(start));
 }
 
 arma::vec ParameterSpace::width_powers() const {
@@ -239,6 +278,15 @@ Scan ParameterSpace::scan() const {
             arma::vec quieter = groups.back().back();
             quieter.back() -= std::log(100);
             groups.back().push_back(clamped(quieter));
+        }
+    }
+    for (const Index j : declared_shapes()) {
+        for (const double factor : {1 / 256.0, 1 / 16.0, 16.0, 256.0}) {
+            arma::vec point = typical();
+            point[j] += std::log(factor);
+            if (steps_[free_[j]] == 0 && point[j] > lower_[j] && point[j] < upper_[j]) {
+                groups.push_back({point});
+            }
         }
     }
     return groups;
@@ -307,6 +355,7 @@ arma::vec ParameterSpace::random_point(Generator& random) const {
         const Unit unit = units_[free_[j]];
         point[j] = std::numbers::ln10 * (2 * random.uniform() - 1.5) *
                    (length_power(unit) != 0 ? length_power(unit) : 1);
+        point[j] = steps_[free_[j]] > 0 ? random.normal() : point[j];
     }
     return clamped(point);
 }
@@ -325,11 +374,33 @@ arma::vec ParameterSpace::reopened(const arma::vec& point) const {
 
 arma::vec ParameterSpace::values_at(const arma::vec& point) const {
     arma::vec values = typical_;
-    values(free_) %= arma::exp(point);
+    for (Index j = 0; const arma::uword k : free_) {
+        values[k] =
+            steps_[k] > 0 ? values[k] + steps_[k] * point[j] : values[k] * std::exp(point[j]);
+        ++j;
+    }
     for (std::size_t k = 0; k < facts_.size(); ++k) { // the logarithm may round past a limit
         values[k] = std::min(values[k], facts_[k].spec->most);
     }
     return values;
+}
+
+arma::vec ParameterSpace::point_of(const arma::vec& values) const {
+    arma::vec point(size());
+    std::ranges::transform(free_, point.begin(), [&](arma::uword k) {
+        return steps_[k] > 0 ? (values[k] - typical_[k]) / steps_[k]
+                             : std::log(values[k] / typical_[k]);
+    });
+    return point;
+}
+
+arma::vec ParameterSpace::slopes(const arma::vec& point, const Evaluation& found) const {
+    const arma::vec values = values_at(point);
+    arma::vec result(size());
+    std::ranges::transform(free_, result.begin(), [&](arma::uword k) {
+        return found.slopes[k] * (steps_[k] > 0 ? steps_[k] : values[k]);
+    });
+    return result;
 }
 
 Setting ParameterSpace::at(const arma::vec& point) const {
@@ -354,8 +425,7 @@ std::optional<std::string> ParameterSpace::bound_warning(const arma::vec& point)
         const bool is_low = point[j] < lower_[j] + 1e-6;
         if (lower_[j] < upper_[j] && (is_low || point[j] > upper_[j] - 1e-6)) {
             parts.push_back(fmt::format("{} at its {}, {:.4g}", paths_[free_[j]],
-                                        is_low ? "least" : "most",
-                                        typical_[free_[j]] * std::exp(point[j])));
+                                        is_low ? "least" : "most", values_at(point)[free_[j]]));
         }
     }
     if (parts.size() > 12) {

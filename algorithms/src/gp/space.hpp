@@ -5,6 +5,8 @@
 #include <mercer/algorithms/gp.hpp>
 #include <mercer/detail/kernel_sizes.hpp>
 
+#include <set>
+
 namespace mercer::detail::gp {
 
 /// The typical noise, as a part of the targets' variance.
@@ -16,7 +18,8 @@ bool is_all_fixed(const GaussianProcess& options);
 using Scan = std::vector<std::vector<arma::vec>>;
 
 /// The parameters that are learned. A point has the logarithm of each one's ratio to its typical
-/// value, which comes from the data, so the search does not depend on the units of x or y.
+/// value, which comes from the data, so the search does not depend on the units of x or y. For one
+/// that may change its sign, it has the difference instead, in typical steps.
 class ParameterSpace {
 public:
     /// Throws OptionError for an unknown path, or a bound that excludes a value that is given.
@@ -29,7 +32,8 @@ public:
     /// The values that the user gave.
     const arma::vec& given() const { return given_; }
     arma::vec typical() const { return clamped(arma::zeros(size())); }
-    /// The typical values with shorter and shorter lengths, each with more noise and with less.
+    /// The typical values with shorter and shorter lengths, each with more noise and with less. A
+    /// user's parameter of unknown unit is tried both smaller and larger.
     Scan scan() const;
     /// For a sum of terms that has settled at `point`: the same with one term's lengths shorter and
     /// shorter, and with that term in place of most of the noise.
@@ -64,9 +68,7 @@ public:
     /// Flags the kernel's free parameters.
     const std::vector<bool>& wanted() const { return wanted_; }
     /// The gradient at a point, from that in the parameters.
-    arma::vec slopes(const arma::vec& point, const Evaluation& found) const {
-        return found.slopes(free_) % typical_(free_) % arma::exp(point);
-    }
+    arma::vec slopes(const arma::vec& point, const Evaluation& found) const;
     /// A warning that names the parameters that lie on their bounds, if any do.
     std::optional<std::string> bound_warning(const arma::vec& point) const;
     /// The setting at a point, with the kernel and the noise divided by `divisor`.
@@ -80,6 +82,12 @@ private:
         return with_parameters(terms_.kernel, {values.memptr(), values.n_elem - 1});
     }
     arma::vec values_at(const arma::vec& point) const;
+    arma::vec point_of(const arma::vec& values) const;
+    /// The positions in a point of the user's own parameters whose unit is unknown.
+    Indices declared_shapes() const;
+    /// Narrows the bounds of those, unless they are `bounded` by the user, to where the kernel is
+    /// valid.
+    void keep_valid(const std::set<Index>& bounded, const Samples& x, const Run& run);
     arma::vec clamped(const arma::vec& point) const {
         return arma::max(lower_, arma::min(upper_, point));
     }
@@ -101,6 +109,7 @@ private:
     std::vector<Unit> units_;
     std::vector<bool> wanted_;
     arma::vec typical_; ///< Of every parameter; of one that is not free, its value.
+    arma::vec steps_;   ///< Of every parameter; 0 unless it is learned as it is.
     arma::uvec free_;
     arma::uvec multiples_;
     std::vector<Indices> length_groups_;

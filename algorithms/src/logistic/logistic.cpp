@@ -215,7 +215,7 @@ private:
             const double decrement = space_->dot(g, (*preconditioner_)(g));
             if (!std::isfinite(decrement)) {
                 fail("with the kernel {} and c = {}, the solution overflows double precision",
-                     gram_.kernel().text(), options_.c);
+                     brief_text(gram_.kernel()), options_.c);
             }
             if (decrement < -1e-6 * summary.objective && !gram_.is_valid()) {
                 refuse_indefinite("logistic regression");

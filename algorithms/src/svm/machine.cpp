@@ -107,7 +107,7 @@ Summary FitContext::summarize(const std::vector<Machine>& machines, Index suppor
         const smo::Solution& solution = machine.solution;
         if (!std::isfinite(solution.objective) || !std::isfinite(machine.offset)) {
             fail("with the kernel {} and these options, the solution overflows double precision",
-                 given_.kernel().text());
+                 brief_text(given_.kernel()));
         }
         summary.objective += solution.objective;
         summary.gap = std::max(summary.gap, solution.gap);

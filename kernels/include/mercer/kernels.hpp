@@ -2,6 +2,7 @@
 
 #include <mercer/kernels/custom.hpp>
 #include <mercer/kernels/feature_maps.hpp>
+#include <mercer/kernels/formula.hpp>
 #include <mercer/kernels/fourier.hpp>
 #include <mercer/kernels/rules.hpp>
 #include <mercer/kernels/strings.hpp>

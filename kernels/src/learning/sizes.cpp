@@ -61,11 +61,17 @@ public:
         return tape.views[view].features && tape.views[view].slots > 0;
     }
 
-    /// The samples' own feature that a view's stands for; −1 if it came from a user's function.
+    bool is_projection(Index view) const {
+        const Tape::View& own = tape.views[view];
+        return own.slots > 0 && tape.parameters[own.first_slot].unit == Unit::projection;
+    }
+
+    /// The samples' own feature that a view's stands for; −1 if it came from a user's function, or
+    /// mixes several.
     Index origin_of(Index view, Index feature) const {
         for (; view > 0 && feature >= 0; view = tape.views[view].parent) {
             const Tape::View& own = tape.views[view];
-            if (tape.samples[own.parent].kind() == Samples::Kind::objects) {
+            if (tape.samples[own.parent].kind() == Samples::Kind::objects || is_projection(view)) {
                 return -1;
             }
             if (own.features && feature < own.features->size()) {
@@ -84,15 +90,40 @@ private:
     std::map<Index, Spread> spreads_;
 };
 
+/// A step in any entry of a projection changes the images as much as a typical entry does.
+std::vector<double> projection_steps(Survey& survey, Index view) {
+    const Tape::View& own = survey.tape.views[view];
+    const auto columns = static_cast<arma::uword>(survey.tape.samples[view].features());
+    const arma::mat matrix(&survey.bound.program().parameters()[own.first_slot],
+                           own.slots / columns, columns);
+    arma::vec deviations(survey.spread(own.parent).divisors());
+    deviations.resize(matrix.n_rows);
+    deviations.replace(0, 1);
+    const double size =
+        arma::norm(matrix.each_col() % deviations, "fro") / std::sqrt(matrix.n_elem);
+    return arma::conv_to<Numbers>::from(
+        arma::repmat((size > 0 ? size : 1) / deviations, columns, 1));
+}
+
 } // namespace
 
 std::vector<ParameterSize> measure_parameters(const Kernel& kernel, const Samples& samples,
                                               const Run& run) {
     Survey survey(kernel, samples, run);
     const Indices positions = parameter_positions(survey.bound.program());
+    const std::vector<ParameterFacts> facts = parameter_facts(kernel);
     std::vector<ParameterSize> sizes;
-    for (const Kernel::Parameter& parameter : kernel.parameters()) {
-        sizes.push_back({.typical = parameter.value.value_or(0)});
+    for (const Kernel::Parameter& parameter : flat_parameters(kernel)) {
+        const double value = parameter.value.value_or(0);
+        const bool is_signed = facts[sizes.size()].spec->rule == Rule::declared && value <= 0;
+        sizes.push_back({.typical = value, .step = is_signed ? std::max(-value, 1.0) : 0});
+    }
+    for (Index v = 0; v < std::ssize(survey.tape.views); ++v) {
+        const std::vector<double> steps =
+            survey.is_projection(v) ? projection_steps(survey, v) : Numbers();
+        for (Index k = 0; k < std::ssize(steps); ++k) {
+            sizes[positions[survey.tape.views[v].first_slot + k]].step = steps[k];
+        }
     }
     const auto suggest = [&](Index slot, double value) {
         if (std::isnormal(value)) { // constant features suggest nothing
@@ -100,7 +131,7 @@ std::vector<ParameterSize> measure_parameters(const Kernel& kernel, const Sample
         }
     };
     for (Index slot = 0; slot < std::ssize(positions); ++slot) {
-        const auto [view, unit] = survey.tape.parameters[slot];
+        const auto [view, unit, is_opaque] = survey.tape.parameters[slot];
         sizes[positions[slot]].unit = unit;
         if (is_width(unit) || unit == Unit::per_overlap) {
             suggest(slot, suitable_value(unit, survey.spread(view)));
@@ -146,7 +177,7 @@ std::vector<double> measure_relevance(const Kernel& kernel, const Samples& sampl
     Survey survey(kernel, samples, run);
     const Indices positions = parameter_positions(survey.bound.program());
     const auto is_own_length = [&](Index slot) {
-        const auto [view, unit] = survey.tape.parameters[slot];
+        const auto [view, unit, is_opaque] = survey.tape.parameters[slot];
         return learned[positions[slot]] &&
                (unit == Unit::feature_length ||
                 (is_width(unit) && survey.tape.samples[view].features() == 1));

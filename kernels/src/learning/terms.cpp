@@ -88,6 +88,7 @@ WeightedTerms weigh_terms(const Kernel& kernel) {
     Indices scale_terms;
     result.kernel = weigh(kernel, next, result, scale_terms);
     result.term_of.insert(result.term_of.end(), scale_terms.begin(), scale_terms.end());
+    result.term_of.resize(flat_parameters(result.kernel).size(), -1);
     return result;
 }
 

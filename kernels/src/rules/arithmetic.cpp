@@ -158,8 +158,8 @@ Kernel operator*(double factor, const Kernel& kernel) {
 
 Kernel operator*(const Kernel& kernel, double factor) { return factor * kernel; }
 
-Kernel pow(const Kernel& kernel, Index exponent) {
-    return make_kernel(detail::power_type(), {static_cast<double>(exponent)}, {kernel});
+Kernel pow(const Kernel& kernel, double exponent) {
+    return make_kernel(detail::power_type(), {exponent}, {kernel});
 }
 
 } // namespace mercer

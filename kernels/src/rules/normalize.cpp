@@ -28,7 +28,7 @@ Term build_normalized(KernelNode& k, const Builder& x) {
             if (result[i] < 0) {
                 fail("{} is {} on row {} (numbered from 0) and itself, but normalize needs 0 or "
                      "more",
-                     program->kernel().text(), result[i], i);
+                     brief_text(program->kernel()), result[i], i);
             }
             result[i] = result[i] > 0 ? 1 / std::sqrt(result[i]) : 0;
         }

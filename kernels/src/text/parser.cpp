@@ -2,7 +2,9 @@
 // product = factor {"*" factor}
 // factor  = number | primary ["^" number]
 // primary = "(" sum ")" | name ["(" [sum ","] {name "=" argument ","} ")"]
+//         | "formula(" quoted {"," name "=" number} ")"
 
+#include "formula/expression.hpp"
 #include "text/scanner.hpp"
 #include "types.hpp"
 
@@ -87,11 +89,7 @@ private:
         }
         const std::size_t start = in_.position();
         const double exponent = in_.number();
-        if (exponent != std::floor(exponent) || std::abs(exponent) > 1e9) {
-            in_.fail_at(start,
-                        fmt::format("the exponent is {}, but must be a whole number", exponent));
-        }
-        return at(start, [&] { return pow(base, static_cast<Index>(exponent)); });
+        return at(start, [&] { return pow(base, exponent); });
     }
 
     Kernel primary() {
@@ -102,6 +100,9 @@ private:
         }
         const std::size_t start = in_.position();
         const KernelType& type = type_named(in_.word("a kernel"), start);
+        if (&type == &types::formula()) {
+            return formula_call(start);
+        }
         // Every kernel also takes `on`, as a short way to write on(kernel, columns=…).
         KernelNode call{&type, std::vector<Argument>(type.parameters.size() + 1), {}, nullptr};
         const auto find_callable = [&] {
@@ -140,6 +141,27 @@ private:
                                               std::move(call.operands), call.callable);
             return columns.index() == 0 ? kernel : make_kernel(types::on(), {columns}, {kernel});
         });
+    }
+
+    Kernel formula_call(std::size_t start) {
+        in_.expect('(');
+        Scanner expression = in_.quoted("a formula in quotes, such as 'exp(-g * d2)'");
+        NamedValues parameters;
+        Argument columns;
+        while (in_.take(',')) {
+            const std::string name = in_.word("name=value");
+            in_.expect('=');
+            if (name == "on" && columns.index() == 0) {
+                columns = in_.argument();
+            } else {
+                parameters.emplace_back(name, in_.number());
+            }
+        }
+        in_.expect(')');
+        const Kernel kernel = make_formula(expression, parameters);
+        return columns.index() == 0
+                   ? kernel
+                   : at(start, [&] { return make_kernel(types::on(), {columns}, {kernel}); });
     }
 
     /// Where a known kernel has several functions of one name, the text's uses take them in order.

@@ -40,10 +40,25 @@ bool Scanner::at_number() {
     return !at_end() && (is_digit(rest_[0]) || rest_[0] == '.' || rest_[0] == '-');
 }
 
-bool Scanner::take(char sign) {
-    const bool found = !at_end() && rest_[0] == sign;
-    rest_.remove_prefix(found ? 1 : 0);
+bool Scanner::take(std::string_view sign) {
+    const bool found = rest().starts_with(sign);
+    rest_.remove_prefix(found ? sign.size() : 0);
     return found;
+}
+
+Scanner Scanner::quoted(std::string_view what) {
+    const std::size_t start = position();
+    if (!take('\'') && !take('"')) {
+        fail_expecting(what);
+    }
+    const std::size_t end = text_.find(text_[start], start + 1);
+    if (end == std::string_view::npos) {
+        fail_at(start, "this quote is never closed");
+    }
+    Scanner inner(text_.substr(0, end));
+    inner.rest_.remove_prefix(start + 1);
+    rest_ = text_.substr(end + 1);
+    return inner;
 }
 
 void Scanner::expect(char sign) {

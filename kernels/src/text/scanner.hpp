@@ -13,8 +13,14 @@ public:
     std::size_t position();
     bool at_end() { return position() == text_.size(); }
     bool at_number();
+    /// What is left, from the next token.
+    std::string_view rest() { return text_.substr(position()); }
     /// Takes `sign` if it comes next.
-    bool take(char sign);
+    bool take(char sign) { return take({&sign, 1}); }
+    bool take(std::string_view sign);
+    /// Takes a text in single or double quotes, and gives a scanner for it whose errors point into
+    /// this one's text.
+    Scanner quoted(std::string_view what);
     void expect(char sign);
     /// In lower case.
     std::string word(std::string_view what);

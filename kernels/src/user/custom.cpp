@@ -1,4 +1,5 @@
 #include "types.hpp"
+#include "user/declared.hpp"
 #include "user/objects.hpp"
 
 #include <mercer/kernels/custom.hpp>
@@ -10,17 +11,10 @@ namespace mercer::detail {
 
 namespace {
 
-/// A function with a row of its own in the table of kernels, which lists its parameters.
 struct UserKernel : Callable<TunableTileFunction> {
     using Callable::Callable;
-    NamedValues parameters;
-    KernelType row;
+    DeclaredType declared;
 };
-
-bool is_parameter_name(const std::string& name) {
-    return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos &&
-           !name.empty() && name[0] > '9' && name != "on";
-}
 
 class UserSource final : public Source {
 public:
@@ -75,6 +69,9 @@ const KernelType& types::custom() {
         .build =
             [](KernelNode& k, const Builder& x) {
                 const auto user = std::static_pointer_cast<const UserKernel>(k.callable);
+                for (const std::string& name : user->declared.names) {
+                    x.add_opaque_parameter(name);
+                }
                 return as_objects(x, user->type)
                     .quantity(fmt::format("function {} {}", user->identity, format_call(k)),
                               std::make_shared<UserSource>(k));
@@ -87,25 +84,13 @@ const KernelType& types::custom() {
 Kernel make_custom(std::string name, std::type_index type, const NamedValues& parameters,
                    TunableTileFunction function) {
     const auto user = std::make_shared<UserKernel>(type, std::move(function));
-    user->parameters = parameters;
-    user->row = types::custom();
-    for (const auto& [own, value] : user->parameters) {
-        if (!is_parameter_name(own) ||
-            std::ranges::count(user->row.parameters, own, &ParameterSpec::name) > 0) {
-            fail<OptionError>("a parameter is named '{}', but each needs its own name of small "
-                              "letters, digits and underscores, other than 'name' and 'on'",
-                              own);
-        }
-        user->row.parameters.push_back({own, Rule::number, value});
+    std::vector<std::string> names(parameters.size());
+    std::ranges::transform(parameters, names.begin(), &NamedValues::value_type::first);
+    user->declared.declare(types::custom(), std::move(names));
+    for (std::size_t k = 0; k < parameters.size(); ++k) {
+        user->declared.type.parameters[k + 1].preset = parameters[k].second;
     }
-    return make_kernel(user->row, {std::move(name)}, {}, user);
-}
-
-Kernel make_custom(std::string name, std::type_index type, TileFunction function) {
-    return make_custom(
-        std::move(name), type, {},
-        [function = std::move(function)](Items a, Items b, std::span<const double>, double* out,
-                                         Index stride) { function(a, b, out, stride); });
+    return make_kernel(user->declared.type, {std::move(name)}, {}, user);
 }
 
 } // namespace mercer::detail

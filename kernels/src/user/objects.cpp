@@ -36,11 +36,20 @@ struct Spans {
     std::vector<Span> rows;
 };
 
+/// As a user would write it.
+std::string name_of(std::type_index type) {
+    return type == typeid(Span)          ? "std::span<const double>"
+           : type == typeid(std::string) ? "std::string"
+                                         : boost::core::demangle(type.name());
+}
+
 Samples to_objects(const Samples& samples, std::type_index type, Index width) {
     const auto* objects = storage_if<ObjectRows>(samples);
     if (objects != nullptr && objects->type == type) {
         return samples;
     }
+    const bool is_vectors =
+        samples.kind() == Samples::Kind::dense || samples.kind() == Samples::Kind::sparse;
     ObjectRows result{type, {}};
     if (const auto* strings = storage_if<StringRows>(samples);
         strings != nullptr && type == typeid(std::string)) {
@@ -48,16 +57,22 @@ Samples to_objects(const Samples& samples, std::type_index type, Index width) {
             result.items.emplace_back(impl(samples).storage,
                                       &strings->texts[impl(samples).place(i)]);
         }
-    } else if (objects == nullptr && type == typeid(Span)) {
+    } else if (is_vectors && type == typeid(Span)) {
         const auto spans = std::make_shared<const Spans>(samples, width);
         for (const Span& row : spans->rows) {
             result.items.emplace_back(spans, &row);
         }
     } else {
-        fail("the user's function takes {}, but the samples are {}",
-             boost::core::demangle(type.name()),
-             objects != nullptr ? boost::core::demangle(objects->type.name())
-                                : std::string(describe(samples.kind())));
+        const std::optional<std::type_index> right =
+            objects != nullptr ? std::optional(objects->type)
+            : is_vectors       ? std::optional<std::type_index>(typeid(Span))
+            : samples.kind() == Samples::Kind::strings
+                ? std::optional<std::type_index>(typeid(std::string))
+                : std::nullopt;
+        fail("the user's function takes {}, but the samples are {}{}", name_of(type),
+             describe(samples.kind()),
+             right ? ", for which it must take " + name_of(*right)
+                   : ", which no function can take");
     }
     return make_samples(std::move(result), samples.size());
 }

@@ -15,11 +15,7 @@ namespace {
 
 /// R, with B = RᵀR. Throws OptionError unless B is symmetric and positive semidefinite.
 arma::mat square_root(const KernelNode& k) {
-    const auto& rows = k.get<std::vector<Numbers>>("matrix");
-    arma::mat b(rows.size(), rows.size());
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        b.row(i) = arma::rowvec(rows[i]);
-    }
+    const arma::mat b = to_matrix(k.arguments[0]);
     const SerialBlas serial;
     const blas::Turn turn;
     arma::vec values;
@@ -40,18 +36,6 @@ arma::mat square_root(const KernelNode& k) {
     return arma::diagmat(arma::sqrt(arma::clamp(values, 0, arma::datum::inf))) * vectors.t();
 }
 
-Samples transform(const Samples& samples, const arma::mat& root, const Run& run) {
-    const auto width = static_cast<Index>(root.n_cols);
-    require_per_feature("rows in the bilinear kernel's matrix", width, samples);
-    const Vectors x(samples);
-    arma::mat images(width, x.size(), arma::fill::zeros);
-    for (Index i = 0; i < x.size(); ++i) {
-        run.check();
-        x[i].for_each([&](Index j, double value) { images.col(i) += value * root.col(j); });
-    }
-    return Samples::columns(std::move(images));
-}
-
 } // namespace
 
 const KernelType& types::bilinear() {
@@ -62,17 +46,7 @@ const KernelType& types::bilinear() {
         .keeps_units = true,
         .build =
             [](KernelNode& k, const Builder& x) {
-                const auto root = std::make_shared<const arma::mat>(square_root(k));
-                const auto map = [root](const Samples& s, const Run& run) {
-                    return transform(s, *root, run);
-                };
-                const auto pullback = [root](const MapSlopes& slopes) {
-                    for (std::size_t j = 0; j < slopes.sample.size(); ++j) {
-                        slopes.sample[j] +=
-                            simd::dot(slopes.image, {root->colptr(j), root->n_rows});
-                    }
-                };
-                return x.mapped(format_call(k), map, pullback).dot();
+                return linear_images(x, square_root(k).t(), "bilinear").dot();
             },
         .check = [](const KernelNode& k) { square_root(k); },
     };
@@ -82,11 +56,7 @@ const KernelType& types::bilinear() {
 } // namespace detail
 
 Kernel bilinear(const arma::mat& matrix) {
-    std::vector<detail::Numbers> rows;
-    for (arma::uword i = 0; i < matrix.n_rows; ++i) {
-        rows.push_back(arma::conv_to<detail::Numbers>::from(matrix.row(i)));
-    }
-    return make_kernel(detail::types::bilinear(), {rows});
+    return make_kernel(detail::types::bilinear(), {detail::to_argument(matrix)});
 }
 
 } // namespace mercer

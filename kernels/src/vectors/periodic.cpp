@@ -32,7 +32,9 @@ void unwrap(const MapSlopes& slopes, double period) {
             (slopes.image[2 * j] * std::sin(twice) + slopes.image[2 * j + 1] * std::cos(twice)) *
             std::numbers::pi / period;
         slopes.sample[j] += slope;
-        slopes.parameters[0] -= slope * slopes.x[j] / period;
+        if (!slopes.parameters.empty()) {
+            slopes.parameters[0] -= slope * slopes.x[j] / period;
+        }
     }
 }
 

@@ -36,6 +36,10 @@ Samples map_vectors(const Samples& samples, Index width, const Run& run, const M
 /// The same samples, refused if any entry is negative.
 Builder non_negative(const Builder& x);
 
+/// The images Mᵀx, where `matrix` M has a row for each feature. For the `kernel` "projected", M is
+/// the parameter `matrix`.
+Builder linear_images(const Builder& x, const arma::Mat<double>& matrix, std::string_view kernel);
+
 /// Throws DataError unless `count` is the samples' number of features. Sparse ones may have fewer.
 void require_per_feature(std::string_view what, Index count, const Samples& samples);
 

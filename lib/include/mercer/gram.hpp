@@ -42,9 +42,10 @@ public:
     /// K·v, without forming K, which must be symmetric. `v` has `size()` rows.
     arma::Mat<double> multiply(const arma::Mat<double>& v, const Control& control = {}) const;
 
-    /// Σᵢⱼ Wᵢⱼ·∂Kᵢⱼ/∂θ for each θ of `kernel().parameters()`, in one pass that stores no ∂K. It is
-    /// 0 for a parameter that is not continuous. K must be symmetric, but W need not be. Throws
-    /// DataError if the Gram is centred, repaired or of low rank.
+    /// Σᵢⱼ Wᵢⱼ·∂Kᵢⱼ/∂θ for each θ of `kernel().parameters()`, and then for each entry of a
+    /// `projected` matrix, column by column, in one pass that stores no ∂K. It is 0 for a parameter
+    /// that is not continuous. K must be symmetric, but W need not be. Throws DataError if the Gram
+    /// is centred, repaired or of low rank.
     arma::Col<double> gradient(const arma::Mat<double>& w, const Control& control = {}) const;
     /// The same for W = U·Vᵀ, which is never formed. Both have `size()` rows.
     arma::Col<double> gradient(const arma::Mat<double>& u, const arma::Mat<double>& v,

@@ -41,11 +41,18 @@ public:
     /// A copy with another value at `path`. Throws OptionError if the path or value is not valid.
     Kernel with(std::string_view path, double value) const;
 
+    /// A parameter that is a matrix, such as `projected.matrix`. It has one path, and `parameters`
+    /// does not list it. Throws OptionError if there is none at `path`.
+    arma::Mat<double> matrix(std::string_view path) const;
+    /// A copy with another matrix there, of any shape.
+    Kernel with_matrix(std::string_view path, const arma::Mat<double>& matrix) const;
+
     /// A copy in which the width at `path` will span the median distance between the training
     /// samples, as `rbf(sigma=median)` does in text. Throws OptionError if it is no width.
     Kernel with_median(std::string_view path) const;
 
-    /// The matrix of k(aᵢ, bⱼ). `b` plays the training set: it resolves data-dependent parameters.
+    /// The matrix of k(aᵢ, bⱼ). Throws OptionError if a γ or a scaling is left to the data, and
+    /// `a` and `b` would give it different values: use the kernel of a Gram or of a model then.
     arma::Mat<double> operator()(const Samples& a, const Samples& b,
                                  const Control& control = {}) const;
 

@@ -54,16 +54,17 @@ RecordLayout::RecordLayout(const BoundKernel& reference, const BoundKernel& othe
     Index direct = 0;
     for (Index q = 0; q < program.quantity_count(); ++q) {
         const QuantityMeaning& meaning = program.meanings()[q];
-        if (!meaning.pairing) {
+        if (!meaning.has_slopes_in_features()) {
             fail("the kernel {} calls a function of yours on each pair, which cannot run on the "
-                 "device {}: use the CPU, or build it from Mercer's kernels and rules",
-                 program.kernel().text(), device.title());
+                 "device {}: use the CPU, or write it as a formula",
+                 brief_text(program.kernel()), device.title());
         }
         const Index source = program.quantities()[q].source;
         const Vectors x(reference.inputs()[source].samples);
         Part part{Route::direct,
-                  2 * static_cast<Index>(*meaning.pairing) + (meaning.is_distance ? 1 : 0), source,
-                  std::max(x.width(), Vectors(other.inputs()[source].samples).width())};
+                  2 * static_cast<Index>(meaning.pairing.value_or(Pairing::product)) +
+                      (meaning.is_distance ? 1 : 0),
+                  source, std::max(x.width(), Vectors(other.inputs()[source].samples).width())};
         if (is_sparse && part.width > widest_sparse) {
             fail("the sparse samples have {} features, but the device {} takes at most {}: use "
                  "the CPU",
@@ -73,6 +74,10 @@ RecordLayout::RecordLayout(const BoundKernel& reference, const BoundKernel& othe
             part.route = Route::self;
             part.side = *meaning.side;
             part.width = 1;
+        } else if (meaning.fold) {
+            part.route = Route::fold;
+            part.fold = meaning.fold;
+            operations_ += 40 * static_cast<double>(part.width);
         } else if (direct + part.width <= most_direct) {
             direct += part.width;
         } else {
@@ -106,6 +111,7 @@ void RecordLayout::place_parts() {
     held_ = std::min(size_, most_held);
     place(Route::product);
     place(Route::table);
+    place(Route::fold);
 }
 
 void RecordLayout::write(const BoundKernel& kernel, IndexSpan places, Values out) const {
@@ -161,9 +167,29 @@ std::string RecordLayout::statement(Index quantity) const {
     return fmt::format("q[{}] = {};\n", quantity, value);
 }
 
+/// The inner block has a `q`, `p` and `values` of its own. The device's row is the fold's z.
+std::string RecordLayout::fold_statement(Index quantity, std::vector<double>& numbers) const {
+    const Part& part = parts_[quantity];
+    const GeneratedSource each = generate_source({part.fold->term}, {});
+    const std::size_t first_number = numbers.size();
+    numbers.insert(numbers.end(), each.numbers.begin(), each.numbers.end());
+    return fmt::format(
+        "{{\nreal total = {};\nconst real* const inner = p + {};\n"
+        "for (int f = {}; f < {}; ++f) {{\nconst real* const p = inner;\n"
+        "const real q[2] = {{z[f], x[f]}};\nreal values[1];\n{}total {}= values[0];\n"
+        "}}\nq[{}] = total;\n}}\n",
+        part.fold->is_product ? 1 : 0, first_number, part.first, part.first + part.width, each.text,
+        part.fold->is_product ? '*' : '+', quantity);
+}
+
 GeneratedSource RecordLayout::formula(const std::vector<Term>& terms,
                                       std::span<const double> parameters, bool has_shifts) const {
     GeneratedSource result = generate_source(terms, parameters);
+    std::string quantities;
+    for (Index quantity = 0; quantity < std::ssize(parts_); ++quantity) {
+        quantities +=
+            parts_[quantity].fold ? fold_statement(quantity, result.numbers) : statement(quantity);
+    }
     result.numbers.resize(std::max<std::size_t>(result.numbers.size(), 1));
     std::string text = fmt::format(
         "#define TERMS {}\n#define NUMBERS {}\n#define RECORD {}\n#define HELD {}\n"
@@ -171,10 +197,7 @@ GeneratedSource RecordLayout::formula(const std::vector<Term>& terms,
         "IN(real) z, IN(real) tables, offset at, offset plane, const real* p, real* values) {{\n"
         "real q[{}];\n",
         terms.size(), result.numbers.size(), size_, held_, parts_.size() + 1);
-    for (Index quantity = 0; quantity < std::ssize(parts_); ++quantity) {
-        text += statement(quantity);
-    }
-    text += result.text;
+    text += quantities + result.text;
     if (has_shifts) {
         text += fmt::format("values[0] -= {} + {};\n", entry(Side::rows, shift_at_),
                             entry(Side::columns, shift_at_));

@@ -8,10 +8,11 @@ namespace mercer::detail {
 /// How a device holds a sample: as one record, with the features that each pair quantity reads.
 ///
 /// A quantity of few features is summed inside the formula, from differences, so nothing cancels.
-/// One of many is first written to a plane of the tables, by a matrix product if it is one.
+/// One of many is first written to a plane of the tables, by a matrix product if it is one. A
+/// user's sum or product over the features is a loop inside the formula.
 class RecordLayout {
 public:
-    enum class Route { direct, product, table, self };
+    enum class Route { direct, product, table, self, fold };
 
     /// One quantity's place in a record.
     struct Part {
@@ -24,6 +25,7 @@ public:
         Index length_at = -1; ///< Of the squared length, for a distance from a product.
         Side side = Side::rows;
         std::vector<double> centre = {};
+        std::optional<FeatureFold> fold = {};
     };
 
     /// For two collections that share a Program. Distances are taken about the middle of the first.
@@ -51,6 +53,8 @@ private:
     /// A number of the record of a block's row or column.
     std::string entry(Side side, Index at) const;
     std::string statement(Index quantity) const;
+    /// Appends the numbers that it needs.
+    std::string fold_statement(Index quantity, std::vector<double>& numbers) const;
 
     std::vector<Part> parts_; ///< By quantity.
     Index size_ = 0;

@@ -138,7 +138,7 @@ arma::mat DeviceMatrix::download(const DeviceMemory& totals, const Block& block,
 }
 
 void DeviceMatrix::check_finite(Values values) const {
-    if (precision_ == Precision::f64 && !(program().bound().magnitude < 1e300) &&
+    if (precision_ == Precision::f64 && !program().is_surely_finite() &&
         !simd::all_finite(values)) {
         program().overflow();
     }

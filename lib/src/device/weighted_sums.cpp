@@ -1,10 +1,32 @@
 // Σ W∘f(K) on a device: the inner product of two kernel matrices, and a kernel's gradient.
 
+#include "device/code/texts.hpp"
 #include "device/matrix.hpp"
+#include "kernel/feature_fold.hpp"
 
 #include <mercer/detail/dense.hpp>
 
+#include <fmt/format.h>
+
 namespace mercer::detail {
+namespace {
+
+/// The helpers, with a `pull_back` that knows the part's slope.
+GeneratedSource helpers_for(const RecordLayout::Part& part) {
+    GeneratedSource source;
+    if (part.fold) {
+        source = generate_source({slope_in_row(*part.fold)}, {});
+        source.text = fmt::format(
+            "#define HAS_OWN_SLOPE\n"
+            "FUNCTION real own_slope(real own, real theirs, IN(real) p) {{\n"
+            "const real q[2] = {{theirs, own}};\nreal values[1];\n{}return values[0];\n}}\n",
+            source.text);
+    }
+    source.text = source_preamble(Precision::f64) + source.text + device_code::helpers;
+    return source;
+}
+
+} // namespace
 
 double DeviceMatrix::inner_product(DeviceMatrix& other) {
     const Work work{.planes = 2 + layout().planes() + other.layout().planes(), .repeats = 2};
@@ -88,11 +110,13 @@ void DeviceMatrix::weigh(const std::vector<Term>& terms, IndexSpan quantities,
         for (Index k = 0; k < kept; ++k) {
             if (const RecordLayout::Part& part = layout().parts()[quantities[k]];
                 starts[k + 1] > starts[k]) {
-                session_.launch_helper("pull_back", precision_, block.groups(),
-                                       divide_up(part.width, DeviceSession::band),
-                                       {block.x, block.rows, block.z, block.columns, block.stride(),
-                                        layout().size(), part.first, part.width, part.kind,
-                                        weighted, k, block.is_first() ? 0 : 1, totals, starts[k]});
+                const GeneratedSource helpers = helpers_for(part);
+                session_.device().launch(
+                    helpers.text, "pull_back", block.groups(),
+                    divide_up(part.width, DeviceSession::band),
+                    {block.x, block.rows, block.z, block.columns, block.stride(), layout().size(),
+                     part.first, part.width, part.kind, weighted, k, block.is_first() ? 0 : 1,
+                     totals, starts[k], session_.send(helpers.numbers, Precision::f64)});
             }
         }
         if (block.is_last) {

@@ -1,3 +1,5 @@
+#include "formula/intervals.hpp"
+
 #include <mercer/detail/formula.hpp>
 
 #include <algorithm>
@@ -173,7 +175,7 @@ Formula::Formula(const Term& term, std::span<const double> parameters,
         const Interval exact = propagate(
             [&](Index, Index) { return Interval{1e-6 * quantity.high, quantity.high, 0}; }, true);
         range = std::isfinite(exact.error + quantity.error)
-                    ? bound_by_pieces(term, parameters, quantity)
+                    ? bound_by_pieces(term, parameters, quantities[0])
                     : range;
     }
     bound_ = {range.magnitude(),
@@ -226,25 +228,51 @@ Interval Formula::propagate(const std::function<Interval(Index, Index)>& origin,
     return arrays[result_];
 }
 
+double Formula::sampled_change(double low, double high, double error) const {
+    constexpr Index points = simd::padding / 2;
+    std::array<double, simd::padding> values = {};
+    const auto fill_points = [&](Index /*source*/, std::span<const Values> outputs) {
+        for (Index k = 0; k < points; ++k) {
+            const double point = low + (high - low) * static_cast<double>(k) / (points - 1);
+            outputs[0].set(k, point);
+            outputs[0].set(points + k, point + error);
+        }
+    };
+    run(std::cref(fill_points), Values(values));
+    double change = 0;
+    for (Index k = 0; k < points; ++k) {
+        const double own = std::abs(values[points + k] - values[k]);
+        change = std::isnan(own) ? Bound().error : std::max(change, own);
+    }
+    return change;
+}
+
 /// Intervals take the errors of two uses of one value as unrelated, and so miss that in
 /// (1 + r)·exp(−r) they all but cancel. For a formula of one quantity, that quantity's error is
 /// measured on the formula itself, on pieces of its range; the rules then add only the roundings.
+/// The interval of its slope is too wide to serve as the bound, but shows a peak that the samples
+/// have missed.
 Interval Formula::bound_by_pieces(const Term& term, std::span<const double> parameters,
-                                  Interval quantity) const {
-    const auto at = [&](double q) { return evaluate(term, std::array{q}, parameters); };
-    Interval result{at(0), at(0), 0};
-    for (double high = quantity.high, low = high; high > 0; high = low) {
+                                  const QuantityOrigin& origin) const {
+    constexpr double overstatement = 8;
+    const Bound& quantity = origin.bound;
+    Formula slope;
+    const Lowering lowered(slope, differentiate(term, Term::quantity(0)), parameters, {&origin, 1});
+    const double at_zero = evaluate(term, std::array{0.0}, parameters);
+    Interval result{at_zero, at_zero, std::isfinite(at_zero) ? 0 : Bound().error};
+    for (double high = quantity.magnitude, low = high; high > 0; high = low) {
         // The last piece reaches down to 0. It is so short that its upper half's roundings stand
         // for it.
-        low = high > std::max(quantity.error, 1e-9 * quantity.high) ? high / 2 : 0;
-        const Interval own =
-            propagate([&](Index, Index) { return Interval{high / 2, high, 0}; }, false);
-        const double change = std::max(std::abs(at(low + quantity.error) - at(low)),
-                                       std::abs(at(high + quantity.error) - at(high)));
+        low = high > std::max(quantity.error, 1e-9 * quantity.magnitude) ? high / 2 : 0;
+        const auto piece = [&](Index, Index) { return Interval{high / 2, high, 0}; };
+        const Interval own = propagate(piece, false);
+        const double change =
+            std::max(sampled_change(low, high, quantity.error),
+                     slope.propagate(piece, false).magnitude() * quantity.error / overstatement);
         result = {std::min(result.low, own.low), std::max(result.high, own.high),
                   std::max(result.error, own.error + change)};
     }
-    return result;
+    return std::isfinite(result.error) ? result : unknown;
 }
 
 template <typename Array>

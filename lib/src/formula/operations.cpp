@@ -1,8 +1,7 @@
 // The table of operations. A bound follows the operands' intervals, passes on their errors by the
 // steepest slope there, and adds the operation's own rounding.
 
-#include <mercer/detail/term.hpp>
-#include <mercer/detail/tiler.hpp>
+#include "formula/intervals.hpp"
 
 #include <algorithm>
 #include <array>
@@ -10,22 +9,6 @@
 #include <numbers>
 
 namespace mercer::detail {
-namespace {
-
-constexpr double unbounded = std::numeric_limits<double>::infinity();
-constexpr Interval unknown = {-unbounded, unbounded, unbounded};
-
-/// The least interval that holds `ends`, with `error` and that many roundings of its largest value.
-Interval spanning(std::initializer_list<double> ends, double error, double roundings) {
-    if (std::ranges::any_of(ends, [](double end) { return std::isnan(end); })) {
-        return unknown;
-    }
-    Interval result{std::min(ends), std::max(ends), error};
-    result.error += roundings * float_rounding * result.magnitude();
-    return result;
-}
-
-} // namespace
 
 constexpr Operation operations::add{
     .name = "add",
@@ -176,6 +159,7 @@ constexpr Operation operations::log1p{
         },
     .derivative = [](const Term& result, Index) { return 1.0 / (1.0 + result->operands[0]); },
     .cycles = 1.5,
+    .has_domain = true,
 };
 
 constexpr Operation operations::cas{
@@ -207,8 +191,11 @@ constexpr Operation operations::reciprocal{
 };
 
 std::span<const Operation* const> operations::table() {
-    static constexpr std::array all = {&add,  &multiply, &divide, &share, &power,     &exp,
-                                       &sqrt, &tanh,     &log1p,  &cas,   &reciprocal};
+    static constexpr std::array all = {
+        &add,  &multiply,   &divide,       &share,      &power, &exp,      &sqrt,
+        &tanh, &log1p,      &cas,          &reciprocal, &log,   &log_size, &abs,
+        &sign, &sin,        &cos,          &asin,       &acos,  &atan,     &min,
+        &max,  &real_power, &snap_to_zero, &snap_to_one};
     return all;
 }
 

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 namespace mercer::detail {
@@ -52,19 +53,21 @@ Term Term::quotient(const Term& a, const Term& b) {
 
 double evaluate(const Term& term, std::span<const double> quantities,
                 std::span<const double> parameters) {
-    switch (term->kind) {
-    case Term::Kind::constant:
-        return term->value;
-    case Term::Kind::parameter:
-        return parameters[term->slot];
-    case Term::Kind::quantity:
-        return quantities[term->slot];
-    case Term::Kind::operation:
-        break;
-    }
-    const double second =
-        term->operands.size() > 1 ? evaluate(term->operands[1], quantities, parameters) : 0;
-    return term->operation->value(evaluate(term->operands[0], quantities, parameters), second);
+    const auto value_of = [&](const Term& own, const std::vector<double>& operands) {
+        switch (own->kind) {
+        case Term::Kind::constant:
+            return own->value;
+        case Term::Kind::parameter:
+            return parameters[own->slot];
+        case Term::Kind::quantity:
+            return quantities[own->slot];
+        case Term::Kind::operation:
+            break;
+        }
+        return own->operation->value(operands.front(), operands.back());
+    };
+    std::map<const Term::Node*, double> done;
+    return fold_term(term, value_of, done);
 }
 
 Term differentiate(const Term& term, const Term& variable) {
@@ -81,14 +84,42 @@ Term differentiate(const Term& term, const Term& variable) {
     return fold_term(term, chain_rule, done);
 }
 
-Term substitute(const Term& term, const std::function<Term(Index)>& replacement) {
+Term substitute(const Term& term, const std::function<Term(Index)>& quantity,
+                const std::function<Term(Index)>& parameter) {
     const auto rebuild = [&](const Term& own, const std::vector<Term>& operands) {
-        return own->kind == Term::Kind::quantity ? replacement(own->slot)
-               : operands.empty()                ? own
-                                                 : Term(*own->operation, operands);
+        return own->kind == Term::Kind::quantity    ? quantity(own->slot)
+               : own->kind == Term::Kind::parameter ? parameter(own->slot)
+               : operands.empty()                   ? own
+                                                    : Term(*own->operation, operands);
     };
     std::map<const Term::Node*, Term> done;
     return fold_term(term, rebuild, done);
+}
+
+Term share_subterms(const Term& term) {
+    using Key = std::tuple<Term::Kind, std::uint64_t, Index, const Operation*,
+                           std::vector<const Term::Node*>>;
+    std::map<Key, Term> known;
+    const auto intern = [&](const Term& own, const std::vector<Term>& operands) {
+        std::vector<const Term::Node*> nodes(operands.size());
+        std::ranges::transform(operands, nodes.begin(), &Term::operator->);
+        const Key key = {own->kind, std::bit_cast<std::uint64_t>(own->value), own->slot,
+                         own->operation, nodes};
+        return known.try_emplace(key, operands.empty() ? own : Term(*own->operation, operands))
+            .first->second;
+    };
+    std::map<const Term::Node*, Term> done;
+    return fold_term(term, intern, done);
+}
+
+bool has_domain(const Term& term) {
+    const auto count = [](const Term& own, const std::vector<int>& operands) {
+        return !operands.empty() && own->operation->has_domain ? 1
+               : operands.empty()                              ? 0
+                                                               : std::ranges::max(operands);
+    };
+    std::map<const Term::Node*, int> done;
+    return fold_term(term, count, done) > 0;
 }
 
 GeneratedSource generate_source(const std::vector<Term>& terms,

@@ -191,12 +191,16 @@ KernelGradient::KernelGradient(const Kernel& kernel, const Samples& samples,
     }
     for (Index q = 0; q < program.quantity_count(); ++q) {
         if (const QuantityMeaning& own = program.meanings()[q];
-            is_live_[own.view] && own.side != Side::columns) {
+            is_live_[own.view] && own.side != Side::columns && !own.is_slope) {
             quantities_.push_back(q);
             variables.push_back(Term::quantity(q));
         }
     }
     terms_ = derivatives(program.term(), variables);
+    for (Index k = 0; k < std::ssize(quantities_); ++k) {
+        Term& term = terms_[slots_.size() + k];
+        term = as_partners_take(term, quantities_[k], meaning(k));
+    }
     formula_ = Formula(terms_, program.parameters(), program.quantities());
     // The formula's arrays should stay in the second cache.
     const TileTraits traits = bound_.traits();
@@ -211,8 +215,14 @@ KernelGradient::KernelGradient(const Kernel& kernel, const Samples& samples,
 }
 
 void KernelGradient::find_opaque_slots(std::vector<bool>& wanted) {
+    for (Index slot = 0; slot < std::ssize(wanted); ++slot) {
+        if (wanted[slot] && tape_.parameters[slot].is_opaque) {
+            wanted[slot] = false;
+            opaque_.push_back(slot);
+        }
+    }
     for (const QuantityMeaning& quantity : bound_.program().meanings()) {
-        bool is_opaque = !quantity.pairing;
+        bool is_opaque = !quantity.has_slopes_in_features();
         for (Index v = quantity.view; v > 0; v = tape_.views[v].parent) {
             const Tape::View& view = tape_.views[v];
             for (Index slot = view.first_slot; is_opaque && slot < view.first_slot + view.slots;
@@ -293,8 +303,10 @@ void KernelGradient::add_differences(const std::function<double(const BoundKerne
     for (const Index slot : opaque_) {
         const double value = bound_.program().parameters()[slot];
         const double most = parameter_facts(bound_.kernel())[positions_[slot]].spec->most;
-        const double below = value * (1 - 1e-5);
-        const double above = std::min(value * (1 + 1e-5), most);
+        const bool is_signed = value <= 0 || tape_.parameters[slot].unit == Unit::projection;
+        const double step = 1e-5 * (is_signed ? std::max(std::abs(value), 1e-2) : value);
+        const double below = value - step;
+        const double above = std::min(value + step, most);
         const auto at = [&](double moved) {
             return sum({bound_.kernel().with(bound_.program().parameter_path(slot), moved),
                         bound_.samples(), run_});
@@ -338,7 +350,7 @@ void KernelGradient::add_diagonal(IndexSpan rows, const arma::vec& weights) {
 }
 
 arma::vec KernelGradient::total() const {
-    arma::vec result(bound_.kernel().parameters().size(), arma::fill::zeros);
+    arma::vec result(flat_parameters(bound_.kernel()).size(), arma::fill::zeros);
     for (std::size_t slot = 0; slot < wanted_.size(); ++slot) {
         result[positions_[slot]] +=
             wanted_[slot] ? arma::accu(sums_.row(slot)) : differences_[slot];

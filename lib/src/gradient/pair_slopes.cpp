@@ -25,10 +25,15 @@ arma::mat written_out(const Samples& samples, IndexSpan which, Index height) {
     return result;
 }
 
-Partners::Partners(const QuantityMeaning& quantity, const Samples& samples, IndexSpan which)
-    : quantity_(quantity), samples_(samples), which_(which), width_(Vectors(samples).width()),
-      centre_(sum_size(), arma::fill::zeros) {
-    if (!quantity.side && (samples.kind() == Samples::Kind::dense || width_ <= 128)) {
+Partners::Partners(const QuantityMeaning& quantity, const Samples& samples, IndexSpan which,
+                   Index width)
+    : quantity_(quantity), samples_(samples), which_(which),
+      width_(std::max(width, Vectors(samples).width())), centre_(sum_size(), arma::fill::zeros) {
+    if (quantity.fold) {
+        fold_slope_.emplace((quantity.side ? slope_on_diagonal : slope_in_row)(*quantity.fold));
+    }
+    if (!quantity.side &&
+        (quantity.fold || samples.kind() == Samples::Kind::dense || width_ <= 128)) {
         dense_ = written_out(samples, which, sum_size());
         if (quantity.is_distance && quantity.pairing == Pairing::product) {
             centre_ = arma::mean(dense_, 1);
@@ -59,12 +64,34 @@ void Partners::add_entries(const Tile& g, const arma::mat& x, arma::mat& sums, S
     }
 }
 
+void Partners::add_fold(const Tile& g, const arma::mat& x, arma::mat& sums) const {
+    const Scratch room(g.values.size + g.stride() + g.rows, Precision::f64);
+    const Values slopes = room.values().slice(0, g.values.size);
+    const Values theirs = room.values().slice(slopes.size, g.stride());
+    const Values own = room.values().slice(slopes.size + theirs.size, g.rows);
+    const auto count = static_cast<std::size_t>(g.columns);
+    theirs.zero();
+    for (Index j = 0; j < width_; ++j) {
+        for (Index c = 0; c < g.columns; ++c) {
+            theirs.set(c, dense_.at(j, g.first_column + c));
+        }
+        std::copy_n(x.begin_row(j), g.rows, own.as<double>());
+        fold_slope_->across(theirs, own, slopes);
+        for (Index r = 0; r < g.rows; ++r) {
+            sums.at(j, r) += simd::dot({g.row(r).as<double>(), count},
+                                       {slopes.as<double>() + r * g.stride(), count});
+        }
+    }
+}
+
 void Partners::add(const Tile& g, const arma::mat& x, arma::mat& sums) const {
     if (quantity_.side) {
         for (Index r = 0; r < g.rows; ++r) {
             sums.at(width_, r) +=
                 std::reduce(g.row(r).as<double>(), g.row(r).as<double>() + g.columns);
         }
+    } else if (quantity_.fold) {
+        add_fold(g, x, sums);
     } else if (quantity_.pairing == Pairing::minimum) {
         add_entries(g, x, sums, absolute_slope);
     } else if (quantity_.pairing == Pairing::harmonic) {
@@ -80,6 +107,12 @@ void Partners::add(const Tile& g, const arma::mat& x, arma::mat& sums) const {
 void Partners::finish(const arma::mat& x, const arma::mat& sums, arma::mat& slopes) const {
     for (Index r = 0; r < columns_of(x); ++r) {
         const double total = sums.at(width_, r);
+        if (quantity_.fold) {
+            slopes.col(r) += quantity_.side ? arma::vec(total * arma::vec(fold_slope_->on_diagonal(
+                                                                    {x.colptr(r), x.n_rows})))
+                                            : arma::vec(sums.col(r).head(width_));
+            continue;
+        }
         for (Index j = 0; j < width_; ++j) {
             const double own = x.at(j, r);
             const double sum = sums.at(j, r);

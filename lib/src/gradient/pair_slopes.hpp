@@ -1,5 +1,7 @@
 #pragma once
 
+#include "kernel/feature_fold.hpp"
+
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/tape.hpp>
 #include <mercer/detail/tiles.hpp>
@@ -10,10 +12,19 @@ namespace mercer::detail {
 /// Some vectors written out in full, one in each column, with zeros below up to `height`.
 arma::mat written_out(const Samples& samples, IndexSpan which, Index height);
 
+/// G, from the kernel's derivative in the quantity at `slot`. For a product over the features, it
+/// is the slope in that product's logarithm.
+inline Term as_partners_take(const Term& derivative, Index slot, const QuantityMeaning& quantity) {
+    return quantity.fold && quantity.fold->is_product ? derivative * Term::quantity(slot)
+                                                      : derivative;
+}
+
 /// The samples z of some columns, as one quantity reads them.
 class Partners {
 public:
-    Partners(const QuantityMeaning& quantity, const Samples& samples, IndexSpan which);
+    /// The rows' samples may be sparse and have a greater `width`.
+    Partners(const QuantityMeaning& quantity, const Samples& samples, IndexSpan which,
+             Index width = 0);
 
     /// The height of the sums: one for each feature, then the sum of G, then padding.
     Index sum_size() const { return round_up(width_ + 1, simd::product_padding); }
@@ -27,7 +38,10 @@ private:
     template <typename Slope>
     void add_entries(const Tile& g, const arma::mat& x, arma::mat& sums, Slope slope) const;
 
+    void add_fold(const Tile& g, const arma::mat& x, arma::mat& sums) const;
+
     QuantityMeaning quantity_;
+    std::optional<FeatureFormula> fold_slope_;
     Samples samples_;
     IndexSpan which_;
     Index width_;

@@ -116,6 +116,15 @@ arma::mat matrix(const GramNode& gram, const Run& run) {
 arma::mat Kernel::operator()(const Samples& a, const Samples& b, const Control& control) const {
     const detail::Run run(control);
     const detail::BoundKernel training(*this, b, run);
+    if (const std::string resolved = training.kernel().text();
+        resolved != text() && a.size() > 0 && &detail::impl(a) != &detail::impl(b) &&
+        detail::BoundKernel(*this, a, run).kernel().text() != resolved) {
+        detail::fail<OptionError>(
+            "the kernel {} leaves a width or a scaling to the data, so k(a, b) and k(b, a) would "
+            "disagree. Resolve it on the training samples first: Gram(kernel, x).kernel() in C++, "
+            "kernel.resolved(X) in Python",
+            detail::brief_text(*this));
+    }
     arma::mat result = detail::blank_matrix(a.size(), b.size());
     detail::fill_entries(
         training.on(a, run), detail::sequence(a.size()), training, detail::sequence(b.size()),

@@ -22,7 +22,7 @@ void require_symmetric(const GramNode& gram, IndexSpan a, IndexSpan b, const Run
     if (difference[worst] > 10 * input_rounding * arma::abs(upper).max()) {
         fail("the kernel {} gives {} for samples ({}, {}) and {} the other way round, but must be "
              "symmetric",
-             gram.kernel().text(), upper[worst], a[worst % a.size()], b[worst / a.size()],
+             brief_text(gram.kernel()), upper[worst], a[worst % a.size()], b[worst / a.size()],
              lower[worst]);
     }
 }

@@ -31,7 +31,8 @@ public:
                             static_cast<const PositionPack&>(rows).list, across, outputs[o]);
             }
         };
-        bound_.program().fill(std::cref(look_up), std::ssize(across), out);
+        bound_.program().fill(std::cref(look_up), static_cast<const PositionPack&>(rows).list,
+                              across, out);
     }
 
 private:

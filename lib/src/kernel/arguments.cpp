@@ -3,6 +3,7 @@
 #include <mercer/detail/kernel_node.hpp>
 #include <mercer/detail/require.hpp>
 
+#include <armadillo>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -25,15 +26,20 @@ bool is_list(const Argument& argument, bool (*holds)(double)) {
     return list != nullptr && !list->empty() && std::ranges::all_of(*list, holds);
 }
 
-bool is_square_matrix(const Argument& argument) {
+bool is_matrix(const Argument& argument, bool must_be_square) {
     const auto* rows = std::get_if<std::vector<Numbers>>(&argument);
-    return rows != nullptr && !rows->empty() && std::ranges::all_of(*rows, [&](const Numbers& row) {
-               return row.size() == rows->size() && std::ranges::all_of(row, is_finite);
+    return rows != nullptr && !rows->empty() && !rows->front().empty() &&
+           std::ranges::all_of(*rows, [&](const Numbers& row) {
+               return row.size() == (must_be_square ? rows->size() : rows->front().size()) &&
+                      std::ranges::all_of(row, is_finite);
            });
 }
 
 /// Whether it may be given as "median" or "neighbours".
 bool is_width(const ParameterSpec& spec) {
+    if (spec.rule == Rule::declared) {
+        return false;
+    }
     return spec.rule == Rule::sigma || spec.rule == Rule::measured || spec.unit == Unit::length ||
            spec.unit == Unit::per_square_length || spec.unit == Unit::per_length;
 }
@@ -43,6 +49,7 @@ std::string_view complaint(Rule rule, const Argument& argument) {
     const auto unless = [](bool fine, std::string_view text) { return fine ? "" : text; };
     switch (rule) {
     case Rule::number:
+    case Rule::declared:
         return unless(is_number(argument, is_finite), "a finite number");
     case Rule::gamma:
         if (argument == Argument("scale")) {
@@ -74,10 +81,13 @@ std::string_view complaint(Rule rule, const Argument& argument) {
                       "a list of numbers above 0, such as [1, 0.5]");
     case Rule::list:
         return unless(argument.index() == 0 || is_list(argument, is_finite), "a list of numbers");
+    case Rule::projection:
+        return unless(is_matrix(argument, false),
+                      "a finite matrix with a row for each feature, such as [[2], [1]]");
     case Rule::matrix:
         break;
     }
-    return unless(is_square_matrix(argument), "a square matrix, such as [[2, 1], [1, 2]]");
+    return unless(is_matrix(argument, true), "a square matrix, such as [[2, 1], [1, 2]]");
 }
 
 } // namespace
@@ -152,7 +162,7 @@ std::vector<Kernel> user_kernels(const Kernel& kernel) {
     for (const Kernel& operand : impl(kernel).operands) {
         std::ranges::copy(user_kernels(operand), std::back_inserter(found));
     }
-    if (impl(kernel).callable) {
+    if (impl(kernel).type->has_callable) {
         found.push_back(kernel);
     }
     return found;
@@ -164,6 +174,51 @@ std::string identity_of(const Kernel& kernel) {
         key += fmt::format(" #{}", impl(part).callable->identity);
     }
     return key;
+}
+
+Numbers entries_of(const Argument& argument) {
+    if (const auto* number = std::get_if<double>(&argument)) {
+        return {*number};
+    }
+    if (const auto* list = std::get_if<Numbers>(&argument)) {
+        return *list;
+    }
+    const arma::mat matrix = to_matrix(argument);
+    return {matrix.begin(), matrix.end()};
+}
+
+Argument to_argument(const arma::mat& matrix) {
+    std::vector<Numbers> rows;
+    for (arma::uword i = 0; i < matrix.n_rows; ++i) {
+        rows.emplace_back(matrix.begin_row(i), matrix.end_row(i));
+    }
+    return rows;
+}
+
+arma::mat to_matrix(const Argument& argument) {
+    const auto& rows = std::get<std::vector<Numbers>>(argument);
+    arma::mat matrix(rows.size(), rows.front().size());
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+        matrix.row(i) = arma::rowvec(rows[i]);
+    }
+    return matrix;
+}
+
+std::string brief_text(const Kernel& kernel) {
+    constexpr std::size_t longest_list = 40;
+    std::string text;
+    std::size_t list_start = 0;
+    int depth = 0;
+    for (const char letter : kernel.text()) {
+        if (letter == '[' && depth++ == 0) {
+            list_start = text.size();
+        }
+        text += letter;
+        if (letter == ']' && --depth == 0 && text.size() - list_start > longest_list) {
+            text.replace(list_start, std::string::npos, "[...]");
+        }
+    }
+    return text;
 }
 
 std::string format_argument(const Argument& argument) {

@@ -1,11 +1,14 @@
 // From a kernel expression to a Program.
 
+#include "kernel/feature_fold.hpp"
 #include "kernel/vector_source.hpp"
 #include "kernel/widths.hpp"
 
 #include <mercer/detail/tape.hpp>
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <set>
 
 namespace mercer::detail {
 
@@ -103,21 +106,69 @@ bool Builder::is_taped() const { return draft_->tape != nullptr; }
 Index Builder::add_slots(std::string_view name) const {
     Program& program = draft_->program;
     const Index first = std::ssize(program.parameters_);
-    const auto* list = std::get_if<Numbers>(&node_->argument(name));
-    for (Index j = 0; j < (list != nullptr ? std::ssize(*list) : 1); ++j) {
-        program.parameters_.push_back(list != nullptr ? (*list)[j] : node_->number(name));
+    const Argument& argument = node_->argument(name);
+    const bool is_number = std::holds_alternative<double>(argument);
+    for (Index j = 0; const double value : entries_of(argument)) {
+        program.parameters_.push_back(value);
         program.parameter_names_.push_back(
-            {node_->type->name, ordinal_, name, list != nullptr ? std::optional(j) : std::nullopt});
+            {node_->type->name, ordinal_, name, is_number ? std::nullopt : std::optional(j++)});
     }
     if (is_taped()) {
-        const Unit unit =
-            std::ranges::find(node_->type->parameters, name, &ParameterSpec::name)->unit;
-        draft_->tape->parameters.resize(program.parameters_.size(), {view_, unit});
+        const ParameterSpec& spec =
+            *std::ranges::find(node_->type->parameters, name, &ParameterSpec::name);
+        const bool is_signed =
+            spec.rule == Rule::declared && node_->number(name) <= 0; // so no width
+        draft_->tape->parameters.resize(program.parameters_.size(),
+                                        {view_, is_signed ? Unit::pure : spec.unit});
     }
     return first;
 }
 
 Term Builder::parameter(std::string_view name) const { return Term::parameter(add_slots(name)); }
+
+void Builder::add_opaque_parameter(std::string_view name) const {
+    if (is_taped()) {
+        const Index slot = add_slots(name);
+        draft_->tape->parameters[slot].is_opaque = true;
+    }
+}
+
+Term Builder::fold_quantity(const FeatureFold& fold, bool is_slope) const {
+    Program& program = draft_->program;
+    const auto value_of = [&](Index slot) { return Term(program.parameters_[slot]); };
+    const FeatureFold fixed{substitute(fold.term, Term::quantity, value_of), fold.is_product};
+    const GeneratedSource source = generate_source({fixed.term}, {});
+    Term term = quantity(
+        fmt::format("fold {} {} {} {}", fold.is_product, is_slope, source.text, source.numbers),
+        make_fold_source(fixed, samples(), run()));
+    program.meanings_[term->slot].fold = fixed;
+    program.meanings_[term->slot].is_slope = is_slope;
+    return term;
+}
+
+/// A fold Q hides its parameters from the Term. So on a tape it stands as Q + Σ (p − p₀)·∂Q/∂p,
+/// which has the same value and shows each slope.
+Term Builder::over_features(FeatureFold fold) const {
+    if (!is_taped()) {
+        return fold_quantity(fold, false);
+    }
+    if (fold.is_product) { // its slopes divide by each factor, so none may be exactly 0
+        fold.term = fold.term + 1e-100 * (1.0 - math::power(math::sign(fold.term), 2));
+    }
+    std::set<Index> slots;
+    substitute(fold.term, Term::quantity,
+               [&](Index slot) { return Term::parameter(*slots.insert(slot).first); });
+    const Term whole = fold_quantity(fold, false);
+    Term result = whole;
+    for (const Index slot : draft_->tape->wants_parameters ? slots : std::set<Index>()) {
+        const Term parameter = Term::parameter(slot);
+        const Term each = differentiate(fold.term, parameter);
+        const Term slope = fold.is_product ? whole * fold_quantity({each / fold.term}, true)
+                                           : fold_quantity({each}, true);
+        result = result + (parameter - draft_->program.parameters_[slot]) * slope;
+    }
+    return result;
+}
 
 Term Builder::overlap(Pairing pairing) const {
     return draft_->use(draft_->requests[{view_, pairing}].overlap, {view_, pairing});
@@ -229,6 +280,10 @@ Program::Program(Kernel kernel, const Samples& reference, Inputs& reference_inpu
         tape->samples.push_back(draft.samples(view));
     }
     formula_ = Formula(term_, parameters_, quantities_);
+    has_domain_ =
+        has_domain(term_) || std::ranges::any_of(meanings_, [](const QuantityMeaning& own) {
+            return own.fold.has_value();
+        });
 
     traits_ = {384, 192, formula_.cycles(), 0};
     reference_inputs.clear();

@@ -1,6 +1,7 @@
 #include <mercer/detail/kernel_node.hpp>
 #include <mercer/detail/require.hpp>
 
+#include <armadillo>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -11,6 +12,9 @@ namespace mercer {
 
 namespace {
 
+using detail::brief_text;
+using detail::entries_of;
+using detail::has_parameter;
 using detail::impl;
 using detail::KernelNode;
 using detail::Rule;
@@ -30,8 +34,9 @@ class PlaceFinder {
 public:
     explicit PlaceFinder(const KernelNode& root) {
         visit(root);
-        std::stable_partition(places.begin(), places.end(),
-                              [](const Place& place) { return !place.entry; });
+        std::ranges::stable_sort(places, {}, [](const Place& place) {
+            return !place.entry ? 0 : place.rule == Rule::scales ? 1 : 2;
+        });
     }
 
     std::vector<Place> places;
@@ -57,10 +62,11 @@ private:
                 places.push_back(
                     {{fmt::format("{}.{}", prefix, name), value}, name, rule, route_, i, facts});
             }
-            const auto* list =
-                rule == Rule::scales ? std::get_if<detail::Numbers>(&node.arguments[i]) : nullptr;
-            for (std::size_t j = 0; list != nullptr && j < list->size(); ++j) {
-                places.push_back({{fmt::format("{}.{}[{}]", prefix, name, j), (*list)[j]},
+            const bool has_entries =
+                (rule == Rule::scales || rule == Rule::projection) && argument.index() != 0;
+            const detail::Numbers list = has_entries ? entries_of(argument) : detail::Numbers();
+            for (std::size_t j = 0; j < list.size(); ++j) {
+                places.push_back({{fmt::format("{}.{}[{}]", prefix, name, j), list[j]},
                                   name,
                                   rule,
                                   route_,
@@ -91,12 +97,14 @@ bool is_path_of(std::string_view path, std::string_view full) {
 [[noreturn]] void refuse_path(const Kernel& kernel, std::string_view path, std::size_t matches) {
     std::vector<std::string> paths;
     for (const Place& place : PlaceFinder(impl(kernel)).places) {
-        if (place.entry.value_or(0) < 2) {
+        if (const std::string& own = place.parameter.path; place.rule == Rule::projection) {
+            paths.resize(paths.size() + (place.entry == 0 ? 1 : 0), own.substr(0, own.find('[')));
+        } else if (place.entry.value_or(0) < 2) {
             paths.push_back(place.entry == 1 ? "..." : place.parameter.path);
         }
     }
     detail::fail<OptionError>("'{}' names {} parameters of {:.300}, but must name one of: {}", path,
-                              matches, kernel.text(), fmt::join(paths, ", "));
+                              matches, brief_text(kernel), fmt::join(paths, ", "));
 }
 
 Place find_place(const Kernel& kernel, std::string_view path) {
@@ -109,19 +117,40 @@ Place find_place(const Kernel& kernel, std::string_view path) {
     return matches.front();
 }
 
-/// Takes the single numbers from `values`, and the entries of lists from `entries`.
-Kernel replace_all(const Kernel& kernel, const double*& values, const double*& entries) {
+/// The first entry of the projection at `path`.
+Place find_matrix(const Kernel& kernel, std::string_view path) {
+    const std::string first = fmt::format("{}[0]", path);
+    if (!has_parameter(kernel, first) || find_place(kernel, first).rule != Rule::projection) {
+        detail::fail<OptionError>("'{}' names no matrix of {}, as projected.matrix would", path,
+                                  brief_text(kernel));
+    }
+    return find_place(kernel, first);
+}
+
+/// Where the next value of each kind lies among `flat_parameters`.
+struct NextValues {
+    const double* number;
+    const double* scale;
+    const double* entry;
+};
+
+Kernel replace_all(const Kernel& kernel, NextValues& next) {
     KernelNode node = impl(kernel);
     for (std::size_t i = 0; i < node.arguments.size(); ++i) {
+        const Rule rule = node.type->parameters[i].rule;
         if (auto* number = std::get_if<double>(&node.arguments[i])) {
-            *number = *values++;
+            *number = *next.number++;
         } else if (auto* list = std::get_if<detail::Numbers>(&node.arguments[i]);
-                   list != nullptr && node.type->parameters[i].rule == Rule::scales) {
-            std::ranges::generate(*list, [&] { return *entries++; });
+                   list != nullptr && rule == Rule::scales) {
+            std::ranges::generate(*list, [&] { return *next.scale++; });
+        } else if (rule == Rule::projection) {
+            arma::mat matrix = detail::to_matrix(node.arguments[i]);
+            matrix.imbue([&] { return *next.entry++; });
+            node.arguments[i] = detail::to_argument(matrix);
         }
     }
     for (Kernel& operand : node.operands) {
-        operand = replace_all(operand, values, entries);
+        operand = replace_all(operand, next);
     }
     return make_kernel(*node.type, std::move(node.arguments), std::move(node.operands),
                        node.callable);
@@ -133,6 +162,10 @@ Kernel replace(const Kernel& kernel, const Place& place, std::size_t level,
     if (level < place.route.size()) {
         Kernel& operand = node.operands[place.route[level]];
         operand = replace(operand, place, level + 1, value);
+    } else if (place.entry && place.rule == Rule::projection) {
+        auto& rows = std::get<std::vector<detail::Numbers>>(node.arguments[place.argument]);
+        rows[*place.entry % rows.size()][*place.entry / rows.size()] =
+            value.index() == 1 ? std::get<double>(value) : NAN;
     } else if (place.entry) {
         std::get<detail::Numbers>(node.arguments[place.argument])[*place.entry] =
             value.index() == 1 ? std::get<double>(value) : NAN;
@@ -149,11 +182,12 @@ Kernel replace(const Kernel& kernel, const Place& place, std::size_t level,
 } // namespace
 
 Kernel detail::with_parameters(const Kernel& kernel, std::span<const double> values) {
-    const auto is_entry = [](const Place& place) { return place.entry.has_value(); };
-    const double* singles = values.data();
-    const double* entries =
-        values.last(std::ranges::count_if(PlaceFinder(impl(kernel)).places, is_entry)).data();
-    return replace_all(kernel, singles, entries);
+    const std::vector<Place> places = PlaceFinder(impl(kernel)).places;
+    const auto entries = std::ranges::count(places, Rule::projection, &Place::rule);
+    const auto scales = std::ranges::count(places, Rule::scales, &Place::rule);
+    NextValues next{values.data(), values.last(scales + entries).data(),
+                    values.last(entries).data()};
+    return replace_all(kernel, next);
 }
 
 std::vector<Index> detail::find_parameters(const Kernel& kernel, std::string_view path) {
@@ -183,14 +217,39 @@ bool Kernel::is_valid_by_construction() const {
            std::ranges::all_of(impl_->operands, &Kernel::is_valid_by_construction);
 }
 
-std::vector<Kernel::Parameter> Kernel::parameters() const {
-    std::vector<Parameter> result;
-    for (const Place& place : PlaceFinder(*impl_).places) {
+std::vector<Kernel::Parameter> detail::flat_parameters(const Kernel& kernel) {
+    std::vector<Kernel::Parameter> result;
+    for (const Place& place : PlaceFinder(impl(kernel)).places) {
         if (place.rule != Rule::sigma) {
             result.push_back(place.parameter);
         }
     }
     return result;
+}
+
+std::vector<Kernel::Parameter> Kernel::parameters() const {
+    std::vector<Parameter> result;
+    for (const Place& place : PlaceFinder(*impl_).places) {
+        if (place.rule != Rule::sigma && place.rule != Rule::projection) {
+            result.push_back(place.parameter);
+        }
+    }
+    return result;
+}
+
+arma::mat Kernel::matrix(std::string_view path) const {
+    const Place place = find_matrix(*this, path);
+    const KernelNode* node = impl_.get();
+    for (const std::size_t operand : place.route) {
+        node = &impl(node->operands[operand]);
+    }
+    return detail::to_matrix(node->arguments[place.argument]);
+}
+
+Kernel Kernel::with_matrix(std::string_view path, const arma::mat& matrix) const {
+    Place place = find_matrix(*this, path);
+    place.entry.reset();
+    return replace(*this, place, 0, detail::to_argument(matrix));
 }
 
 std::optional<double> Kernel::parameter(std::string_view path) const {

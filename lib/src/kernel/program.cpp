@@ -10,7 +10,7 @@ namespace {
 
 struct ProgramPack : Pack {
     std::vector<std::unique_ptr<Pack>> by_slot;
-    Index size = 0;
+    Indices samples;
 };
 
 } // namespace
@@ -51,7 +51,7 @@ void Program::stage(Inputs& inputs, const Run& run) const {
 std::unique_ptr<Pack> Program::pack(const Inputs& inputs, IndexSpan which, Side side,
                                     Precision precision) const {
     auto result = std::make_unique<ProgramPack>();
-    result->size = std::ssize(which);
+    result->samples.assign(which.begin(), which.end());
     for (std::size_t s = 0; s < slots_.size(); ++s) {
         result->by_slot.push_back(slots_[s].source->pack(inputs[s], which, side, precision));
     }
@@ -74,19 +74,22 @@ void Program::fill(const Pack& rows, const Pack& columns, Values out) const {
     const auto from_packs = [&](Index slot, std::span<const Values> outputs) {
         fill_source(slot, rows, columns, outputs);
     };
-    fill(std::cref(from_packs), static_cast<const ProgramPack&>(columns).size, out);
+    fill(std::cref(from_packs), static_cast<const ProgramPack&>(rows).samples,
+         static_cast<const ProgramPack&>(columns).samples, out);
 }
 
-void Program::fill(const SourceFill& fill_source, Index columns, Values out) const {
+void Program::fill(const SourceFill& fill_source, IndexSpan rows, IndexSpan columns,
+                   Values out) const {
     formula_.run(fill_source, out);
 
     // The bound covers the reference samples; callers check what they get from others.
-    if (!(bound().magnitude < 1e300) && !simd::all_finite(out)) {
+    if (!is_surely_finite() && !simd::all_finite(out)) {
+        const Index stride = tile_stride(std::ssize(columns));
         for (Index at = 0; at < out.size; ++at) {
-            if (at % tile_stride(columns) >= columns) {
+            if (at % stride >= std::ssize(columns)) {
                 out.set(at, 0);
-            } else if (!std::isfinite(out.get(at))) {
-                overflow();
+            } else if (!std::isfinite(out.get(at)) && out.precision == Precision::f64) {
+                refuse_value(out.get(at), columns[at % stride], rows[at / stride]);
             }
         }
     }
@@ -109,18 +112,36 @@ std::vector<double> Program::diagonal(const Inputs& inputs, IndexSpan which) con
         formula_.run(fill_source, Values(result).slice(first, round_up(count, simd::padding)));
     }
     result.resize(which.size());
-    for (const double value : result) {
-        if (!std::isfinite(value)) {
-            overflow();
+    for (std::size_t k = 0; k < which.size(); ++k) {
+        if (!std::isfinite(result[k])) {
+            refuse_value(result[k], which[k], which[k]);
         }
     }
     return result;
 }
 
 void Program::overflow() const {
-    fail("the kernel {} gives a value that is not finite in double precision: rescale the samples "
-         "or change its parameters",
-         kernel_.text());
+    fail("a value is not finite in double precision: rescale the samples, or change the "
+         "parameters of the kernel {}",
+         brief_text(kernel_));
+}
+
+void Program::refuse_value(double value, Index first, Index second) const {
+    fail("the value for rows {} and {} (numbered from 0) is {}, and so not finite in double "
+         "precision: {} {}",
+         first, second, std::isnan(value) ? "NaN" : "infinite",
+         std::isnan(value) ? "they overflow, or lie outside the domain of the kernel"
+                           : "rescale the samples, or change the parameters of the kernel",
+         brief_text(kernel_));
+}
+
+std::vector<Samples> Program::views_of(const Samples& samples, const Run& run) const {
+    std::map<Index, Samples> seen = {{0, samples}};
+    std::vector<Samples> views;
+    for (Index view = 0; view < std::ssize(views_); ++view) {
+        views.push_back(samples_of(view, seen, run));
+    }
+    return views;
 }
 
 BoundKernel::BoundKernel(const Kernel& kernel, Samples samples, const Run& run, const Peers& peers,

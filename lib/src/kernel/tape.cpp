@@ -11,23 +11,27 @@ public:
         : inner_(std::move(inner)), output_(output), side_(side) {}
 
     TileTraits traits() const override { return {48, 192, 0.25, 1}; }
+    /// It is summed in double.
+    Bound bound(Index /*output*/) const override {
+        const double size = inner_->bound(output_).magnitude;
+        return {size, float_rounding * size, false};
+    }
     Samples prepare(const Samples& samples) const override { return inner_->prepare(samples); }
     std::unique_ptr<Pack> pack(const Input& input, IndexSpan which, Side side,
-                               Precision) const override {
+                               Precision precision) const override {
         auto result = std::make_unique<Selves>();
-        result->values.resize(side == Side::rows ? which.size() : tile_stride(std::ssize(which)));
-        for (std::size_t k = 0; side == side_ && k < which.size(); ++k) {
-            result->values[k] = self(input.samples, which[k], 0);
+        result->values = Buffer(tile_stride(std::ssize(which)), precision);
+        result->values.values().zero();
+        for (Index k = 0; side == side_ && k < std::ssize(which); ++k) {
+            result->values.values().set(k, self(input.samples, which[k], 0));
         }
         return result;
     }
     void fill(const Pack& rows, const Pack& columns, std::span<const Values> out) const override {
-        const std::vector<double>& right = static_cast<const Selves&>(columns).values;
-        auto* line = out[0].as<double>();
-        for (const double own : static_cast<const Selves&>(rows).values) {
-            line = side_ == Side::rows ? std::fill_n(line, right.size(), own)
-                                       : std::ranges::copy(right, line).out;
-        }
+        const Values across = static_cast<const Selves&>(columns).values.values();
+        simd::broadcast(side_ == Side::rows ? static_cast<const Selves&>(rows).values.values()
+                                            : across,
+                        side_ == Side::columns, across.size, out[0]);
     }
     double self(const Samples& samples, Index i, Index /*output*/) const override {
         return inner_->self(samples, i, output_);
@@ -35,7 +39,7 @@ public:
 
 private:
     struct Selves : Pack {
-        std::vector<double> values;
+        Buffer values;
     };
     std::shared_ptr<const Source> inner_;
     Index output_;
@@ -46,7 +50,7 @@ private:
 
 Indices parameter_positions(const Program& program) {
     std::unordered_map<std::string, Index> positions;
-    for (Index k = 0; Kernel::Parameter & parameter : program.kernel().parameters()) {
+    for (Index k = 0; Kernel::Parameter & parameter : flat_parameters(program.kernel())) {
         positions.emplace(std::move(parameter.path), k++);
     }
     Indices result = sequence(std::ssize(program.parameters()));

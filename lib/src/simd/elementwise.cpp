@@ -3,6 +3,7 @@
 #include <mercer/detail/simd.hpp>
 
 #include <array>
+#include <cmath>
 #include <limits>
 #include <numbers>
 
@@ -10,67 +11,12 @@
 #define HWY_TARGET_INCLUDE "simd/elementwise.cpp"
 #include <hwy/foreach_target.h>
 
-#include "simd/blocks-inl.hpp"
+#include "simd/elementwise-inl.hpp"
 
 #include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace mercer::detail::simd::HWY_NAMESPACE {
-
-/// (2^f − 1)/f on [−½, ½], interpolated at Chebyshev nodes to below an ulp; highest power first.
-template <typename T> constexpr auto exp2_series() {
-    if constexpr (sizeof(T) == 4) {
-        return std::array{0.0001545316294512069, 0.0013390863364671234, 0.009618082557277852,
-                          0.05550357114219078,   0.24022650760568126,   0.6931471880262288};
-    } else {
-        return std::array{4.4549605981865186e-10, 7.072585949269223e-09, 1.0178062445845774e-07,
-                          1.321544258792169e-06,  1.525273382983612e-05, 0.0001540353044173605,
-                          0.0013333558146416936,  0.009618129107606888,  0.0555041086648216,
-                          0.24022650695910097,    0.6931471805599453};
-    }
-}
-
-/// A number t as a whole part and a fraction in [−½, ½], so that 2^t = 2^fraction · 2^whole.
-template <typename T> struct SplitPower {
-    static constexpr T bias = std::numeric_limits<T>::max_exponent - 1;
-    Vector<T> fraction;
-    Vector<T> whole; ///< In the form that `scale` needs.
-
-#if HWY_TARGET == HWY_AVX3
-    // AVX-512 has an instruction for each half, which saves a third of the work.
-    static HWY_INLINE SplitPower of(Vector<T> t) {
-        constexpr int nearest = _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC;
-        Vector<T> part;
-        if constexpr (sizeof(T) == 4) {
-            part.raw = _mm512_reduce_ps(t.raw, nearest);
-        } else {
-            part.raw = _mm512_reduce_pd(t.raw, nearest);
-        }
-        return {part, hn::Sub(t, part)};
-    }
-    HWY_INLINE Vector<T> scale(Vector<T> v) const {
-        const auto is_normal = hn::Gt(whole, hn::Set(Tag<T>(), 1 - bias));
-        if constexpr (sizeof(T) == 4) {
-            return {_mm512_maskz_scalef_ps(is_normal.raw, v.raw, whole.raw)};
-        } else {
-            return {_mm512_maskz_scalef_pd(is_normal.raw, v.raw, whole.raw)};
-        }
-    }
-#else
-    static HWY_INLINE SplitPower of(Vector<T> t) {
-        const Tag<T> d;
-        const hn::RebindToUnsigned<Tag<T>> bits;
-        constexpr int mantissa = std::numeric_limits<T>::digits - 1;
-        // Adding this rounds to a whole number and leaves the biased exponent in the low bits.
-        const auto shifter = hn::Set(d, T(1.5) * T(std::uint64_t{1} << mantissa) + bias);
-        t = hn::Min(hn::Max(t, hn::Set(d, -bias)), hn::Set(d, bias + 1)); // to 0 and to ∞
-        const auto shifted = hn::Add(t, shifter);
-        return {hn::Sub(t, hn::Sub(shifted, shifter)),
-                hn::BitCast(d, hn::ShiftLeft<mantissa>(hn::BitCast(bits, shifted)))};
-    }
-    HWY_INLINE Vector<T> scale(Vector<T> v) const { return hn::Mul(v, whole); }
-#endif
-};
 
 /// Works on several vectors at once, because Horner's rule is one long dependency chain.
 template <int Group, typename T> HWY_INLINE void exp_group(T* values, Vector<T> to_base_2) {
@@ -112,28 +58,6 @@ template <typename T> void exp_in_place(T* values, Index size, double scale) {
     }
 }
 
-/// v = function(tag, v, other).
-template <typename T, typename Function>
-HWY_INLINE void transform(T* v, const T* other, Index size, const Function& function) {
-    const Tag<T> d;
-    HWY_UNROLL(2)
-    for (Index i = 0; i < size; i += lanes<T>) {
-        hn::StoreU(function(d, hn::LoadU(d, v + i), hn::LoadU(d, other + i)), d, v + i);
-    }
-}
-
-template <typename Function> HWY_INLINE void transform(Values v, Values other, Function function) {
-    if (v.precision == Precision::f32) {
-        transform(v.as<float>(), other.as<float>(), v.size, function);
-    } else {
-        transform(v.as<double>(), other.as<double>(), v.size, function);
-    }
-}
-
-template <typename D> HWY_INLINE auto constant(D d, double value) {
-    return hn::Set(d, static_cast<hn::TFromD<D>>(value));
-}
-
 void exp_for(Values v, double scale) {
     v.visit([&](auto* values) HWY_ATTR { exp_in_place(values, v.size, scale); });
 }
@@ -161,7 +85,9 @@ void power_for(Values v, Index degree) {
 }
 
 void tanh_for(Values v) {
-    transform(v, v, [](auto d, auto x, auto) HWY_ATTR { return hn::Tanh(d, x); });
+    transform(v, v, [](auto d, auto x, auto) HWY_ATTR {
+        return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(d, x));
+    });
 }
 
 void cas_for(Values v) { // √2·cos(v − π/4), with whole turns taken off first
@@ -178,7 +104,12 @@ void sqrt_for(Values v) {
 }
 
 void log1p_for(Values v) {
-    transform(v, v, [](auto d, auto x, auto) HWY_ATTR { return hn::Log1p(d, x); });
+    transform(v, v, [](auto d, auto x, auto) HWY_ATTR {
+        const auto is_inside = hn::And(hn::Gt(x, constant(d, -1)), hn::IsFinite(x));
+        return hn::IfThenElse(is_inside, hn::Log1p(d, x),
+                              hn::Mul(x, hn::IfThenElse(hn::Ge(x, constant(d, -1)),
+                                                        constant(d, INFINITY), constant(d, NAN))));
+    });
 }
 
 void reciprocal_for(Values v) {
@@ -203,6 +134,19 @@ void share_for(Values v, Values other) {
     transform(v, other, [](auto d, auto x, auto y) HWY_ATTR {
         const auto sum = hn::Add(x, y);
         return hn::IfThenElse(hn::Eq(sum, hn::Zero(d)), constant(d, 1), hn::Div(x, sum));
+    });
+}
+
+void broadcast_for(Values values, bool along, Index stride, Values out) {
+    values.visit([&]<typename T>(const T* given) HWY_ATTR {
+        const Tag<T> d;
+        for (Index r = 0; r * stride < out.size; ++r) {
+            T* const line = out.as<T>() + r * stride;
+            const auto own = hn::Set(d, along ? T(0) : given[r]);
+            for (Index c = 0; c < stride; c += lanes<T>) {
+                hn::StoreU(along ? hn::LoadU(d, given + c) : own, d, line + c);
+            }
+        }
     });
 }
 
@@ -246,6 +190,7 @@ HWY_EXPORT(multiply_for);
 HWY_EXPORT(divide_for);
 HWY_EXPORT(share_for);
 HWY_EXPORT(all_finite_for);
+HWY_EXPORT(broadcast_for);
 HWY_EXPORT(decode_for);
 
 void exp(Values v, double scale) { HWY_DYNAMIC_DISPATCH(exp_for)(v, scale); }
@@ -263,6 +208,9 @@ void multiply(Values v, Values other) { HWY_DYNAMIC_DISPATCH(multiply_for)(v, ot
 void divide(Values v, Values other) { HWY_DYNAMIC_DISPATCH(divide_for)(v, other); }
 void share(Values v, Values other) { HWY_DYNAMIC_DISPATCH(share_for)(v, other); }
 bool all_finite(Values v) { return HWY_DYNAMIC_DISPATCH(all_finite_for)(v); }
+void broadcast(Values values, bool along, Index stride, Values out) {
+    HWY_DYNAMIC_DISPATCH(broadcast_for)(values, along, stride, out);
+}
 void decode(const std::uint16_t* levels, double scale, double shift, Values floats) {
     HWY_DYNAMIC_DISPATCH(decode_for)(levels, scale, shift, floats);
 }

@@ -17,15 +17,12 @@ namespace mercer {
 namespace detail {
 
 using Items = std::span<const void* const>;
-/// Writes k(a[c], b[r]) to out[r·stride + c].
-using TileFunction = std::function<void(Items a, Items b, double* out, Index stride)>;
-/// The same, with the values of its parameters.
+/// Writes k(a[c], b[r]) to out[r·stride + c], given the values of its parameters.
 using TunableTileFunction = std::function<void(Items a, Items b, std::span<const double> parameters,
                                                double* out, Index stride)>;
 using NamedValues = std::vector<std::pair<std::string, double>>;
 using ItemMap = std::function<Samples(Items)>;
 
-Kernel make_custom(std::string name, std::type_index type, TileFunction function);
 Kernel make_custom(std::string name, std::type_index type, const NamedValues& parameters,
                    TunableTileFunction function);
 Kernel make_conformal(const Kernel& kernel, std::string name, std::type_index type, ItemMap map);
@@ -67,8 +64,9 @@ Kernel precomputed();
 
 /// k(x, z) = function(x, z, values), with the current values of `parameters`, in their order. Each
 /// is a name in lower case and its first value. `with`, `tune`, the text form and model files see
-/// them, under paths such as `custom.width`. They have no gradient, so they are not learned. Throws
-/// OptionError for a name that the text form could not hold.
+/// them, under paths such as `custom.width`. They are learned by central differences: in the
+/// logarithm if they start above 0. Throws OptionError for a name that the text form could not
+/// hold.
 template <typename T, std::invocable<const T&, const T&, std::span<const double>> Function>
 Kernel custom_kernel(std::string name,
                      const std::vector<std::pair<std::string, double>>& parameters,

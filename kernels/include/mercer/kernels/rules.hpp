@@ -15,8 +15,8 @@ Kernel operator*(const Kernel& a, const Kernel& b);
 Kernel operator*(double factor, const Kernel& kernel);
 /// The same as `factor * kernel`.
 Kernel operator*(const Kernel& kernel, double factor);
-/// k^exponent, for an exponent of 1 or more.
-Kernel pow(const Kernel& kernel, Index exponent);
+/// k^exponent, for a whole exponent of 1 or more. No other power keeps every kernel valid.
+Kernel pow(const Kernel& kernel, double exponent);
 
 /// exp(k)
 Kernel exp(const Kernel& kernel);
@@ -28,6 +28,9 @@ Kernel length_scales(const Kernel& kernel, const std::vector<double>& scales);
 /// The same with a scale for each feature, to be learned. A Gram resolves each to its feature's
 /// standard deviation.
 Kernel length_scales(const Kernel& kernel);
+/// k(Mᵀx, Mᵀz), for a `matrix` M with a row for each feature. Its path is `projected.matrix`, and
+/// it is learned with the other parameters.
+Kernel projected(const Kernel& kernel, const arma::Mat<double>& matrix);
 /// k on the vectors with each feature moved to mean 0 and variance 1, apart from
 /// the columns in `except`. The numbers come from the Gram's samples and stay with the model. A
 /// constant feature is only shifted. Sparse vectors become dense, unless most columns are left out.

@@ -3,7 +3,7 @@
 #include <mercer/detail/indices.hpp>
 #include <mercer/detail/kernel_node.hpp>
 
-/// What learning needs to know of a kernel's parameters. Positions are in `Kernel::parameters`.
+/// What learning needs to know of a kernel's parameters. Positions are in `flat_parameters`.
 namespace mercer::detail {
 
 /// A kernel in which each term of a sum has a multiple in front.
@@ -27,6 +27,8 @@ struct ParameterSize {
     bool is_idle = false;
     /// For a period along one feature: the samples' values of it.
     std::vector<double> coordinates = {};
+    /// For one that is learned as it is, and not in its logarithm: the size of a typical change.
+    double step = 0;
 };
 /// For each parameter of a resolved kernel. A width under length scales suits them as they are.
 std::vector<ParameterSize> measure_parameters(const Kernel& kernel, const Samples& samples,

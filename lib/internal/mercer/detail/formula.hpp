@@ -61,8 +61,11 @@ private:
     /// `origin` gives an interval for each output of each source.
     Interval propagate(const std::function<Interval(Index source, Index output)>& origin,
                        bool checks_range) const;
+    /// For a formula of one quantity: the most that it changes when that moves by `error`, from a
+    /// few points between `low` and `high`.
+    double sampled_change(double low, double high, double error) const;
     Interval bound_by_pieces(const Term& term, std::span<const double> parameters,
-                             Interval quantity) const;
+                             const QuantityOrigin& origin) const;
 
     std::vector<Step> steps_;
     Index arrays_ = 0;

@@ -33,6 +33,10 @@ enum class Rule {
     scales,    ///< A positive number for each feature, or not given. Each is a parameter.
     matrix,    ///< A square list of lists.
     list,      ///< A list of numbers, which may be left out.
+    /// A number that the user has named. It is learned in its logarithm if it starts above 0, and
+    /// otherwise as it is.
+    declared,
+    projection, ///< A list of lists, whose entries are learned as they are.
 };
 
 /// What a continuous parameter measures, from which learning finds its natural size.
@@ -46,6 +50,7 @@ enum class Unit {
     per_overlap,       ///< It multiplies a dot product.
     period,
     feature_length, ///< A distance along one feature.
+    projection,     ///< It multiplies one feature.
 };
 
 struct ParameterSpec {
@@ -120,9 +125,9 @@ struct KernelType {
     static constexpr int call_precedence = 9;
 };
 
-/// The base of a user's function, which each type of kernel holds in its own form.
+/// The base of a user's function or formula, which each type of kernel holds in its own form.
 struct UserFunction {
-    Index identity; ///< Of this function, among all that the process has had.
+    Index identity = 0; ///< Of this function, among all that the process has had.
 };
 
 struct KernelNode {
@@ -156,9 +161,12 @@ Kernel make_kernel(const KernelType& type, std::vector<Argument> arguments,
                    std::vector<Kernel> operands = {},
                    std::shared_ptr<const UserFunction> callable = {});
 
-/// A resolved kernel with other values for all that `Kernel::parameters` lists, in that order.
+/// `Kernel::parameters`, and then each entry of each projection, column by column. Positions among
+/// a kernel's parameters are in this list.
+std::vector<Kernel::Parameter> flat_parameters(const Kernel& kernel);
+/// A resolved kernel with other values for all of those.
 Kernel with_parameters(const Kernel& kernel, std::span<const double> values);
-/// The positions in that list that `path` names: one, or all the scales of a `length_scales`.
+/// The positions in that list that `path` names: one, or all the entries of a list or a matrix.
 /// Throws OptionError if there are none.
 std::vector<Index> find_parameters(const Kernel& kernel, std::string_view path);
 
@@ -168,7 +176,7 @@ struct ParameterFacts {
     bool is_given;  ///< Whether the user chose its value, which is neither a preset nor measured.
     bool is_number; ///< Whether they gave it as a number, and not as a rule such as `median`.
 };
-/// For each of `Kernel::parameters`.
+/// For each of `flat_parameters`.
 std::vector<ParameterFacts> parameter_facts(const Kernel& kernel);
 /// A copy in which the width at `path` will span the gaps between neighbouring training samples.
 Kernel with_neighbour_width(const Kernel& kernel, std::string_view path);
@@ -189,6 +197,13 @@ inline Argument optional_argument(const std::optional<double>& value) {
     return value ? Argument(*value) : Argument();
 }
 
+/// Those of a number, a list, or a matrix column by column.
+Numbers entries_of(const Argument& argument);
+Argument to_argument(const arma::Mat<double>& matrix);
+arma::Mat<double> to_matrix(const Argument& argument);
+
+/// The text form with its long lists left out, for a message.
+std::string brief_text(const Kernel& kernel);
 std::string format_argument(const Argument& argument);
 /// `name(operands, parameter=value, …)`.
 std::string format_call(const KernelNode& node);

@@ -60,12 +60,27 @@ enum class Pairing {
     harmonic, ///< 2xz/(x + z), for x, z ≥ 0: the χ² distance.
 };
 
+/// The sum or the product over the features of a term in one feature of each sample.
+struct FeatureFold {
+    /// The slots of the term's quantities: the feature of a tile's column, and that of its row.
+    static constexpr Index x = 0;
+    static constexpr Index z = 1;
+
+    Term term;
+    bool is_product = false;
+};
+
 /// What one of a Program's quantities is.
 struct QuantityMeaning {
     Index view = 0;
-    std::optional<Pairing> pairing = {}; ///< None for a kernel's own source.
+    std::optional<Pairing> pairing = {}; ///< None for a fold, or a kernel's own source.
     bool is_distance = false;
-    std::optional<Side> side = {}; ///< On a tape: given if it is of that side's sample with itself.
+    std::optional<Side> side = {};        ///< Given if it is of that side's sample with itself.
+    std::optional<FeatureFold> fold = {}; ///< Its term has the parameters' values in it.
+    /// On a tape: whether it only carries a fold's slope in a parameter, and so has none itself.
+    bool is_slope = false;
+
+    bool has_slopes_in_features() const { return pairing || fold; }
 };
 
 using SampleMap = std::function<Samples(const Samples&, const Run&)>;
@@ -75,7 +90,7 @@ struct MapSlopes {
     std::span<const double> x;     ///< The sample, written out in full.
     std::span<const double> image; ///< The slopes in the features of its image.
     std::span<double> sample;      ///< The step adds those in its own features,
-    std::span<double> parameters;  ///< and those in the map's parameters.
+    std::span<double> parameters;  ///< and those in the map's parameters, unless this is empty.
 };
 using Pullback = std::function<void(const MapSlopes&)>;
 
@@ -98,11 +113,14 @@ public:
 
     /// A numeric parameter of the kernel that is being built. It gets a slot in the Program.
     Term parameter(std::string_view name) const;
+    /// Declares one that is not in the Term, so that it gets its gradient from finite differences.
+    void add_opaque_parameter(std::string_view name) const;
 
     Term overlap(Pairing pairing) const;
     Term distance(Pairing pairing) const;
     Term dot() const { return overlap(Pairing::product); }
     Term squared_distance() const { return distance(Pairing::product); }
+    Term over_features(FeatureFold fold) const;
     /// A quantity of the kernel's own. Requests with the same `key` share the first one's source.
     Term quantity(const std::string& key, std::shared_ptr<const Source> source) const;
 
@@ -117,7 +135,7 @@ public:
 
     /// Whether the kernel is being compiled for its gradient.
     bool is_taped() const;
-    /// On a tape: `term` for the sample on one side of each pair with itself.
+    /// `term` for the sample on one side of each pair with itself.
     Term on_diagonal(const Term& term, Side side) const;
 
     /// Builds `kernel` and replaces it with its resolved form.
@@ -128,7 +146,8 @@ private:
     struct Draft;
     explicit Builder(Draft& draft) : draft_(&draft) {}
     Builder on_view(Index view) const;
-    /// Gives a number one slot, and a list a slot for each entry. Returns the first.
+    Term fold_quantity(const FeatureFold& fold, bool is_slope) const;
+    /// Gives a number one slot, and a list or a matrix a slot for each entry. Returns the first.
     Index add_slots(std::string_view name) const;
     /// On a tape: a view that runs backwards by `pullback`.
     Builder taped(std::string key, SampleMap map, std::shared_ptr<const FeatureView> features,
@@ -179,9 +198,13 @@ public:
     /// What the source in that slot gives for a tile.
     void fill_source(Index slot, const Pack& rows, const Pack& columns,
                      std::span<const Values> out) const;
-    /// A tile of that many columns, from quantities that `fill_source` supplies.
-    void fill(const SourceFill& fill_source, Index columns, Values out) const;
+    /// The tile of those samples, from quantities that `fill_source` supplies.
+    void fill(const SourceFill& fill_source, IndexSpan rows, IndexSpan columns, Values out) const;
+    /// The images of the samples in each view.
+    std::vector<Samples> views_of(const Samples& samples, const Run& run) const;
     std::vector<double> diagonal(const Inputs& inputs, IndexSpan which) const;
+    /// Whether every value on the reference samples, and in their tiles' padding, is finite.
+    bool is_surely_finite() const { return bound().magnitude < 1e300 && !has_domain_; }
     /// Throws the error for a value that is not finite.
     [[noreturn]] void overflow() const;
 
@@ -204,6 +227,8 @@ private:
         std::shared_ptr<const Source> source;
     };
 
+    [[noreturn]] void refuse_value(double value, Index first, Index second) const;
+
     /// The samples of a view. `seen` holds those that are made so far, from view 0.
     const Samples& samples_of(Index view, std::map<Index, Samples>& seen, const Run& run) const;
 
@@ -216,6 +241,7 @@ private:
     std::vector<ParameterName> parameter_names_;
     std::string signature_;
     Term term_ = 0;
+    bool has_domain_ = false;
     Formula formula_;
     TileTraits traits_;
 };

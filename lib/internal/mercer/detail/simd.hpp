@@ -20,7 +20,7 @@ std::string target();
 /// Picks one by name, in any letter case, for the whole process: for tests and benchmarks.
 void use_target(std::string_view name);
 
-// Elementwise, in place.
+// Elementwise, in place. A NaN stays one.
 void affine(Values v, double scale, double shift); ///< scale·v + shift
 void exp(Values v, double scale);                  ///< exp(scale·v); subnormal results become 0
 void power(Values v, Index degree);                ///< v^degree, for degree ≥ 0
@@ -34,6 +34,34 @@ void multiply(Values v, Values other);
 void divide(Values v, Values other);
 void share(Values v, Values other); ///< v / (v + other), or 1 where the sum is 0
 bool all_finite(Values v);
+
+/// Fills rows of `stride`: each with all the `values` if they lie `along` it, or else row r with
+/// `values[r]`.
+void broadcast(Values values, bool along, Index stride, Values out);
+
+/// A number this near to an end of a function's domain, for its size, is taken to lie on it.
+inline constexpr double snapping_distance = 0x1p-46;
+/// So is one that passes the end by up to this.
+inline constexpr double largest_overshoot = 0x1p-30;
+
+/// Each is as its row in the table of operations has it.
+enum class Function : std::uint8_t {
+    log,
+    log_size,
+    abs,
+    sign,
+    sin,
+    cos,
+    asin,
+    acos,
+    atan,
+    min,
+    max,
+    real_power,
+    snap_to_zero,
+    snap_to_one
+};
+void apply(Function function, Values v, Values other);
 
 /// floats = scale·levels + shift
 void decode(const std::uint16_t* levels, double scale, double shift, Values floats);

@@ -19,8 +19,10 @@ struct Tape {
     struct Parameter {
         Index view; ///< The samples as its kernel sees them.
         Unit unit;
+        bool is_opaque = false; ///< Whether it is hidden in a user's function.
     };
 
+    bool wants_parameters = true;       ///< Otherwise only slopes in the samples are wanted.
     std::vector<View> views = {View()}; ///< Parents come first.
     std::vector<Samples> samples;       ///< Of each view.
     std::vector<Parameter> parameters;  ///< By slot.

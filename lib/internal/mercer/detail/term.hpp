@@ -56,6 +56,7 @@ Term exp(const Term& x);
 Term sqrt(const Term& x);
 Term tanh(const Term& x);
 Term log1p(const Term& x);
+Term sign(const Term& x);
 Term cas(const Term& x);        ///< cos x + sin x
 Term reciprocal(const Term& x); ///< 1/x, or 0 where x is 0
 Term power(const Term& x, Index degree);
@@ -86,10 +87,17 @@ struct Operation {
     Term (*derivative)(const Term& result, Index operand);
     double cycles; ///< A rough cost for one entry.
     bool takes_factor = false;
+    bool has_domain = false; ///< Whether a bounded operand can give a value that is not finite.
 };
 
 namespace operations {
 extern const Operation add, multiply, divide, share, power, exp, sqrt, tanh, log1p, cas, reciprocal;
+extern const Operation log, abs, sign, sin, cos, asin, acos, atan, min, max, real_power;
+extern const Operation log_size; ///< log |a|, or 0 where a is 0
+/// a, or 0 if it is a rounding error from 0 beside the size b.
+extern const Operation snap_to_zero;
+/// a, or ±1 if it is a rounding error from that.
+extern const Operation snap_to_one;
 std::span<const Operation* const> table();
 } // namespace operations
 
@@ -98,8 +106,13 @@ double evaluate(const Term& term, std::span<const double> quantities,
                 std::span<const double> parameters);
 /// The derivative in `variable`, which is a parameter or a quantity.
 Term differentiate(const Term& term, const Term& variable);
-/// The same term with each quantity replaced by what `replacement` gives for its slot.
-Term substitute(const Term& term, const std::function<Term(Index slot)>& replacement);
+/// The same term with each quantity and parameter replaced by what these give for its slot.
+Term substitute(const Term& term, const std::function<Term(Index slot)>& quantity,
+                const std::function<Term(Index slot)>& parameter = Term::parameter);
+/// The same term, in which equal subterms are one.
+Term share_subterms(const Term& term);
+/// Whether any of its operations `has_domain`.
+bool has_domain(const Term& term);
 
 struct GeneratedSource {
     std::string text;

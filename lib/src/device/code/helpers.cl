@@ -40,8 +40,12 @@ ENTRY tabulate(IN(real) x, int rows, IN(real) z, int columns, int stride, int re
     }
 }
 
-// The derivative of `pair_term` in x. The last two overlaps are (x + z − distance)/2.
-FUNCTION real pair_slope(int kind, real x, real z) {
+// The derivative of `pair_term` in x. The last two overlaps are (x + z − distance)/2. For a user's
+// sum over the features, the host defines `own_slope`, which takes the numbers `p`.
+FUNCTION real pair_slope(int kind, real x, real z, IN(real) p) {
+#ifdef HAS_OWN_SLOPE
+    return own_slope(x, z, p);
+#endif
     if (kind == DOT) return z;
     if (kind == SQUARED_DISTANCE) return 2 * (x - z);
     real slope = x > z ? 1 : x < z ? -1 : 0;
@@ -52,7 +56,7 @@ FUNCTION real pair_slope(int kind, real x, real z) {
 // slopes(i, f) = Σⱼ G(i, j)·∂q(xᵢ, zⱼ)/∂xᵢ[f], where G is a plane of `weights`.
 ENTRY pull_back(IN(real) x, int rows, IN(real) z, int columns, int stride, int record, int first,
                 int width, int kind, IN(real) weights, int plane, int adds, OUT(double) slopes,
-                int first_slope) {
+                int first_slope, IN(real) numbers) {
     if (POSITION >= stride) return;
     const int row = min(POSITION, rows - 1);
     real own[BAND];
@@ -65,7 +69,7 @@ ENTRY pull_back(IN(real) x, int rows, IN(real) z, int columns, int stride, int r
         const real weight = weights[((offset)plane * columns + column) * stride + row];
         UNROLL for (int f = 0; f < BAND; ++f) {
             const real theirs = z[column * record + first + min(DOWN * BAND + f, width - 1)];
-            sums[f] += weight * pair_slope(kind, own[f], theirs);
+            sums[f] += weight * pair_slope(kind, own[f], theirs, numbers);
         }
     }
     UNROLL for (int f = 0; f < BAND; ++f) {
