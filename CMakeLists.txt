@@ -42,6 +42,8 @@ add_subdirectory(algorithms)
 add_subdirectory(io)
 install(TARGETS mercer EXPORT mercer INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
+install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/mercer PATTERN CMakeLists.txt EXCLUDE)
+
 if(MERCER_BUILD_COMMAND)
   add_subdirectory(cli)
 endif()

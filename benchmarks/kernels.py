@@ -44,3 +44,18 @@ def compare(setup: Setup) -> None:
         ],
     ]
     print_table("Kernels", ["Job", "Seconds", "Result"], rows)
+    formulas(setup)
+
+
+def formulas(setup: Setup) -> None:
+    """Formulas beside built-in kernels and lambdas, and gradients beside predictions."""
+    rows = []
+    for row in setup.finish([setup.build / "bin/bench_formulas", setup.threads])["rows"]:
+        ours, theirs = row["seconds"]
+        result = (
+            f"{theirs / ours:.1f} times as fast as a lambda"
+            if row["peer"] == "a lambda"
+            else f"{ours / theirs:.2f} times the cost of {row['peer']}"
+        )
+        rows.append([row["job"], str(row["features"]), f"{ours:.3g}", result])
+    print_table("Formulas", ["Job", "Features", "Seconds", "Result"], rows)

@@ -59,6 +59,12 @@ def _unpickle(data: bytes, functions: Mapping[str, Function], kind: str) -> Fitt
     return Fitted(_core.Model.from_bytes(data, known(functions, kind)), functions)
 
 
+def gradients(model: _core.Model, x: _core.Samples, control: _core.Control) -> Array:
+    """Of the model's functions, by sample, feature and function."""
+    side_by_side = model.gradient(x, control)
+    return side_by_side.reshape(x.size, len(model.offsets()), -1).transpose(0, 2, 1)
+
+
 def _cell(value: object) -> str:
     """pandas turns whole numbers into floats where one is missing."""
     if isinstance(value, float):
@@ -227,6 +233,9 @@ class Estimator(BaseEstimator):
             return x
         validate = functools.partial(validate_data, self, reset=False)
         return _inputs.samples(X, self._takes, validate, kept=self._model.basis(0))
+
+    def _gradients(self, X: Any) -> Array:
+        return gradients(self._model, self._samples(X), self._control())
 
     def _values(self, X: Any) -> Array:
         return self._model.values(self._samples(X), self._control(), 0)

@@ -106,6 +106,10 @@ class KernelPCA(Transformer):
             return np.asarray(self._inverse.predict(X))
         return self._model.pre_images(self._scores(X), self._control())
 
+    def predict_gradient(self, X: Any) -> Array:
+        """Of ``transform``, by sample, feature and component."""
+        return self._gradients(X)[:, :, : self._n_features_out]
+
     @property
     def eigenvectors_(self) -> Array:
         """Of the centred Gram matrix, in columns. It has no rows after a fit with ``rank``."""

@@ -17,7 +17,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core, _inputs
-from ._base import Fitted, Summary
+from ._base import Fitted, Summary, gradients
 from ._inputs import Array, Memory, RandomState
 from ._learning import require_one_spread
 from ._translation import Translation
@@ -127,6 +127,13 @@ class GaussianProcessRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             return means
         spread = spread * sizes[0] if len(sizes) == 1 else np.multiply.outer(spread, sizes)
         return means, spread if return_cov else np.sqrt(spread)
+
+    def predict_gradient(self, X: Any) -> Array:
+        """Of the fitted means, by sample and feature, and by target if there are several."""
+        check_is_fitted(self, "_fitted")
+        X = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        slopes = gradients(self._fitted.model, _rows(X), self._control()) * self._y_train_std
+        return np.asarray(slopes[:, :, 0] if slopes.shape[2] == 1 else slopes)
 
     def sample_y(self, X: Any, n_samples: int = 1, random_state: RandomState = 0) -> Array:
         """Draws, by sample, then by target if there are several, then by draw."""

@@ -116,6 +116,10 @@ class GaussianProcess(MultiOutputMixin, Regressor):
         variances = self._uncertainty(X)[0]
         return variances if self._is_flat else variances[:, 0]
 
+    def variance_gradient(self, X: Any) -> Array:
+        """Of ``variance``, by sample and feature."""
+        return self._process.variance_gradient(self._samples(X), self._control())
+
     def covariance(self, X: Any) -> Array:
         """Of the first target's fitted function between the samples, without the noise."""
         return self._process.covariance(self._samples(X), self._control())

@@ -59,6 +59,7 @@ class KernelRidge(MultiOutputMixin, Regressor):
                 part.alpha = alpha
                 parts.append(KernelRidge.fit(part, X, y[:, j], sample_weight))
             self.__dict__.update(vars(parts[0]), alpha=self.alpha, _by_target=parts)
+            self._is_flat = False
             self.intercept_: Any = np.array([part.intercept_ for part in parts])
         weights = np.asarray(1 if sample_weight is None else sample_weight)
         self._is_used = weights > 0 if np.any(weights == 0) else None
@@ -77,6 +78,11 @@ class KernelRidge(MultiOutputMixin, Regressor):
         if not return_std:
             return values
         return values, self._uncertainty(X)[1]
+
+    def _gradients(self, X: Any) -> Array:
+        if self._model and self._by_target:
+            return np.dstack([part._gradients(X) for part in self._by_target])
+        return super()._gradients(X)
 
     @property
     def dual_coef_(self) -> Array:

@@ -43,6 +43,11 @@ class Classifier(ClassifierMixin, Estimator):
         positions = self._model.positions(self._samples(X), self._control())
         return np.asarray(self.classes_[positions])
 
+    def predict_gradient(self, X: Any) -> Array:
+        """Of ``decision_function``, by sample and feature, and by function if there are several."""
+        slopes = self._gradients(X)
+        return slopes[:, :, 0] if slopes.shape[2] == 1 else slopes
+
     @available_if(has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
         """One row per sample, and one column for each of ``classes_``."""
@@ -106,6 +111,11 @@ class Regressor(RegressorMixin, Estimator):
         """The fitted function at each sample."""
         values = self._values(X)
         return values[:, 0] if self._is_flat else values
+
+    def predict_gradient(self, X: Any) -> Array:
+        """Of ``predict``, by sample and feature, and last by target if y had that axis."""
+        slopes = self._gradients(X)
+        return slopes[:, :, 0] if self._is_flat else slopes
 
     def _uncertainty(self, X: Any) -> tuple[Array, Array]:
         """The fitted function's variances and new observations' deviations, shaped as y was."""

@@ -73,6 +73,17 @@ class PairClassifier(Classifier, Machine):
             return -self._values(X)
         return self._model.against_rest(self._samples(X), self._control())
 
+    def _gradients(self, X: Any) -> Array:
+        by_pair = super()._gradients(X)
+        classes = len(self._model.classes)
+        if classes == 2 or self.decision_function_shape == "ovo":
+            return self._sign() * by_pair
+        # A class's score is its votes, and s / (3 (|s| + 1)) for the sum s of its margins.
+        first, second = np.triu_indices(classes, 1)
+        signs = np.eye(classes)[second] - np.eye(classes)[first]
+        margins = self._values(X) @ signs
+        return np.asarray(by_pair @ signs / (3 * (abs(margins[:, None, :]) + 1) ** 2))
+
     def predict(self, X: Any) -> Array:
         """The class with the most votes. The smallest wins a tie, unless ``break_ties`` is set."""
         if self.break_ties and len(self._model.classes) > 2:
@@ -249,6 +260,10 @@ class OneClassSVM(OutlierMixin, Machine):
     def decision_function(self, X: Any) -> Array:
         """Positive for inliers."""
         return self._values(X)[:, 0]
+
+    def predict_gradient(self, X: Any) -> Array:
+        """Of ``decision_function``, by sample and feature."""
+        return self._gradients(X)[:, :, 0]
 
     def score_samples(self, X: Any) -> Array:
         """``decision_function`` without its offset."""

@@ -18,6 +18,11 @@ void bind_process(nb::module_& module) {
         .def_prop_ro("likelihood_error", &GpModel::likelihood_error)
         .def_prop_ro("relevance", &GpModel::relevance)
         .def_prop_ro("target_scales", &GpModel::target_scales)
+        .def("variance_gradient",
+             [=](const GpModel& self, const Samples& x, const Control& control) {
+                 return matrix(control,
+                               [&](const Control& own) { return self.variance_gradient(x, own); });
+             })
         .def("covariance",
              [=](const GpModel& self, const Samples& x, const Control& control) {
                  return matrix(control,

@@ -224,6 +224,12 @@ void bind_models(nb::module_& module) {
                      return functions_of(self, view)(x, own);
                  });
              })
+        .def("gradient",
+             [](const Model& self, const Samples& x, const Control& control) {
+                 return applied(self, x, control, [&](const Control& own) {
+                     return self.expansion().gradient(x, own);
+                 });
+             })
         .def("against_rest",
              [](const Model& self, const Samples& x, const Control& control) {
                  return applied(self, x, control, [&](const Control& own) {

@@ -41,7 +41,7 @@ BOOST_AUTO_TEST_CASE(samples_that_do_not_suit_are_refused) {
     BOOST_TEST(refuses(rbf(), Samples::join({x, x}), "part()"));
     BOOST_TEST(refuses(part(rbf(), 2), Samples::join({x, x}), "on part 2"));
     BOOST_TEST(refuses(custom_kernel<int>("f", std::plus()), Samples::of<float>({1}),
-                       "takes int, but the samples are float"));
+                       "for which it must take float"));
     BOOST_TEST(refuses(custom_kernel<double>("f", std::divides()), Samples::of<double>({1, 0}),
                        "custom(name=\"f\")"));
     BOOST_TEST(refuses(exp(1e3 * linear()), x, "not finite"));
@@ -161,6 +161,31 @@ BOOST_AUTO_TEST_CASE(rounding_noise_is_not_scaled_up) {
     // Whole numbers are exact, however large beside their differences.
     BOOST_TEST(near(Gram(minmax(linear()), points({1e15, 1e15 + 2})).matrix(),
                     arma::mat{{1, -1}, {-1, 1}}, 0));
+}
+
+BOOST_AUTO_TEST_CASE(misuse_is_an_error_that_starts_with_its_cause) {
+    BOOST_TEST(throws<OptionError>([] { pow(rbf(), 2.5); },
+                                   "exponent is 2.5, but must be a whole number"));
+
+    const arma::mat x = Random(1).normal(20, 50);
+    const Samples all = Samples::rows(x);
+    const Samples one = Samples::rows(arma::mat(x.row(0)));
+    for (const Kernel& kernel :
+         {rbf(), standardize(linear()), length_scales(matern()), rbf().with_median("sigma")}) {
+        BOOST_TEST(throws<OptionError>([&] { kernel(one, all); },
+                                       "leaves a width or a scaling to the data"));
+        const Kernel resolved = Gram(kernel, all).kernel();
+        BOOST_TEST(near(resolved(one, all), resolved(all, one).t(), 1e-13));
+        BOOST_TEST(near(kernel(all, Samples::rows(x)), resolved(all, all), 0));
+    }
+
+    BOOST_TEST(throws([&] { Gram(exp(bilinear(100 * arma::eye(50, 50))), all).matrix(); },
+                      "is infinite, and so not finite in double precision: rescale the samples, or "
+                      "change the parameters of the kernel exp(bilinear(matrix=[...]))"));
+    const Kernel on_vec =
+        custom_kernel<arma::vec>("own", [](const arma::vec&, const arma::vec&) { return 1; });
+    BOOST_TEST(throws([&] { Gram(on_vec, all); }, "it must take std::span<const double>"));
+    BOOST_TEST(throws([&] { Gram(on_vec, Samples::strings({"a"})); }, "it must take std::string"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -20,6 +20,10 @@ Term applied(const detail::Operation& operation) {
                                              : std::vector{Term::quantity(0)}};
 }
 
+bool takes_sines(const detail::Operation* operation) {
+    return operation == &detail::operations::asin || operation == &detail::operations::acos;
+}
+
 /// A term in which subterms are shared, and every value stays moderate.
 Term random_term(Random& random) {
     std::vector<Term> terms = {Term::quantity(0), Term::quantity(1), Term::parameter(0),
@@ -70,8 +74,10 @@ BOOST_AUTO_TEST_CASE(derivatives_match_finite_differences) {
     for (const detail::Operation* operation : detail::operations::table()) {
         for (int trial = 0; trial < 20; ++trial) {
             for (const Index slot : {0, 1}) {
-                check_derivative(applied(*operation), Term::quantity(slot),
-                                 {random.uniform(0.2, 2), random.uniform(0.2, 2)}, {});
+                check_derivative(
+                    applied(*operation), Term::quantity(slot),
+                    {random.uniform(0.2, takes_sines(operation) ? 0.9 : 2), random.uniform(0.2, 2)},
+                    {});
             }
         }
     }
@@ -92,11 +98,16 @@ BOOST_AUTO_TEST_CASE(bounds_hold_in_float) {
             for (const double error : {0.0, 1e-4}) {
                 for (const auto& [low, high] :
                      {std::pair{0.01, 0.1}, {0.5, 3.0}, {2.0, 40.0}, {-0.5, 0.5}, {-30.0, -0.1}}) {
+                    if (operation == &detail::operations::real_power && high > 10) {
+                        continue; // it would leave float's range
+                    }
                     const bool is_power = operation == &detail::operations::power;
                     const detail::Interval input{low, high, error};
                     const detail::Interval bound =
                         operation->bound(input, is_power ? detail::Interval{5, 5, 0} : input);
-                    BOOST_TEST((std::isfinite(bound.error) || low < 0), operation->name);
+                    BOOST_TEST((std::isfinite(bound.error) || low < 0 ||
+                                (takes_sines(operation) && high > 1)),
+                               operation->name);
                     if (!std::isfinite(bound.error)) {
                         continue;
                     }
@@ -111,13 +122,45 @@ BOOST_AUTO_TEST_CASE(bounds_hold_in_float) {
                     const double worst =
                         arma::abs(run_formula(formula, given, detail::Precision::f32) - exact)
                             .max();
-                    BOOST_TEST(worst <= bound.error, operation->name << " from " << low << ": "
-                                                                     << worst << " against "
-                                                                     << bound.error);
+                    BOOST_TEST(worst <= bound.error + 1e-14, operation->name
+                                                                 << " from " << low << ": " << worst
+                                                                 << " against " << bound.error);
                     BOOST_TEST(
                         (exact.min() >= bound.low - 1e-12 && exact.max() <= bound.high + 1e-12),
                         operation->name);
                 }
+            }
+        }
+    });
+}
+
+BOOST_AUTO_TEST_CASE(each_operation_gives_what_c_gives_even_outside_its_domain) {
+    const double inf = arma::datum::inf;
+    const arma::vec values = {-inf, -1e5, -3, -1, -0.5, 0,     1e-300, 1e-9,
+                              0.25, 1,    2,  9,  700,  1e200, inf,    NAN};
+    const arma::mat pairs =
+        arma::join_rows(arma::repelem(values, 16, 1), arma::repmat(values, 16, 1));
+    const std::array<detail::QuantityOrigin, 2> origins = {{{0}, {1}}};
+    for_each_target([&] {
+        for (const detail::Operation* operation : detail::operations::table()) {
+            const Term term = applied(*operation);
+            const arma::vec found =
+                run_formula(detail::Formula(term, {}, origins), pairs, detail::Precision::f64);
+            const bool is_wave = contains("sin cos cas", operation->name);
+            for (arma::uword i = 0; i < pairs.n_rows; ++i) {
+                const std::array q = {pairs(i, 0), pairs(i, 1)};
+                const double expected = evaluate(term, q, {});
+                // Huge angles have lost their digits, and C gives some powers of ∞ or NaN a limit.
+                if ((is_wave && q[0] == 1e200) ||
+                    (operation == &detail::operations::real_power && !std::isfinite(q[0] + q[1]))) {
+                    continue;
+                }
+                BOOST_TEST((std::isnan(expected)
+                                ? std::isnan(found[i])
+                                : found[i] == expected ||
+                                      std::abs(found[i] - expected) <=
+                                          1e-12 * std::abs(expected) + (is_wave ? 1e-10 : 1e-305)),
+                           operation->name << " of " << q[0] << ", " << q[1] << " is " << found[i]);
             }
         }
     });

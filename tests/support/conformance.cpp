@@ -61,6 +61,11 @@ Twin apply_rule(Index rule, const Twin& k, const Twin& other, Index features) {
     case 9:
         return {conformal<Span>(k.kernel, "first", [](Span x) { return x[0] - 0.5; }),
                 [=](Row a, Row b) { return (a[0] - 0.5) * f(a, b) * (b[0] - 0.5); }};
+    case 10: {
+        const arma::mat m =
+            arma::abs(Random(2).normal(features, features)) / static_cast<double>(features);
+        return {projected(k.kernel, m), [=](Row a, Row b) { return f(a * m, b * m); }};
+    }
     default:
         return {mapped<Span>(
                     k.kernel, "roots",
@@ -69,7 +74,7 @@ Twin apply_rule(Index rule, const Twin& k, const Twin& other, Index features) {
     }
 }
 
-constexpr Index rules = 11;
+constexpr Index rules = 12;
 
 std::vector<Twin> leaves(Index features) {
     const arma::mat root = Random(1).normal(2, features);
@@ -112,6 +117,10 @@ std::vector<Twin> leaves(Index features) {
          }},
         {bilinear(root.t() * root),
          [=](Row a, Row b) { return arma::dot(root * a.t(), root * b.t()); }},
+        {formula("exp(-g * d^q) * prod(1 + c*x*z)", {{"g", 0.5}, {"q", 1.5}, {"c", 0.1}}),
+         [](Row a, Row b) {
+             return std::exp(-0.5 * std::pow(squared(a, b), 0.75)) * arma::prod(1 + 0.1 * a % b);
+         }},
         {constant(2.5), [](Row, Row) { return 2.5; }},
         {on(rbf({.gamma = 1}), {2, 0}),
          [](Row a, Row b) {
@@ -192,7 +201,7 @@ void check_gradient(const Kernel& kernel, const Samples& samples, const Control&
     const arma::mat v = random.normal(gram.size(), 3);
     const arma::mat w = u * v.t();
     const arma::vec gradient = gram.gradient(w, control);
-    const std::vector<Kernel::Parameter> parameters = gram.kernel().parameters();
+    const std::vector<Kernel::Parameter> parameters = detail::flat_parameters(gram.kernel());
     BOOST_TEST_REQUIRE(gradient.n_elem == parameters.size());
     const double size = arma::norm(w % gram.matrix(), "fro");
     BOOST_TEST(near(gram.gradient(u, v, with_memory(control, 1)) / (1 + size),
@@ -217,6 +226,41 @@ void check_gradient(const Kernel& kernel, const Samples& samples, const Control&
         BOOST_TEST(std::abs(gradient[k] * value - expected) <=
                        (is_at_limit ? 2e-4 : 1e-6) * (size + std::abs(expected)),
                    path << ": " << gradient[k] * value << " against " << expected);
+    }
+}
+
+arma::mat central_differences(const std::function<arma::mat(const Samples&)>& functions,
+                              const arma::mat& x) {
+    constexpr double step = 1e-6;
+    arma::mat result;
+    for (arma::uword j = 0; j < x.n_cols; ++j) {
+        arma::mat change(arma::size(x), arma::fill::zeros);
+        change.col(j).fill(step);
+        const arma::mat slopes = (functions(Samples::rows(arma::mat(x + change))) -
+                                  functions(Samples::rows(arma::mat(x - change)))) /
+                                 (2 * step);
+        result.resize(x.n_rows, x.n_cols * slopes.n_cols);
+        for (arma::uword f = 0; f < slopes.n_cols; ++f) {
+            result.col(f * x.n_cols + j) = slopes.col(f);
+        }
+    }
+    return result;
+}
+
+void check_input_gradient(const Kernel& kernel, Index features, const Control& control) {
+    Random random(features);
+    const double size = 1 / std::sqrt(features);
+    const arma::mat basis = size * arma::abs(random.sparse(45, features, 0.8));
+    const arma::mat x = size * (0.05 + arma::abs(random.normal(6, features)));
+    const arma::mat coefficients = random.sparse(45, 2, 0.7);
+    for (const bool is_dense : {true, false}) {
+        const Expansion f =
+            Gram(kernel, is_dense ? Samples::rows(basis) : sparse_rows(basis)).expand(coefficients);
+        const arma::mat expected =
+            central_differences([&](const Samples& own) { return f(own); }, x);
+        BOOST_TEST(
+            near(f.gradient(is_dense ? sparse_rows(x) : Samples::rows(x), control), expected, 2e-5),
+            detail::brief_text(kernel));
     }
 }
 

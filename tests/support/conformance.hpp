@@ -15,6 +15,15 @@ std::vector<Twin> vector_twins(Index features);
 /// A random expression over those.
 Twin random_twin(Random& random, Index features, int depth);
 
+/// A random symmetric formula, with operations that deep.
+Twin random_formula(Random& random, int depth);
+
+/// Of some functions of the rows of `x`, laid out as by `Expansion::gradient`.
+arma::mat central_differences(const std::function<arma::mat(const Samples&)>& functions,
+                              const arma::mat& x);
+/// Checks `Expansion::gradient` against those, on dense and sparse storage of positive features.
+void check_input_gradient(const Kernel& kernel, Index features, const Control& control = {});
+
 /// Checks every call of a Gram against its dense twin. `fitted` is what expansions should give on
 /// `samples`, if that is not the matrix itself.
 void check_gram(const Gram& gram, const arma::mat& dense, const Samples& samples,

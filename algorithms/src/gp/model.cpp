@@ -50,6 +50,10 @@ arma::vec GpModel::variance(const Samples& x, const Control& control) const {
     return posterior_variances(detail::gp::observations_of(*this), x, control);
 }
 
+arma::mat GpModel::variance_gradient(const Samples& x, const Control& control) const {
+    return posterior_variance_gradients(detail::gp::observations_of(*this), x, control);
+}
+
 arma::mat GpModel::covariance(const Samples& x, const Control& control) const {
     return posterior_covariance(detail::gp::observations_of(*this), x, control);
 }

@@ -19,7 +19,9 @@ ValidityProbe::ValidityProbe(const Kernel& start, const Samples& samples, const 
     const bool is_vectors =
         samples.kind() == Samples::Kind::dense || samples.kind() == Samples::Kind::sparse;
     if (is_vectors && samples.features() <= most_shrunk_features && user_kernels(start).empty()) {
-        probes_.push_back(Samples::rows(arma::mat(probes_[0].to_matrix() / 30)));
+        for (const double divisor : {30.0, 3000.0}) {
+            probes_.push_back(Samples::rows(arma::mat(probes_[0].to_matrix() / divisor)));
+        }
     }
     std::erase_if(probes_, [&](const Samples& probe) { return !is_valid(start, probe); });
 }

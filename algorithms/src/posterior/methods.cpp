@@ -30,6 +30,14 @@ public:
             (constant - transposed_times(k, ones_, run).t()) / arma::norm(ones_);
         return {arma::join_cols(k, unmet), arma::join_cols(k, -unmet)};
     }
+    arma::mat weights_in(const arma::mat& right, const Run& run) const override {
+        arma::mat weights = right.head_rows(right.n_rows - ones_.n_cols);
+        if (!ones_.is_empty()) {
+            add_product(weights, -1 / arma::norm(ones_), ones_, right.tail_rows(1), run);
+        }
+        factor_->divide_backwards(weights, run);
+        return weights;
+    }
     double workspace() const override { return factor_->workspace(); }
 
 private:
@@ -79,6 +87,10 @@ public:
                 arma::join_cols(solved, along - of_mean * constants, constants)};
     }
 
+    arma::mat weights_in(const arma::mat& right, const Run& /*run*/) const override {
+        return centring_.centre_and_scale(right.head_rows(shares_.n_elem)).each_col() + shares_;
+    }
+
 private:
     Index batch_;
     Run run_;
@@ -116,6 +128,11 @@ public:
                              arma::join_cols(features, -precision_.solve(whole));
                      });
         return result;
+    }
+    arma::mat weights_in(const arma::mat& right, const Run& /*run*/) const override {
+        const arma::uword rank = lower_.n_rows;
+        return divide_by_lower(lower_, right.head_rows(rank) + right.rows(rank, 2 * rank - 1),
+                               true);
     }
     double sample_bytes(Index basis) const override { return 2 * Posterior::sample_bytes(basis); }
 

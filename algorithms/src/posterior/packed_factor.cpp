@@ -116,6 +116,23 @@ bool PackedFactor::factor(const GramNode& gram, const arma::vec& noises, Index g
     return true;
 }
 
+void PackedFactor::divide_backwards(arma::mat& b, const Run& run) const {
+    constexpr Index step = 96;
+    arma::mat room = blank_matrix(file_ ? size_ : 0, width_);
+    for (Index first = (size_ - 1) / width_ * width_; first >= 0; first -= width_) {
+        const View own = band(first, room.memptr());
+        run.parallel(divide_up(columns_of(b), step), heavy_task, [&](Index piece) {
+            run.check();
+            const Index count = std::min(step, columns_of(b) - piece * step);
+            const View solved = view_of(b).block(first, piece * step, own.columns, count);
+            blas::divide_on_left(own.block(first, 0, own.columns, own.columns),
+                                 blas::Triangle::upper, solved);
+            blas::multiply_add(view_of(b).block(0, piece * step, first, count), -1,
+                               own.block(0, 0, first, own.columns), solved);
+        });
+    }
+}
+
 void PackedFactor::divide(arma::mat& b, const Run& run) const {
     arma::mat room = blank_matrix(file_ ? size_ : 0, width_);
     for (Index first = 0; first < size_; first += width_) {

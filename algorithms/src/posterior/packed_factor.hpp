@@ -17,6 +17,8 @@ public:
 
     /// b = R⁻ᵀ·b
     void divide(arma::mat& b, const Run& run) const;
+    /// b = R⁻¹·b
+    void divide_backwards(arma::mat& b, const Run& run) const;
     /// The memory that `divide` reads a band into.
     double workspace() const { return file_ ? 8.0 * static_cast<double>(size_ * width_) : 0; }
 

@@ -1,5 +1,6 @@
 #include "posterior/posterior.hpp"
 
+#include <mercer/detail/input_gradient.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::detail {
@@ -49,21 +50,24 @@ public:
     /// The diagonal of what is explained, for `count` columns that `make` gives a batch at a time.
     arma::vec diagonal(Index count, double constant,
                        const std::function<arma::mat(const Indices&)>& make) const {
-        const double room = static_cast<double>(run.memory()) - posterior_->workspace();
-        // Each batch reads the whole factor, which is slow from a file.
-        const Index batch =
-            std::clamp<Index>(static_cast<Index>(room / posterior_->sample_bytes(size)), 1,
-                              posterior_->workspace() > 0 ? 1920 : 960);
         arma::vec result(count);
-        for (Index first = 0; first < count; first += batch) {
-            run.report("finding variances",
-                       static_cast<double>(first) / static_cast<double>(count));
-            const auto [left, right] = posterior_->explain(
-                make(sequence(std::min(batch, count - first), first)), constant, run);
+        for_each_batch(count, [&](const Indices& some) {
+            const auto [left, right] = posterior_->explain(make(some), constant, run);
             for (arma::uword j = 0; j < left.n_cols; ++j) {
-                result[first + j] = arma::dot(left.col(j), right.col(j));
+                result[some[j]] = arma::dot(left.col(j), right.col(j));
             }
-        }
+        });
+        return result;
+    }
+
+    /// The gradient in x of what is explained at each query.
+    arma::mat gradients(const BoundKernel& queries, const InputGradient& slopes) const {
+        arma::mat result(queries.samples().size(), slopes.features());
+        for_each_batch(queries.samples().size(), [&](const Indices& some) {
+            const arma::mat right = posterior_->explain(columns(queries, some), 1, run).right;
+            result.rows(some.front(), some.back()) =
+                2 * slopes.of_own_sums(some, posterior_->weights_in(right, run));
+        });
         return result;
     }
 
@@ -85,6 +89,19 @@ public:
     Run run;
 
 private:
+    void for_each_batch(Index count, const std::function<void(const Indices&)>& use) const {
+        const double room = static_cast<double>(run.memory()) - posterior_->workspace();
+        // Each batch reads the whole factor, which is slow from a file.
+        const Index batch =
+            std::clamp<Index>(static_cast<Index>(room / posterior_->sample_bytes(size)), 1,
+                              posterior_->workspace() > 0 ? 1920 : 960);
+        for (Index first = 0; first < count; first += batch) {
+            run.report("finding variances",
+                       static_cast<double>(first) / static_cast<double>(count));
+            use(sequence(std::min(batch, count - first), first));
+        }
+    }
+
     Gram training(const Observations& seen) const {
         Gram gram = seen.training ? *seen.training : make_kernel_gram(basis);
         if (!seen.training && impl(gram).is_precomputed()) {
@@ -115,6 +132,21 @@ arma::vec posterior_variances(const Observations& seen, const Samples& x, const 
                                [&](const Indices& some) { return inquiry.columns(queries, some); });
     require_finite(result, queries);
     return result.clamp(0, arma::datum::inf);
+}
+
+arma::mat posterior_variance_gradients(const Observations& seen, const Samples& x,
+                                       const Control& control) {
+    const BoundKernel& basis = seen.functions.basis();
+    const Run run(control);
+    const InputGradient slopes(basis.kernel(), basis.samples(), x, run);
+    if (!slopes.is_exact()) {
+        return slopes.by_differences([&](const Samples& moved) {
+            return arma::mat(posterior_variances(
+                seen, moved, run.nested(1, "finding variances", [] { return 0.0; })));
+        });
+    }
+    return slopes.of_diagonal() -
+           Inquiry(seen, x.size(), false, control).gradients(basis.on(x, run), slopes);
 }
 
 arma::mat posterior_covariance(const Observations& seen, const Samples& x, const Control& control) {

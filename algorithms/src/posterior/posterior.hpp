@@ -21,6 +21,8 @@ public:
     /// `k` has a column of kernel values against the basis for each sample. `constant` is the
     /// multiple of b in the quantities whose covariance is wanted.
     virtual Explained explain(arma::mat k, double constant, const Run& run) = 0;
+    /// Half the gradient in k of each sample's explained variance, from the `right` of `explain`.
+    virtual arma::mat weights_in(const arma::mat& right, const Run& run) const = 0;
     /// The memory that `explain` takes: in all, and for each sample.
     virtual double workspace() const { return 0; }
     virtual double sample_bytes(Index basis) const { return 32.0 * static_cast<double>(basis + 2); }
@@ -45,6 +47,8 @@ struct Observations {
 };
 
 arma::vec posterior_variances(const Observations& seen, const Samples& x, const Control& control);
+arma::mat posterior_variance_gradients(const Observations& seen, const Samples& x,
+                                       const Control& control);
 arma::mat posterior_covariance(const Observations& seen, const Samples& x, const Control& control);
 /// For targets whose variances, and noise, are these times their own `factors`.
 Uncertainty scaled_uncertainty(const arma::vec& variances, double noise,

@@ -32,6 +32,11 @@ public:
     /// Sparse samples may be narrower or wider than the basis; dense ones must match it.
     arma::Mat<double> operator()(const Samples& x, const Control& control = {}) const;
 
+    /// ∂f/∂x in the features' own units, with a row for each sample, and a column for each feature
+    /// of each function in turn. Through a user's function it is a central difference. Throws
+    /// DataError unless the samples are vectors.
+    arma::Mat<double> gradient(const Samples& x, const Control& control = {}) const;
+
     /// w, with a row for each feature and a column for each function, where f(x) = w·x + f(0) in
     /// the features' own units. Throws DataError unless the kernel is `linear()`, perhaps scaled.
     arma::Mat<double> linear_weights(const Control& control = {}) const;

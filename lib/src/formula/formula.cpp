@@ -1,4 +1,5 @@
 #include "formula/intervals.hpp"
+#include "gradient/derivatives.hpp"
 
 #include <mercer/detail/formula.hpp>
 
@@ -257,7 +258,8 @@ Interval Formula::bound_by_pieces(const Term& term, std::span<const double> para
     constexpr double overstatement = 8;
     const Bound& quantity = origin.bound;
     Formula slope;
-    const Lowering lowered(slope, differentiate(term, Term::quantity(0)), parameters, {&origin, 1});
+    const Lowering lowered(slope, derivatives(term, {Term::quantity(0)})[0], parameters,
+                           {&origin, 1});
     const double at_zero = evaluate(term, std::array{0.0}, parameters);
     Interval result{at_zero, at_zero, std::isfinite(at_zero) ? 0 : Bound().error};
     for (double high = quantity.magnitude, low = high; high > 0; high = low) {
@@ -275,31 +277,52 @@ Interval Formula::bound_by_pieces(const Term& term, std::span<const double> para
     return std::isfinite(result.error) ? result : unknown;
 }
 
+void Formula::run_step(const Step& step, Values target, Values other) {
+    if (step.kind == Step::Kind::zero) {
+        target.zero();
+    } else if (step.kind == Step::Kind::copy) {
+        other.copy_to(target);
+    } else if (step.kind == Step::Kind::affine) {
+        simd::affine(target, step.factor, step.constant);
+    } else {
+        step.operation->apply(target, other, step.factor, step.constant);
+    }
+}
+
+/// A source writes whole arrays, and a term is handed over whole. The steps between those take
+/// their arrays a piece at a time, so that they stay in the first cache.
 template <typename Array>
 void Formula::run_steps(const SourceFill& fill_source, const Array& array,
                         const TermUser& use) const {
-    for (const Step& step : steps_) {
-        switch (step.kind) {
-        case Step::Kind::fill: {
-            const std::array outputs = {array(step.outputs.front()), array(step.outputs.back())};
-            fill_source(step.target, std::span(outputs).first(step.outputs.size()));
-            break;
-        }
-        case Step::Kind::zero:
-            array(step.target).zero();
-            break;
-        case Step::Kind::copy:
-            array(step.other).copy_to(array(step.target));
-            break;
-        case Step::Kind::affine:
-            simd::affine(array(step.target), step.factor, step.constant);
-            break;
-        case Step::Kind::hand_over:
-            use(step.other, array(step.target));
-            break;
-        case Step::Kind::operation:
-            step.operation->apply(array(step.target), array(step.other), step.factor,
-                                  step.constant);
+    constexpr Index cached_bytes = 24 << 10;
+    const auto takes_whole = [](const Step& step) {
+        return step.kind == Step::Kind::fill || step.kind == Step::Kind::hand_over;
+    };
+    for (auto step = steps_.begin(); step != steps_.end();) {
+        if (step->kind == Step::Kind::fill) {
+            const std::array outputs = {array(step->outputs.front()), array(step->outputs.back())};
+            fill_source(step->target, std::span(outputs).first(step->outputs.size()));
+            ++step;
+        } else if (step->kind == Step::Kind::hand_over) {
+            use(step->other, array(step->target));
+            ++step;
+        } else {
+            const std::span<const Step> stretch(step,
+                                                std::find_if(step, steps_.end(), takes_whole));
+            const Values whole = array(step->target);
+            const Index length = stretch.size() == 1
+                                     ? whole.size
+                                     : round_up(cached_bytes / bytes_of(whole.precision) /
+                                                    std::min<Index>(arrays_, 6),
+                                                6 * simd::padding);
+            for (Index first = 0; first < whole.size; first += length) {
+                const Index count = std::min(length, whole.size - first);
+                for (const Step& own : stretch) {
+                    run_step(own, array(own.target).slice(first, count),
+                             array(own.other).slice(first, count));
+                }
+            }
+            step += std::ssize(stretch);
         }
     }
 }

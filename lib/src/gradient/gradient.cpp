@@ -1,6 +1,5 @@
 #include "device/matrix.hpp"
-#include "gradient/derivatives.hpp"
-#include "gradient/pair_slopes.hpp"
+#include "gradient/backward.hpp"
 
 #include <mercer/detail/gradient.hpp>
 #include <mercer/detail/require.hpp>
@@ -40,94 +39,40 @@ TileUser tiles_of(const PairWeights& weights) {
 
 } // namespace
 
-/// A batch of columns, packed once for all the rows.
-struct KernelGradient::Columns {
-    Columns(const KernelGradient& owner, IndexSpan which, Index offset, const Run& run)
-        : strip(owner.bound_, {which.begin(), which.end()}, Side::columns, Precision::f64),
-          first(offset) {
-        strip.keep(run);
-        for (Index k = 0; k < std::ssize(owner.quantities_); ++k) {
-            const QuantityMeaning& quantity = owner.meaning(k);
-            partners.emplace_back(quantity, owner.tape_.samples[quantity.view], which);
-        }
-    }
-    Strip strip;
-    Index first;
-    std::vector<Partners> partners;
-};
+Backward KernelGradient::backward() const {
+    return {tape_, bound_.program(), tape_.samples, is_live_, quantities_};
+}
 
 /// One pack of rows on its way along the columns, and then back through the views.
 class KernelGradient::Rows {
 public:
     Rows(KernelGradient& owner, IndexSpan which, Index offset, Index lane)
-        : owner_(owner), tape_(owner.tape_), which_(which), count_(std::ssize(which)),
-          first_(offset), totals_(column_of(owner.sums_, lane)), x_(tape_.views.size()),
-          slopes_(tape_.views.size()) {
-        for (std::size_t v = 1; v < tape_.views.size(); ++v) {
-            for (const auto view : {static_cast<std::size_t>(tape_.views[v].parent), v}) {
-                if (owner.is_live_[v] && x_[view].n_cols == 0) {
-                    x_[view] = written_out(tape_.samples[view], which,
-                                           Vectors(tape_.samples[view]).width());
-                    slopes_[view].zeros(arma::size(x_[view]));
-                }
-            }
-        }
-    }
+        : owner_(owner), which_(which), count_(std::ssize(which)), first_(offset),
+          totals_(column_of(owner.sums_, lane)), slopes_(owner.backward(), which) {}
 
-    void add(const Columns& columns, const TileUser& weights) && {
+    void add(const PackedColumns& columns, const TileUser& weights) && {
         pack_ = owner_.bound_.pack(which_, Side::rows, Precision::f64);
-        for (const Partners& own : columns.partners) {
-            sums_.emplace_back(own.sum_size(), count_, arma::fill::zeros);
-        }
+        sums_ = slopes_.empty_sums(columns);
         for (Index piece = 0; piece < columns.strip.pieces(); ++piece) {
             owner_.run_.check();
             add_tile(columns, piece, weights);
         }
-        for (Index k = 0; k < std::ssize(sums_); ++k) {
-            const Index view = owner_.meaning(k).view;
-            columns.partners[k].finish(x_[view], sums_[k], slopes_[view]);
-        }
-        pull_back();
+        slopes_.add(columns, sums_);
+        slopes_.pull_back(totals_);
     }
 
     /// The same from what `DeviceMatrix::weigh` gives these rows.
     void add(const double* results, Index stride) && {
-        const auto result = [&](Index number) {
-            return arma::rowvec(results + number * stride, count_);
-        };
-        const Index slots = std::ssize(owner_.slots_);
-        for (Index term = 0; term < slots; ++term) {
-            totals_[owner_.slots_[term]] += arma::accu(result(term)) / 2;
+        for (const Index slot : owner_.slots_) {
+            totals_[slot] += std::reduce(results, results + count_) / 2;
+            results += stride;
         }
-        for (Index k = 0, next = std::ssize(owner_.terms_); k < std::ssize(owner_.quantities_);
-             ++k) {
-            const QuantityMeaning& quantity = owner_.meaning(k);
-            arma::mat& slopes = slopes_[quantity.view];
-            if (quantity.side) {
-                const Partners none(quantity, tape_.samples[quantity.view], {});
-                arma::mat sums(none.sum_size(), count_, arma::fill::zeros);
-                sums.row(slopes.n_rows) = result(slots + k);
-                none.finish(x_[quantity.view], sums, slopes);
-            } else {
-                slopes.each_row([&](arma::rowvec& feature) { feature += result(next++); });
-            }
-        }
-        pull_back();
+        slopes_.add(results, stride);
+        slopes_.pull_back(totals_);
     }
 
 private:
-    void pull_back() {
-        for (Index v = std::ssize(tape_.views) - 1; v > 0; --v) {
-            const Tape::View& view = tape_.views[v];
-            for (Index r = 0; r < count_ && owner_.is_live_[v]; ++r) {
-                view.pullback({column_of(x_[view.parent], r), column_of(slopes_[v], r),
-                               column_of(slopes_[view.parent], r),
-                               totals_.subspan(view.first_slot, view.slots)});
-            }
-        }
-    }
-
-    void add_tile(const Columns& columns, Index piece, const TileUser& weights) {
+    void add_tile(const PackedColumns& columns, Index piece, const TileUser& weights) {
         const Index first = columns.strip.first(piece);
         const Index width = columns.strip.count(piece);
         const Scratch room(count_ * tile_stride(width), Precision::f64);
@@ -143,23 +88,21 @@ private:
                 totals_[owner_.slots_[term]] += weighted_sum(given, derivative) / 2;
             } else {
                 simd::multiply(derivative, given.values);
-                columns.partners[k].add({0, count_, first, width, derivative},
-                                        x_[owner_.meaning(k).view], sums_[k]);
+                columns.partners[k].add({0, count_, first, width, derivative}, slopes_.x(k),
+                                        sums_[k]);
             }
         };
         owner_.formula_.run(std::cref(fill_source), given.values.size, std::cref(use));
     }
 
     const KernelGradient& owner_;
-    const Tape& tape_;
     IndexSpan which_;
     Index count_;
     Index first_;
     std::unique_ptr<Pack> pack_;
     std::span<double> totals_;
-    std::vector<arma::mat> x_;      ///< By view, with a column for each row.
-    std::vector<arma::mat> slopes_; ///< Likewise.
-    std::vector<arma::mat> sums_;   ///< By quantity.
+    RowSlopes slopes_;
+    std::vector<arma::mat> sums_; ///< By quantity.
 };
 
 KernelGradient::KernelGradient(const Kernel& kernel, const Samples& samples,
@@ -182,25 +125,10 @@ KernelGradient::KernelGradient(const Kernel& kernel, const Samples& samples,
         std::fill_n(is_in_formula.begin() + view.first_slot, view.slots, false);
     }
     const Program& program = bound_.program();
-    std::vector<Term> variables;
-    for (Index slot = 0; slot < std::ssize(wanted_); ++slot) {
-        if (is_in_formula[slot]) {
-            slots_.push_back(slot);
-            variables.push_back(Term::parameter(slot));
-        }
-    }
-    for (Index q = 0; q < program.quantity_count(); ++q) {
-        if (const QuantityMeaning& own = program.meanings()[q];
-            is_live_[own.view] && own.side != Side::columns && !own.is_slope) {
-            quantities_.push_back(q);
-            variables.push_back(Term::quantity(q));
-        }
-    }
-    terms_ = derivatives(program.term(), variables);
-    for (Index k = 0; k < std::ssize(quantities_); ++k) {
-        Term& term = terms_[slots_.size() + k];
-        term = as_partners_take(term, quantities_[k], meaning(k));
-    }
+    slots_ = sequence(std::ssize(wanted_));
+    std::erase_if(slots_, [&](Index slot) { return !is_in_formula[slot]; });
+    quantities_ = moving_quantities(program, is_live_);
+    terms_ = kernel_derivatives(program, slots_, quantities_);
     formula_ = Formula(terms_, program.parameters(), program.quantities());
     // The formula's arrays should stay in the second cache.
     const TileTraits traits = bound_.traits();
@@ -261,9 +189,9 @@ void KernelGradient::add_local_half(IndexSpan rows, IndexSpan columns, const Til
     const Index batch =
         round_up(run_.batch_bytes() / (8 * traits.pack_size + 2 * width_ + 8) + 1, traits.columns);
     for (Index first = 0; first < std::ssize(columns) && formula_.arrays() > 0; first += batch) {
-        const Columns some(*this,
-                           columns.subspan(first, std::min(batch, std::ssize(columns) - first)),
-                           first, run_);
+        const PackedColumns some(
+            bound_, backward(),
+            columns.subspan(first, std::min(batch, std::ssize(columns) - first)), first, run_);
         const double cycles =
             (traits.cycles + formula_.cycles()) * static_cast<double>(height_ * some.strip.size());
         run_.deal(divide_up(std::ssize(rows), height_), run_.lanes(), cycles,
@@ -299,12 +227,23 @@ void KernelGradient::add_half(IndexSpan rows, IndexSpan columns, const PairWeigh
     });
 }
 
+double KernelGradient::natural_size(Index slot) const {
+    const std::vector<double>& values = bound_.program().parameters();
+    if (tape_.parameters[slot].unit != Unit::projection) {
+        return values[slot] > 0 ? values[slot] : std::max(-values[slot], 1.0);
+    }
+    const Tape::View& view = *std::ranges::find_if(tape_.views, [&](const Tape::View& own) {
+        return slot >= own.first_slot && slot < own.first_slot + own.slots;
+    });
+    const double largest = arma::abs(arma::vec(&values[view.first_slot], view.slots)).max();
+    return largest > 0 ? largest : 1;
+}
+
 void KernelGradient::add_differences(const std::function<double(const BoundKernel&)>& sum) {
     for (const Index slot : opaque_) {
         const double value = bound_.program().parameters()[slot];
         const double most = parameter_facts(bound_.kernel())[positions_[slot]].spec->most;
-        const bool is_signed = value <= 0 || tape_.parameters[slot].unit == Unit::projection;
-        const double step = 1e-5 * (is_signed ? std::max(std::abs(value), 1e-2) : value);
+        const double step = 1e-5 * natural_size(slot);
         const double below = value - step;
         const double above = std::min(value + step, most);
         const auto at = [&](double moved) {
@@ -342,7 +281,8 @@ void KernelGradient::add_diagonal(IndexSpan rows, const arma::vec& weights) {
                   const IndexSpan some =
                       rows.subspan(piece * step, std::min(step, std::ssize(rows) - piece * step));
                   Rows(*this, some, piece * step, lane)
-                      .add(Columns(*this, some, piece * step, Run::serial()), twice);
+                      .add(PackedColumns(bound_, backward(), some, piece * step, Run::serial()),
+                           twice);
               });
     add_differences([&](const BoundKernel& moved) {
         return arma::dot(weights, arma::vec(moved.diagonal(rows)));

@@ -27,8 +27,8 @@ arma::mat written_out(const Samples& samples, IndexSpan which, Index height) {
 
 Partners::Partners(const QuantityMeaning& quantity, const Samples& samples, IndexSpan which,
                    Index width)
-    : quantity_(quantity), samples_(samples), which_(which),
-      width_(std::max(width, Vectors(samples).width())), centre_(sum_size(), arma::fill::zeros) {
+    : quantity_(quantity), samples_(samples), which_(which), width_(width),
+      centre_(sum_size(), arma::fill::zeros) {
     if (quantity.fold) {
         fold_slope_.emplace((quantity.side ? slope_on_diagonal : slope_in_row)(*quantity.fold));
     }

@@ -5,6 +5,7 @@
 #include <mercer/detail/dense.hpp>
 #include <mercer/detail/tape.hpp>
 #include <mercer/detail/tiles.hpp>
+#include <mercer/detail/vectors.hpp>
 
 /// From the slopes G in a pair quantity q to those in a row's features: Σⱼ Gᵢⱼ·∂q(x, zⱼ)/∂x.
 namespace mercer::detail {
@@ -12,19 +13,11 @@ namespace mercer::detail {
 /// Some vectors written out in full, one in each column, with zeros below up to `height`.
 arma::mat written_out(const Samples& samples, IndexSpan which, Index height);
 
-/// G, from the kernel's derivative in the quantity at `slot`. For a product over the features, it
-/// is the slope in that product's logarithm.
-inline Term as_partners_take(const Term& derivative, Index slot, const QuantityMeaning& quantity) {
-    return quantity.fold && quantity.fold->is_product ? derivative * Term::quantity(slot)
-                                                      : derivative;
-}
-
 /// The samples z of some columns, as one quantity reads them.
 class Partners {
 public:
-    /// The rows' samples may be sparse and have a greater `width`.
-    Partners(const QuantityMeaning& quantity, const Samples& samples, IndexSpan which,
-             Index width = 0);
+    /// `width` is that of these samples or of the rows', whichever is greater.
+    Partners(const QuantityMeaning& quantity, const Samples& samples, IndexSpan which, Index width);
 
     /// The height of the sums: one for each feature, then the sum of G, then padding.
     Index sum_size() const { return round_up(width_ + 1, simd::product_padding); }

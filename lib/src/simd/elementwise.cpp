@@ -99,8 +99,29 @@ void cas_for(Values v) { // √2·cos(v − π/4), with whole turns taken off fi
     });
 }
 
+#if HWY_TARGET == HWY_AVX3
+/// The instruction takes several times as long as Newton's steps from an estimate of 14 bits.
+HWY_INLINE Vector<double> square_root(Vector<double> x) {
+    const Tag<double> d;
+    const auto half = hn::Set(d, 0.5);
+    const Vector<double> inverse{_mm512_rsqrt14_pd(x.raw)};
+    auto root = hn::Mul(x, inverse);
+    auto half_inverse = hn::Mul(half, inverse);
+    const auto shortfall = hn::NegMulAdd(root, half_inverse, half);
+    root = hn::MulAdd(root, shortfall, root);
+    half_inverse = hn::MulAdd(half_inverse, shortfall, half_inverse);
+    for (int step = 0; step < 2; ++step) {
+        root = hn::MulAdd(hn::NegMulAdd(root, root, x), half_inverse, root);
+    }
+    constexpr int zero_or_infinite = 0x0E;
+    return {_mm512_mask_mov_pd(root.raw, _mm512_fpclass_pd_mask(x.raw, zero_or_infinite), x.raw)};
+}
+#endif
+
+template <typename V> HWY_INLINE V square_root(V x) { return hn::Sqrt(x); }
+
 void sqrt_for(Values v) {
-    transform(v, v, [](auto, auto x, auto) HWY_ATTR { return hn::Sqrt(x); });
+    transform(v, v, [](auto, auto x, auto) HWY_ATTR { return square_root(x); });
 }
 
 void log1p_for(Values v) {

@@ -38,6 +38,8 @@ public:
     Uncertainty uncertainty(const Samples& x, const Control& control = {}) const;
     /// Of the first target's f(x) + b at each sample. Add `noise()` for a new observation's.
     arma::Col<double> variance(const Samples& x, const Control& control = {}) const;
+    /// The gradient of `variance` in x, as `Expansion::gradient` is that of the mean.
+    arma::Mat<double> variance_gradient(const Samples& x, const Control& control = {}) const;
     /// Of the first target's f(x) + b, between the samples.
     arma::Mat<double> covariance(const Samples& x, const Control& control = {}) const;
     /// Functions f + b drawn by the Control's seed: a row per sample, and `count` columns for each

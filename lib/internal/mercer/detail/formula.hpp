@@ -55,6 +55,7 @@ private:
     };
     class Lowering;
 
+    static void run_step(const Step& step, Values target, Values other);
     /// `array(k)` is where array k lies.
     template <typename Array>
     void run_steps(const SourceFill& fill_source, const Array& array, const TermUser& use) const;

@@ -7,6 +7,8 @@
 
 namespace mercer::detail {
 
+struct Backward;
+
 /// Sums Wᵢⱼ·∂Kᵢⱼ/∂θ for all of a kernel's parameters at once, a tile at a time.
 ///
 /// The kernel's formula is differentiated in its own parameters and in its pair quantities. The
@@ -28,7 +30,6 @@ public:
     arma::vec total() const;
 
 private:
-    struct Columns;
     class Rows;
 
     /// Takes the slots that lie outside a map or source with no derivative out of `wanted`.
@@ -39,9 +40,9 @@ private:
     void add_local_half(IndexSpan rows, IndexSpan columns, const TileUser& weights);
     void add_offloaded_half(IndexSpan rows, IndexSpan columns, const PairWeights& weights);
 
-    const QuantityMeaning& meaning(Index k) const {
-        return bound_.program().meanings()[quantities_[k]];
-    }
+    Backward backward() const;
+    /// What the step of a parameter's central difference is a small part of.
+    double natural_size(Index slot) const;
     /// Adds the central differences of `sum` for the opaque slots.
     void add_differences(const std::function<double(const BoundKernel&)>& sum);
 

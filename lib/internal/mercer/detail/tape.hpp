@@ -22,10 +22,10 @@ struct Tape {
         bool is_opaque = false; ///< Whether it is hidden in a user's function.
     };
 
-    bool wants_parameters = true;       ///< Otherwise only slopes in the samples are wanted.
-    std::vector<View> views = {View()}; ///< Parents come first.
-    std::vector<Samples> samples;       ///< Of each view.
-    std::vector<Parameter> parameters;  ///< By slot.
+    bool wants_parameters = true;           ///< Otherwise only slopes in the samples are wanted.
+    std::vector<View> views = {View()};     ///< Parents come first.
+    std::vector<Samples> samples = {};      ///< Of each view.
+    std::vector<Parameter> parameters = {}; ///< By slot.
 };
 
 /// For each of a Program's slots, its position among the kernel's parameters.
