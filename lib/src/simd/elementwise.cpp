@@ -100,7 +100,18 @@ void cas_for(Values v) { // √2·cos(v − π/4), with whole turns taken off fi
 }
 
 #if HWY_TARGET == HWY_AVX3
-/// The instruction takes several times as long as Newton's steps from an estimate of 14 bits.
+// In double, the instructions for quotients and roots take several times as long as Newton's steps
+// from an estimate of 14 bits.
+HWY_INLINE Vector<double> quotient(Vector<double> x, Vector<double> y) {
+    const Tag<double> d;
+    Vector<double> inverse{_mm512_rcp14_pd(y.raw)};
+    inverse = hn::MulAdd(hn::NegMulAdd(y, inverse, hn::Set(d, 1)), inverse, inverse);
+    auto result = hn::Mul(x, inverse);
+    for (int step = 0; step < 2; ++step) {
+        result = hn::MulAdd(hn::NegMulAdd(y, result, x), inverse, result);
+    }
+    return HWY_LIKELY(hn::AllTrue(d, hn::IsFinite(result))) ? result : hn::Div(x, y);
+}
 HWY_INLINE Vector<double> square_root(Vector<double> x) {
     const Tag<double> d;
     const auto half = hn::Set(d, 0.5);
@@ -118,6 +129,7 @@ HWY_INLINE Vector<double> square_root(Vector<double> x) {
 }
 #endif
 
+template <typename V> HWY_INLINE V quotient(V x, V y) { return hn::Div(x, y); }
 template <typename V> HWY_INLINE V square_root(V x) { return hn::Sqrt(x); }
 
 void sqrt_for(Values v) {
@@ -144,7 +156,7 @@ void add_for(Values v, Values other) {
 }
 
 void divide_for(Values v, Values other) {
-    transform(v, other, [](auto, auto x, auto y) HWY_ATTR { return hn::Div(x, y); });
+    transform(v, other, [](auto, auto x, auto y) HWY_ATTR { return quotient(x, y); });
 }
 
 void multiply_for(Values v, Values other) {
