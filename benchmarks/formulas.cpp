@@ -1,8 +1,9 @@
 // Users' formulas beside the built-in kernels and beside lambdas, and gradients beside predictions.
-// Usage: bench_formulas THREADS
+// Usage: bench_formulas THREADS [INSTRUCTION_SET]
 
 #include "timing.hpp"
 
+#include <mercer/detail/simd.hpp>
 #include <mercer/mercer.hpp>
 
 #include <fmt/ranges.h>
@@ -123,7 +124,10 @@ double powered_sum(Span x, Span z) {
 
 } // namespace
 
-int main(int /*count*/, char** arguments) {
+int main(int count, char** arguments) {
+    if (count > 2) {
+        detail::simd::use_target(arguments[2]);
+    }
     Comparisons all(std::stoi(arguments[1]));
     for (const arma::uword features : {8, 256}) {
         all.beside_built_in("RBF", formula("exp(-g * d2)", {{"g", 0.5}}), rbf({.gamma = 0.5}),
