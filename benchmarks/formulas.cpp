@@ -3,7 +3,7 @@
 
 #include "timing.hpp"
 
-#include <mercer/detail/simd.hpp>
+#include <mercer/detail/simd/simd.hpp>
 #include <mercer/mercer.hpp>
 
 #include <fmt/ranges.h>

@@ -3,7 +3,7 @@
 
 #include "timing.hpp"
 
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 #include <mercer/mercer.hpp>
 
 #include <fmt/format.h>

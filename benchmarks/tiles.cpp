@@ -3,7 +3,7 @@
 
 #include "timing.hpp"
 
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 #include <mercer/mercer.hpp>
 
 #include <fmt/ranges.h>

@@ -1,7 +1,7 @@
 #include "data_source.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/structured.hpp>
+#include <mercer/detail/samples/structured.hpp>
 #include <mercer/kernels/text.hpp>
 
 namespace mercer::cli {

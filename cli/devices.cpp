@@ -1,6 +1,6 @@
 #include "commands.hpp"
 
-#include <mercer/detail/device.hpp>
+#include <mercer/detail/device/device.hpp>
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mercer/control.hpp>
-#include <mercer/detail/peers.hpp>
+#include <mercer/detail/run/peers.hpp>
 
 #include <map>
 #include <optional>

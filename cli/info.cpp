@@ -4,7 +4,7 @@
 #include "scores.hpp"
 
 #include <mercer/algorithms/cca.hpp>
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/front_end.hpp>
 #include <mercer/io.hpp>
 

@@ -3,12 +3,12 @@
 #include "roles.hpp"
 
 #include <mercer/detail/data_files.hpp>
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/front_end.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
-#include <mercer/detail/structured.hpp>
+#include <mercer/detail/samples/storage.hpp>
+#include <mercer/detail/samples/structured.hpp>
 #include <set>
 
 namespace mercer::cli {

@@ -4,7 +4,7 @@
 #include "pairing.hpp"
 
 #include <mercer/detail/front_end.hpp>
-#include <mercer/detail/low_rank.hpp>
+#include <mercer/detail/low_rank/nystroem.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/io/model_file.hpp>

@@ -6,7 +6,7 @@
 #include "watch.hpp"
 
 #include <mercer/algorithms.hpp>
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/files.hpp>
 #include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>

@@ -2,10 +2,10 @@
 #include "start_up.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/simd.hpp>
+#include <mercer/detail/simd/simd.hpp>
 
 #include <csignal>
-#include <mercer/detail/device.hpp>
+#include <mercer/detail/device/device.hpp>
 
 namespace mercer::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/peers.hpp>
+#include <mercer/detail/run/peers.hpp>
 
 #include <functional>
 

@@ -1,7 +1,7 @@
 // One process's share of data that comes as many files.
 #include "inputs.hpp"
 
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/files.hpp>
 #include <mercer/detail/require.hpp>
 

@@ -1,6 +1,6 @@
 #include "inputs.hpp"
 
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
 

@@ -1,6 +1,6 @@
 #include "watch.hpp"
 
-#include <mercer/detail/machine.hpp>
+#include <mercer/detail/run/machine.hpp>
 
 #include <fmt/format.h>
 

@@ -4,7 +4,7 @@
 #include "rows.hpp"
 
 #include <mercer/algorithms.hpp>
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 #include <mercer/detail/model_data.hpp>
 
 namespace mercer::detail {

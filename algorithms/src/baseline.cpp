@@ -1,6 +1,6 @@
 #include "baseline.hpp"
 
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/model_data.hpp>
 
 #include <fmt/format.h>

@@ -1,9 +1,9 @@
 #include "algorithms.hpp"
 
 #include <mercer/algorithms/cca.hpp>
-#include <mercer/detail/features.hpp>
-#include <mercer/detail/low_rank.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/solvers/pivoted_cholesky.hpp>
 
 namespace mercer {
 namespace detail {

@@ -1,7 +1,7 @@
 #include "conditioning.hpp"
 
-#include <mercer/detail/axes.hpp>
 #include <mercer/detail/kernel_origin.hpp>
+#include <mercer/detail/low_rank/axes.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::detail {

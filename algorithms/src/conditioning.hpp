@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 
 /// Dot products lose their digits on features that are far from 0 or of very different sizes, as
 /// dates and prices are. These give a fit another Gram with the same solution, if it needs one.

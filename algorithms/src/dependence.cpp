@@ -1,9 +1,9 @@
 #include "algorithms.hpp"
 
 #include <mercer/algorithms/dependence.hpp>
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/stored_gram.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/stored_gram.hpp>
 
 namespace mercer {
 namespace detail {

@@ -1,6 +1,6 @@
 #include "algorithms.hpp"
 
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::detail {

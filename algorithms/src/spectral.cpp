@@ -1,8 +1,8 @@
 #include "algorithms.hpp"
 #include "kmeans/sizes.hpp"
 
-#include <mercer/detail/eigen.hpp>
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
+#include <mercer/detail/solvers/eigenpairs.hpp>
 #include <mercer/kernels/vectors.hpp>
 #include <mercer/low_rank.hpp>
 

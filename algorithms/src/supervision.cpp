@@ -1,7 +1,7 @@
 #include "supervision.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <armadillo>
 

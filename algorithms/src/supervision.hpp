@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mercer/algorithms/labels.hpp>
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 
 #include <map>
 

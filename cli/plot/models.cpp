@@ -6,10 +6,10 @@
 #include <mercer/algorithms/cca.hpp>
 #include <mercer/algorithms/pca.hpp>
 #include <mercer/algorithms/svr.hpp>
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/front_end.hpp>
-#include <mercer/detail/random.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/run/random.hpp>
 
 namespace mercer::cli::plot {
 using namespace detail;

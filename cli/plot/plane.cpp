@@ -5,7 +5,7 @@
 #include <mercer/detail/front_end.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::cli::plot {
 using namespace detail;

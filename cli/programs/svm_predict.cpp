@@ -2,7 +2,7 @@
 #include "libsvm_common.hpp"
 
 #include <mercer/detail/data_files.hpp>
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/front_end.hpp>
 #include <mercer/io/libsvm_model.hpp>
 

@@ -2,9 +2,9 @@
 #include "libsvm_common.hpp"
 
 #include <mercer/detail/data_files.hpp>
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/front_end.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
 #include <mercer/mercer.hpp>
 
 namespace mercer::cli::libsvm {

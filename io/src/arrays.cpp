@@ -1,7 +1,7 @@
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
 #include <mercer/io/arrays.hpp>
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <boost/algorithm/string.hpp>
 

@@ -1,6 +1,6 @@
 #include <mercer/detail/front_end.hpp>
-#include <mercer/detail/gram_node.hpp>
-#include <mercer/detail/kernel_node.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
 #include <mercer/detail/model_data.hpp>
 
 namespace mercer::detail {

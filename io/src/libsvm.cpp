@@ -1,11 +1,11 @@
 #include "table/split.hpp"
 
 #include <mercer/detail/data_files.hpp>
-#include <mercer/detail/machine.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/run.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/run/machine.hpp>
+#include <mercer/detail/run/run.hpp>
+#include <mercer/detail/samples/storage.hpp>
 #include <mercer/io/libsvm.hpp>
 
 #include <algorithm>

@@ -7,13 +7,13 @@
 
 #include <mercer/detail/model_data.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
 #include <mercer/io/model_file.hpp>
 
 #include <nlohmann/json.hpp>
 
 #include <deque>
-#include <mercer/detail/structured.hpp>
+#include <mercer/detail/samples/structured.hpp>
 
 namespace mercer {
 

@@ -1,9 +1,9 @@
 #include "user_functions.hpp"
 
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/tiles.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
-#include <mercer/detail/tiles.hpp>
+#include <mercer/detail/samples/storage.hpp>
 #include <mercer/kernels/rules.hpp>
 #include <mercer/kernels/text.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/program.hpp>
+#include <mercer/detail/kernel/program.hpp>
 
 /// A model file names a user's functions but cannot hold them. It holds a few of the kernel's
 /// values instead, by which loading tells whether it was given the same functions.

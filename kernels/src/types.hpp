@@ -2,7 +2,7 @@
 
 #include "vectors/spectral.hpp"
 
-#include <mercer/detail/program.hpp>
+#include <mercer/detail/kernel/program.hpp>
 
 /// Every kernel and rule that has a name in the text form, in the order that help lists them.
 // clang-format off

@@ -1,7 +1,7 @@
 #include "communicator.hpp"
 
 #include <mercer/detail/learners.hpp>
-#include <mercer/detail/low_rank.hpp>
+#include <mercer/detail/low_rank/nystroem.hpp>
 #include <mercer/mpi.hpp>
 
 namespace mercer::mpi {

@@ -1,5 +1,5 @@
 #include "bridge.hpp"
-#include <mercer/detail/device.hpp>
+#include <mercer/detail/device/device.hpp>
 
 NB_MODULE(_core, module) {
     using namespace mercer;

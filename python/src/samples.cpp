@@ -1,7 +1,7 @@
 #include "bridge.hpp"
 
-#include <mercer/detail/structured.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/structured.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::python {
 namespace {

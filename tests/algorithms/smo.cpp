@@ -3,7 +3,7 @@
 
 #include "support/support.hpp"
 
-#include "smo/dual.hpp"
+#include <mercer/detail/solvers/qp.hpp>
 
 using namespace mercer;
 using namespace mercer::test;
@@ -21,7 +21,7 @@ BOOST_AUTO_TEST_CASE(general_duals_meet_their_optimality_conditions) {
         const Gram gram(rbf(), Samples::rows(x));
 
         // SVR's dual or, with groups, ν-SVR's.
-        smo::Dual dual{sequence(n), std::vector<double>(n, 1), {}, {}, {}};
+        qp::Dual dual{sequence(n), std::vector<double>(n, 1), {}, {}, {}};
         for (const double sign : {1, -1}) {
             for (Index i = 0; i < n; ++i) {
                 dual.target.push_back(y[i] - (has_groups ? 0 : sign * 0.2));
@@ -34,7 +34,7 @@ BOOST_AUTO_TEST_CASE(general_duals_meet_their_optimality_conditions) {
             }
         }
         const Control control;
-        const smo::Solution solution = smo::Solver(impl(gram), n, Run(control)).solve(dual, {});
+        const qp::Solution solution = qp::Solver(impl(gram), n, Run(control)).solve(dual, {});
         BOOST_TEST(to_string(solution.stop_reason) == "converged");
 
         const arma::vec beta(solution.beta);

@@ -2,7 +2,7 @@
 
 #include "support/support.hpp"
 
-#include <mercer/detail/machine.hpp>
+#include <mercer/detail/run/machine.hpp>
 
 #include <svm.h>
 

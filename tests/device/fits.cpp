@@ -4,7 +4,7 @@
 #include "support/every_algorithm.hpp"
 #include "support/process.hpp"
 
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 
 using namespace mercer;
 using namespace mercer::test;

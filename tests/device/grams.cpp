@@ -3,7 +3,7 @@
 #include "support/conformance.hpp"
 #include "support/device.hpp"
 
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 
 using namespace mercer;
 using namespace mercer::test;

@@ -3,7 +3,7 @@
 #include "support/allocations.hpp"
 #include "support/conformance.hpp"
 
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 using namespace mercer;
 using namespace mercer::test;

@@ -3,7 +3,7 @@
 #include "support/conformance.hpp"
 #include "support/structured.hpp"
 
-#include <mercer/detail/random.hpp>
+#include <mercer/detail/run/random.hpp>
 
 #include <fmt/ranges.h>
 

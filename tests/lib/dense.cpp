@@ -2,7 +2,7 @@
 
 #include "support/support.hpp"
 
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 
 #include <dlfcn.h>
 

@@ -3,7 +3,7 @@
 
 #include "support/shell.hpp"
 
-#include <mercer/detail/program.hpp>
+#include <mercer/detail/kernel/program.hpp>
 
 using namespace mercer;
 using namespace mercer::test;

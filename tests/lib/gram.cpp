@@ -2,7 +2,7 @@
 
 #include "support/conformance.hpp"
 
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 
 using namespace mercer;
 using namespace mercer::test;

@@ -1,8 +1,8 @@
 #include "support/support.hpp"
 
-#include <mercer/detail/blas.hpp>
-#include <mercer/detail/machine.hpp>
-#include <mercer/detail/run.hpp>
+#include <mercer/detail/dense/blas.hpp>
+#include <mercer/detail/run/machine.hpp>
+#include <mercer/detail/run/run.hpp>
 
 #include <sys/wait.h>
 #include <unistd.h>

@@ -2,8 +2,8 @@
 
 #include "support/support.hpp"
 
-#include <mercer/detail/gram_node.hpp>
-#include <mercer/detail/simd_smo.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
+#include <mercer/detail/simd/smo.hpp>
 
 #include <set>
 

@@ -2,7 +2,7 @@
 
 #include "support/support.hpp"
 
-#include <mercer/detail/simd_matrices.hpp>
+#include <mercer/detail/simd/matrices.hpp>
 
 using namespace mercer;
 using namespace mercer::test;

@@ -1,7 +1,7 @@
 #include "support/conformance.hpp"
 
-#include <mercer/detail/gram_node.hpp>
-#include <mercer/detail/kernel_node.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
 
 #include <fmt/ranges.h>
 

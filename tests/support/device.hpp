@@ -2,7 +2,7 @@
 
 #include "support/support.hpp"
 
-#include <mercer/detail/device.hpp>
+#include <mercer/detail/device/device.hpp>
 
 #include <set>
 

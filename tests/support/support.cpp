@@ -1,6 +1,6 @@
 #include "support/support.hpp"
 
-#include <mercer/detail/simd.hpp>
+#include <mercer/detail/simd/simd.hpp>
 
 #include <fstream>
 

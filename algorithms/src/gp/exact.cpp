@@ -2,7 +2,7 @@
 
 #include "gp/likelihood.hpp"
 
-#include <mercer/detail/gradient.hpp>
+#include <mercer/detail/gradient/gradient.hpp>
 
 namespace mercer::detail::gp {
 namespace {

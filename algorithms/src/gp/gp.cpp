@@ -4,10 +4,10 @@
 #include "gp/search.hpp"
 #include "gp/state.hpp"
 
-#include <mercer/detail/features.hpp>
 #include <mercer/detail/given_noise.hpp>
-#include <mercer/detail/low_rank.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/low_rank/features.hpp>
+#include <mercer/detail/low_rank/nystroem.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 namespace mercer {
 namespace detail {

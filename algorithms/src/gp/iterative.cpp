@@ -3,11 +3,11 @@
 // gives the determinant, and the probes' solutions stand in for A⁻¹ in the gradient. The probes and
 // the preconditioner's pivots stay the same from step to step, so the estimate is smooth.
 
-#include "conjugate_gradients.hpp"
 #include "gp/likelihood.hpp"
+#include <mercer/detail/solvers/conjugate_gradients.hpp>
 
-#include <mercer/detail/gradient.hpp>
-#include <mercer/detail/low_rank.hpp>
+#include <mercer/detail/gradient/gradient.hpp>
+#include <mercer/detail/solvers/pivoted_cholesky.hpp>
 
 namespace mercer::detail::gp {
 namespace {

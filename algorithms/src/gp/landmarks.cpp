@@ -1,6 +1,6 @@
 #include "gp/landmarks.hpp"
 
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 
 #include <set>
 

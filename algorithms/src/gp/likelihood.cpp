@@ -2,7 +2,7 @@
 
 #include "algorithms.hpp"
 
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 
 #include <numbers>
 

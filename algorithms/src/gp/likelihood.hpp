@@ -2,7 +2,7 @@
 
 #include "supervision.hpp"
 
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 
 /// With A = K + σ²·diag(shares), r = y − b and α = A⁻¹r, the log likelihood of each of T targets is
 /// −½·rᵀα − ½·log det A − (n/2)·log 2π. Its gradient is Σ W ∘ ∂A for W = ½(ααᵀ − T·A⁻¹).

@@ -3,7 +3,7 @@
 #include "gp/period.hpp"
 #include "gp/validity.hpp"
 
-#include <mercer/detail/gradient.hpp>
+#include <mercer/detail/gradient/gradient.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/kernels/rules.hpp>
 

@@ -4,7 +4,7 @@
 
 #include "gp/likelihood.hpp"
 
-#include <mercer/detail/gradient.hpp>
+#include <mercer/detail/gradient/gradient.hpp>
 
 #include <numbers>
 

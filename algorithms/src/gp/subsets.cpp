@@ -1,6 +1,6 @@
 #include "gp/subsets.hpp"
 
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::detail::gp {
 namespace {

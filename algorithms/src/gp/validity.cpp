@@ -1,7 +1,7 @@
 #include "gp/validity.hpp"
 
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 
 namespace mercer::detail::gp {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/run.hpp>
+#include <mercer/detail/run/run.hpp>
 #include <mercer/kernel.hpp>
 
 namespace mercer::detail::gp {

@@ -6,8 +6,8 @@
 
 #include "ica/contrast.hpp"
 
-#include <mercer/detail/kernel_node.hpp>
-#include <mercer/detail/low_rank.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
+#include <mercer/detail/solvers/pivoted_cholesky.hpp>
 
 namespace mercer::detail::ica {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mercer/algorithms/ica.hpp>
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 
 namespace mercer::detail::ica {
 

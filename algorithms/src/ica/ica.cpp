@@ -1,9 +1,9 @@
 #include "algorithms.hpp"
 #include "ica/contrast.hpp"
 
-#include <mercer/detail/kernel_node.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <numbers>
 

@@ -1,9 +1,9 @@
 // Newton's method in feature space, with each step found by preconditioned conjugate gradients.
 #include "algorithms.hpp"
 #include "baseline.hpp"
-#include "conjugate_gradients.hpp"
 #include "logistic/preconditioner.hpp"
 #include "supervision.hpp"
+#include <mercer/detail/solvers/conjugate_gradients.hpp>
 
 #include <mercer/algorithms/logistic.hpp>
 #include <mercer/detail/require.hpp>

@@ -1,6 +1,6 @@
 #include "logistic/space.hpp"
 
-#include <mercer/detail/low_rank.hpp>
+#include <mercer/detail/solvers/pivoted_cholesky.hpp>
 
 namespace mercer::detail::logistic {
 namespace {

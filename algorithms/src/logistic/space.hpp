@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 
 namespace mercer::detail::logistic {
 

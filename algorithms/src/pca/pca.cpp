@@ -2,9 +2,9 @@
 #include "pca/state.hpp"
 
 #include <mercer/algorithms/pca.hpp>
-#include <mercer/detail/eigen.hpp>
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/solvers/eigenpairs.hpp>
 
 namespace mercer {
 namespace detail {

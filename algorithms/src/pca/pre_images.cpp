@@ -3,8 +3,8 @@
 #include "pca/state.hpp"
 
 #include <mercer/algorithms/pca.hpp>
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/kernel_node.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer {

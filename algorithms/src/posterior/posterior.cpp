@@ -1,6 +1,6 @@
 #include "posterior/posterior.hpp"
 
-#include <mercer/detail/input_gradient.hpp>
+#include <mercer/detail/gradient/input_gradient.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::detail {

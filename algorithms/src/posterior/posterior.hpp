@@ -1,8 +1,8 @@
 #pragma once
 
 #include <mercer/algorithms/uncertainty.hpp>
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 
 #include <mutex>
 

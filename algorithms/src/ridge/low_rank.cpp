@@ -2,7 +2,7 @@
 // preconditioned by those of a sketch of the rows. Its memory does not depend on their number.
 #include "ridge/system.hpp"
 
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 #include <utility>
 
 namespace mercer::detail::ridge {

@@ -3,8 +3,8 @@
 #include "ridge/state.hpp"
 #include "ridge/system.hpp"
 
-#include <mercer/detail/features.hpp>
 #include <mercer/detail/learners.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/low_rank.hpp>
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "conjugate_gradients.hpp"
 #include "supervision.hpp"
+#include <mercer/detail/solvers/conjugate_gradients.hpp>
 
 #include <mercer/algorithms/ridge.hpp>
-#include <mercer/detail/coarse_gram.hpp>
-#include <mercer/detail/low_rank.hpp>
+#include <mercer/detail/gram/coarse_gram.hpp>
+#include <mercer/detail/solvers/pivoted_cholesky.hpp>
 
 namespace mercer::detail::ridge {
 

@@ -1,7 +1,7 @@
 #include "selection/copies.hpp"
 
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 #include <map>
 #include <set>

@@ -2,9 +2,9 @@
 #include "selection/scoring.hpp"
 
 #include <mercer/detail/learners.hpp>
-#include <mercer/detail/random.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/run.hpp>
+#include <mercer/detail/run/random.hpp>
+#include <mercer/detail/run/run.hpp>
 
 #include <algorithm>
 #include <map>

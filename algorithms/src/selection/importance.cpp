@@ -2,7 +2,7 @@
 
 #include <mercer/algorithms/importance.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer {
 namespace detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/learners.hpp>
 
 namespace mercer::detail {

@@ -5,7 +5,7 @@
 #include "supervision.hpp"
 
 #include <mercer/detail/algorithm.hpp>
-#include <mercer/detail/kernel_node.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
 #include <mercer/detail/learners.hpp>
 #include <mercer/detail/require.hpp>
 

@@ -5,10 +5,10 @@
 #include "supervision.hpp"
 
 #include <mercer/detail/algorithm.hpp>
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/learners.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 namespace mercer {
 namespace detail {

@@ -1,6 +1,6 @@
 #include "svm/calibration.hpp"
 
-#include <mercer/detail/blas.hpp>
+#include <mercer/detail/dense/blas.hpp>
 
 #include <armadillo>
 

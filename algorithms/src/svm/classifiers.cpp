@@ -4,8 +4,8 @@
 #include "svm/machine.hpp"
 
 #include <mercer/algorithms/svc.hpp>
-#include <mercer/detail/random.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/run/random.hpp>
 
 #include <atomic>
 
@@ -70,11 +70,11 @@ public:
         std::ranges::stable_sort(order, std::greater(), [&](Index p) { return size(p); });
         const Index largest = size(order[0]);
         const auto affordable = static_cast<Index>(
-            static_cast<double>(run.memory()) / smo::Solver::least_bytes(context_.gram(), largest));
+            static_cast<double>(run.memory()) / qp::Solver::least_bytes(context_.gram(), largest));
         const Index workers = std::clamp<Index>(affordable, 1, std::min(run.threads(), count));
         std::atomic<Index> next = 0;
         std::atomic<Index> done = 0;
-        smo::Limits limits = context_.limits();
+        qp::Limits limits = context_.limits();
         limits.is_trial = is_trial;
         limits.report = [&](double part) {
             run.report("training", (static_cast<double>(done) + (count == 1 ? part : 0)) /
@@ -87,8 +87,7 @@ public:
         }
         run.parallel(workers, heavy_task, [&](Index) {
             try {
-                smo::Solver solver(context_.gram(), largest,
-                                   workers > 1 ? run.share(workers) : run);
+                qp::Solver solver(context_.gram(), largest, workers > 1 ? run.share(workers) : run);
                 for (Index k = next++; k < count; k = next++, ++done) {
                     solve_path(order[k], fits, solver, limits);
                 }
@@ -159,10 +158,10 @@ private:
                    : 1;
     }
 
-    smo::Dual dual_of(const Sides& two, double c) const {
+    qp::Dual dual_of(const Sides& two, double c) const {
         Indices rows(two[0].begin(), two[0].end());
         rows.insert(rows.end(), two[1].begin(), two[1].end());
-        smo::Dual dual = context_.dual_on(std::move(rows));
+        qp::Dual dual = context_.dual_on(std::move(rows));
         for (const bool positive : {false, true}) {
             for (const Index row : two[positive ? 1 : 0]) {
                 const double bound = c * classes_.weights[row];
@@ -180,8 +179,8 @@ private:
     }
 
     /// Nothing if a ν-SVC has no margin.
-    std::optional<Machine> solve(smo::Dual dual, smo::Solver& solver, smo::Limits limits) const {
-        smo::Solution solution = solver.solve(dual, limits);
+    std::optional<Machine> solve(qp::Dual dual, qp::Solver& solver, qp::Limits limits) const {
+        qp::Solution solution = solver.solve(dual, limits);
         if (!nu_) {
             return Machine(dual, std::move(solution));
         }
@@ -222,8 +221,8 @@ private:
         return machine;
     }
 
-    void solve_path(Index p, std::vector<Fit>& fits, smo::Solver& solver,
-                    const smo::Limits& limits) const {
+    void solve_path(Index p, std::vector<Fit>& fits, qp::Solver& solver,
+                    const qp::Limits& limits) const {
         const Fit* former = nullptr;
         for (Fit& fit : fits) {
             fit.machines[p] = solve_pair(p, fit.c, std::exchange(former, &fit), solver, limits);
@@ -234,15 +233,15 @@ private:
         }
     }
 
-    Machine solve_pair(Index p, double c, const Fit* former, smo::Solver& solver,
-                       const smo::Limits& limits) const {
+    Machine solve_pair(Index p, double c, const Fit* former, qp::Solver& solver,
+                       const qp::Limits& limits) const {
         if (const auto reason = context_.run().stop_reason()) {
             Machine unsolved;
             unsolved.solution.stop_reason = *reason;
             unsolved.solution.gap = 2; // that of α = 0
             return unsolved;
         }
-        smo::Dual dual = dual_of(sides(p), c);
+        qp::Dual dual = dual_of(sides(p), c);
         if (former != nullptr) {
             const Machine& last = former->machines[p];
             start_near(dual, last.support, last.beta,
@@ -260,8 +259,8 @@ private:
     }
 
     /// Marks `whole` as stopped if the run stops meanwhile.
-    std::array<double, 2> calibrate(Index p, double c, Machine& whole, smo::Solver& solver,
-                                    const smo::Limits& limits) const {
+    std::array<double, 2> calibrate(Index p, double c, Machine& whole, qp::Solver& solver,
+                                    const qp::Limits& limits) const {
         Generator random(context_.run().seed() + p);
         std::array<Indices, 2> shuffled;
         for (const int side : {0, 1}) {
@@ -281,7 +280,7 @@ private:
             }
             std::optional<Machine> part = whole; // all that there is for a class of one sample
             if (!kept[0].empty() && !kept[1].empty() && !held.empty()) {
-                smo::Dual dual = dual_of({kept[0], kept[1]}, c);
+                qp::Dual dual = dual_of({kept[0], kept[1]}, c);
                 start_near(dual, whole.support, whole.beta, 1);
                 part = solve(std::move(dual), solver, limits);
             }

@@ -1,11 +1,11 @@
 #include "svm/machine.hpp"
 
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::detail::svm {
 
-Machine::Machine(const smo::Dual& dual, smo::Solution solved)
+Machine::Machine(const qp::Dual& dual, qp::Solution solved)
     : offset(solved.offsets[0]), solution(std::move(solved)) {
     const std::vector<double> all = std::exchange(solution.beta, {});
     const std::size_t count = dual.samples.size();
@@ -26,13 +26,13 @@ Machine::Machine(const smo::Dual& dual, smo::Solution solved)
 
 FitContext::FitContext(const Gram& gram, double tolerance, std::optional<Index> max_iterations,
                        Index machines, Index variables, const Control& control)
-    : given_(primal_if_it_fits(gram, smo::hessian_copies, control)), fast_(given_), run_(control),
+    : given_(primal_if_it_fits(gram, qp::hessian_copies, control)), fast_(given_), run_(control),
       limits_{tolerance, max_iterations} {
 
     const GramNode& node = impl(given_);
     is_hiding_features_ = node.features() != impl(gram).features();
     require_undivided("a support vector machine", node);
-    const double solver_bytes = smo::Solver::least_bytes(node, variables);
+    const double solver_bytes = qp::Solver::least_bytes(node, variables);
     run_ = run_.claim(
         {.held = 64 * static_cast<double>(node.size()) + 400 * static_cast<double>(machines),
          .per_thread = node.traits().thread_bytes(),
@@ -57,7 +57,7 @@ FitContext::FitContext(const Gram& gram, double tolerance, std::optional<Index> 
     }
 }
 
-smo::Dual FitContext::dual_on(Indices samples) const {
+qp::Dual FitContext::dual_on(Indices samples) const {
     std::vector<double> own =
         diagonal_.empty() ? std::vector<double>(samples.size()) : gather(diagonal_, samples);
     return {std::move(samples), std::move(own), {}, {}, {}};
@@ -78,17 +78,17 @@ std::vector<double> FitContext::values(const Machine& machine, IndexSpan rows) c
     return result;
 }
 
-Machine solve_alone(const FitContext& context, smo::Dual dual, double tolerance, double unit) {
+Machine solve_alone(const FitContext& context, qp::Dual dual, double tolerance, double unit) {
     for (std::vector<double>* values : {&dual.target, &dual.lower, &dual.upper, &dual.start}) {
         std::ranges::for_each(*values, [=](double& value) { value /= unit; });
     }
-    smo::Limits limits = context.limits();
+    qp::Limits limits = context.limits();
     limits.tolerance = tolerance;
     limits.report = [&](double part) { context.run().report("training", part); };
-    Machine machine(dual, smo::Solver(context.gram(), std::ssize(dual.samples), context.run(),
-                                      std::ssize(dual.target) / std::ssize(dual.samples))
+    Machine machine(dual, qp::Solver(context.gram(), std::ssize(dual.samples), context.run(),
+                                     std::ssize(dual.target) / std::ssize(dual.samples))
                               .solve(dual, limits));
-    smo::Solution& solution = machine.solution;
+    qp::Solution& solution = machine.solution;
     std::ranges::for_each(machine.beta, [=](double& beta) { beta *= unit; });
     for (double* value :
          {&machine.offset, &solution.offsets[0], &solution.offsets[1], &solution.gap}) {
@@ -104,7 +104,7 @@ Summary FitContext::summarize(const std::vector<Machine>& machines, Index suppor
     bool used_cache = false;
     bool is_indefinite = indefinite_.has_value();
     for (const Machine& machine : machines) {
-        const smo::Solution& solution = machine.solution;
+        const qp::Solution& solution = machine.solution;
         if (!std::isfinite(solution.objective) || !std::isfinite(machine.offset)) {
             fail("with the kernel {} and these options, the solution overflows double precision",
                  brief_text(given_.kernel()));

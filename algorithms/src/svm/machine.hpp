@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algorithms.hpp"
-#include "smo/dual.hpp"
+#include <mercer/detail/solvers/qp.hpp>
 
 #include <mercer/algorithms/svc.hpp>
 #include <mercer/detail/svm_state.hpp>
@@ -11,17 +11,17 @@ namespace mercer::detail::svm {
 /// One solved dual, by sample: a function on a Gram's samples.
 struct Machine {
     Machine() = default;
-    Machine(const smo::Dual& dual, smo::Solution solved);
+    Machine(const qp::Dual& dual, qp::Solution solved);
 
     Indices support;
     std::vector<double> beta;
     std::vector<bool> is_free; ///< Whether each is strictly inside its bounds.
     double offset = 0;
-    smo::Solution solution; ///< Without its β.
+    qp::Solution solution; ///< Without its β.
 };
 
 /// Sets `dual.start` so that each group sums to `total`, or to its negative if it lies below 0.
-void start_with_sums(smo::Dual& dual, double total);
+void start_with_sums(qp::Dual& dual, double total);
 
 /// The Gram for a machine whose coefficients reach `c`. Its scores may be off by a few hundredths
 /// of the margin before it gives up its support vectors for exact features.
@@ -40,9 +40,9 @@ public:
     /// The Gram to solve on, and the run with the memory that is left.
     const GramNode& gram() const { return impl(fast_); }
     const Run& run() const { return run_; }
-    const smo::Limits& limits() const { return limits_; }
+    const qp::Limits& limits() const { return limits_; }
     /// A dual with no variables yet.
-    smo::Dual dual_on(Indices samples) const;
+    qp::Dual dual_on(Indices samples) const;
     /// The values of `machine` at some rows.
     std::vector<double> values(const Machine& machine, IndexSpan rows) const;
 
@@ -57,7 +57,7 @@ private:
     Gram fast_;
     Run run_;
     Reservation for_fast_;
-    smo::Limits limits_;
+    qp::Limits limits_;
     std::optional<std::string> indefinite_;
     std::vector<double> diagonal_;
     bool is_hiding_features_ = false;
@@ -66,7 +66,7 @@ private:
 /// A machine with one function. It solves with β and the targets in units of `unit`, a power of
 /// two. The tolerance and the choice of float then mean the same for small targets as for ordinary
 /// ones.
-Machine solve_alone(const FitContext& context, smo::Dual dual, double tolerance, double unit);
+Machine solve_alone(const FitContext& context, qp::Dual dual, double tolerance, double unit);
 
 /// A former model's solutions, as starting points.
 class WarmStart {
@@ -74,7 +74,7 @@ public:
     /// Throws DataError unless `model` is absent or is like the one to be fitted, `wanted`.
     WarmStart(const std::optional<Model>& model, const ModelData& wanted, Index samples);
     /// Moves the start of the dual of function `output` to a feasible point near the former one.
-    void apply(smo::Dual& dual, Index output) const;
+    void apply(qp::Dual& dual, Index output) const;
 
 private:
     const ModelData* former_ = nullptr;
@@ -82,12 +82,12 @@ private:
 };
 
 /// Replaces `dual.start` by a feasible point near β, which is given for some of the Gram's rows.
-void start_near(smo::Dual& dual, IndexSpan rows, std::span<const double> beta, double scale);
+void start_near(qp::Dual& dual, IndexSpan rows, std::span<const double> beta, double scale);
 
 /// The `scale` for a start at `ratio` times the former C, where `free` of the `support` were free.
 double path_scale(double ratio, Index free, Index support);
 
-/// C-SVC at each of `costs`, as `smo::Limits::is_trial` describes, sharing kernel values.
+/// C-SVC at each of `costs`, as `qp::Limits::is_trial` describes, sharing kernel values.
 std::vector<Model> fit_trials(const Svc& options, std::span<const double> costs, const Gram& gram,
                               const Labels& labels, std::span<const double> weights,
                               const Control& control);

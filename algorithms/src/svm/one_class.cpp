@@ -2,7 +2,7 @@
 #include "svm/machine.hpp"
 
 #include <mercer/algorithms/one_class.hpp>
-#include <mercer/detail/random.hpp>
+#include <mercer/detail/run/random.hpp>
 
 namespace mercer {
 namespace detail::svm {
@@ -22,8 +22,8 @@ public:
     OneClassFit(const OneClassSvm& options, const FitContext& context, const Weights& weights)
         : options_(options), context_(context), weights_(weights) {}
 
-    smo::Dual dual_on(Indices rows) const {
-        smo::Dual dual = context_.dual_on(std::move(rows));
+    qp::Dual dual_on(Indices rows) const {
+        qp::Dual dual = context_.dual_on(std::move(rows));
         dual.target.resize(dual.samples.size());
         dual.lower.resize(dual.samples.size());
         dual.upper = gather(weights_, dual.samples);
@@ -31,7 +31,7 @@ public:
         return dual;
     }
 
-    Machine solve(const smo::Dual& dual) const {
+    Machine solve(const qp::Dual& dual) const {
         const double largest = power_of_two_near(std::ranges::max(dual.diagonal));
         const double total = options_.nu * weight_of(dual.samples);
         return solve_alone(context_, dual,
@@ -95,7 +95,7 @@ private:
             for (Index k = 0; k < std::ssize(order); ++k) {
                 (k % folds == fold ? held : kept).push_back(order[k]);
             }
-            smo::Dual dual = dual_on(kept);
+            qp::Dual dual = dual_on(kept);
             start_near(dual, whole.support, whole.beta, 1);
             Machine part = solve(dual);
             context_.run().check();
@@ -126,7 +126,7 @@ OneClassModel OneClassSvm::fit(const Gram& gram, std::span<const double> given,
     ModelData model{.algorithm = &row_of(OneClassSvm()), .classes = {-1, 1}, .state = SvmState{}};
 
     const svm::OneClassFit own(*this, context, weights);
-    smo::Dual dual = own.dual_on(weights.positive_rows());
+    qp::Dual dual = own.dual_on(weights.positive_rows());
     svm::WarmStart(warm_start, model, gram.size()).apply(dual, 0);
     svm::Machine machine = own.solve(dual);
     // Samples on the boundary are within the gap of 0, on either side; this puts them all inside.

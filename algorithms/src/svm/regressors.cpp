@@ -23,7 +23,7 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
                     .state = SvmState{.c = options.c}};
 
     // Each sample has one variable that pulls the function up, and one that pulls it down.
-    smo::Dual dual = context.dual_on(weights.positive_rows());
+    qp::Dual dual = context.dual_on(weights.positive_rows());
     for (const bool up : {true, false}) {
         for (const Index row : dual.samples) {
             dual.target.push_back(targets[row] + (up ? -options.epsilon : options.epsilon));

@@ -6,12 +6,12 @@
 namespace mercer::detail::svm {
 namespace {
 
-Index group_of(const smo::Dual& dual, std::size_t v) {
+Index group_of(const qp::Dual& dual, std::size_t v) {
     return dual.groups.empty() ? 0 : dual.groups[v];
 }
 
-std::array<double, smo::max_groups> sums_of(const smo::Dual& dual) {
-    std::array<double, smo::max_groups> sums = {};
+std::array<double, qp::max_groups> sums_of(const qp::Dual& dual) {
+    std::array<double, qp::max_groups> sums = {};
     for (std::size_t v = 0; v < dual.start.size(); ++v) {
         sums[group_of(dual, v)] += dual.start[v];
     }
@@ -19,7 +19,7 @@ std::array<double, smo::max_groups> sums_of(const smo::Dual& dual) {
 }
 
 /// Moves variables until the groups have these sums: free ones first, and those at 0 last.
-void reach_sums(smo::Dual& dual, std::array<double, smo::max_groups> wanted) {
+void reach_sums(qp::Dual& dual, std::array<double, qp::max_groups> wanted) {
     const auto have = sums_of(dual);
     std::array missing = {wanted[0] - have[0], wanted[1] - have[1]};
     for (int pass = 0; pass < 3; ++pass) {
@@ -38,8 +38,8 @@ void reach_sums(smo::Dual& dual, std::array<double, smo::max_groups> wanted) {
 
 } // namespace
 
-void start_with_sums(smo::Dual& dual, double total) {
-    std::array<double, smo::max_groups> wanted = {};
+void start_with_sums(qp::Dual& dual, double total) {
+    std::array<double, qp::max_groups> wanted = {};
     for (std::size_t v = 0; v < dual.target.size(); ++v) {
         wanted[group_of(dual, v)] = dual.lower[v] < 0 ? -total : total;
     }
@@ -47,7 +47,7 @@ void start_with_sums(smo::Dual& dual, double total) {
     reach_sums(dual, wanted);
 }
 
-void start_near(smo::Dual& dual, IndexSpan rows, std::span<const double> beta, double scale) {
+void start_near(qp::Dual& dual, IndexSpan rows, std::span<const double> beta, double scale) {
     std::vector<double> guess(std::ranges::max(dual.samples) + 1);
     for (std::size_t k = 0; k < rows.size(); ++k) {
         if (rows[k] < std::ssize(guess)) {
@@ -95,7 +95,7 @@ WarmStart::WarmStart(const std::optional<Model>& model, const ModelData& wanted,
     }
 }
 
-void WarmStart::apply(smo::Dual& dual, Index output) const {
+void WarmStart::apply(qp::Dual& dual, Index output) const {
     if (former_ == nullptr) {
         return;
     }

@@ -1,11 +1,11 @@
 #include "libsvm_model/format.hpp"
 
 #include <mercer/detail/files.hpp>
-#include <mercer/detail/kernel_node.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 #include <mercer/detail/svm_state.hpp>
-#include <mercer/detail/vectors.hpp>
 #include <mercer/io/libsvm_model.hpp>
 
 namespace mercer {

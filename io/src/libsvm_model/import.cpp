@@ -3,8 +3,8 @@
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 #include <mercer/detail/svm_state.hpp>
-#include <mercer/detail/vectors.hpp>
 #include <mercer/io/libsvm_model.hpp>
 #include <mercer/kernels/rules.hpp>
 #include <mercer/kernels/text.hpp>

@@ -5,7 +5,7 @@
 #include "table/split.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/structured.hpp>
+#include <mercer/detail/samples/structured.hpp>
 
 namespace mercer::detail {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
 #include <mercer/detail/table_data.hpp>
 
 namespace mercer {

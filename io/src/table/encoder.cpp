@@ -1,7 +1,7 @@
 #include <mercer/detail/encoder.hpp>
 #include <mercer/detail/files.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <armadillo>
 

@@ -2,7 +2,7 @@
 
 #include "text/scanner.hpp"
 
-#include <mercer/detail/program.hpp>
+#include <mercer/detail/kernel/program.hpp>
 #include <mercer/kernels/custom.hpp>
 
 /// A user's formula, between its text and a kernel's Term.

@@ -2,7 +2,7 @@
 #include "types.hpp"
 #include "user/declared.hpp"
 
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 #include <mercer/kernels/formula.hpp>
 
 #include <boost/algorithm/string/case_conv.hpp>

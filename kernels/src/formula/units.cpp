@@ -4,7 +4,7 @@
 
 #include "formula/expression.hpp"
 
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 
 namespace mercer::detail {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "rules/spread.hpp"
 
+#include <mercer/detail/kernel/tape.hpp>
 #include <mercer/detail/kernel_sizes.hpp>
-#include <mercer/detail/tape.hpp>
 #include <mercer/kernels/rules.hpp>
 #include <mercer/kernels/vectors.hpp>
 

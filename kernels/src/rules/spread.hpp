@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <armadillo>
 

@@ -5,9 +5,9 @@
 #include "structured/sequence_source.hpp"
 #include "types.hpp"
 
-#include <mercer/detail/random.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/structured.hpp>
+#include <mercer/detail/run/random.hpp>
+#include <mercer/detail/samples/structured.hpp>
 #include <mercer/kernels/structured.hpp>
 
 #include <numbers>

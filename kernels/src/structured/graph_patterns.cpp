@@ -2,8 +2,8 @@
 #include "structured/pattern_numbers.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/structured.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/structured.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::detail {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/detail/program.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/kernel/program.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 /// What the kernels that count patterns in graphs share.
 namespace mercer::detail {

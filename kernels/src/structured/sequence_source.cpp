@@ -1,6 +1,6 @@
 #include "structured/sequence_source.hpp"
 
-#include <mercer/detail/structured.hpp>
+#include <mercer/detail/samples/structured.hpp>
 
 #include <array>
 #include <unordered_map>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/detail/program.hpp>
-#include <mercer/detail/simd_sequences.hpp>
+#include <mercer/detail/kernel/program.hpp>
+#include <mercer/detail/simd/sequences.hpp>
 
 /// What the kernels that compare two sequences by dynamic programming share.
 namespace mercer::detail {

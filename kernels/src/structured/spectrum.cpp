@@ -1,7 +1,7 @@
 #include "structured/symbols.hpp"
 #include "types.hpp"
 
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 #include <mercer/kernels/strings.hpp>
 
 #include <map>

@@ -1,7 +1,7 @@
 #include "structured/symbols.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 #include <boost/locale/encoding_utf.hpp>
 

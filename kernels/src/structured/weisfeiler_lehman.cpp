@@ -4,7 +4,7 @@
 #include "types.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/structured.hpp>
+#include <mercer/detail/samples/structured.hpp>
 #include <mercer/kernels/structured.hpp>
 
 namespace mercer {

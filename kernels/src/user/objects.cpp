@@ -1,7 +1,7 @@
 #include "user/objects.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <boost/core/demangle.hpp>
 

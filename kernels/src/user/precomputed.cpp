@@ -1,7 +1,7 @@
 #include "types.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
 #include <mercer/kernels/custom.hpp>
 
 namespace mercer {

@@ -1,7 +1,7 @@
 #include "types.hpp"
 #include "vectors/vector_maps.hpp"
 
-#include <mercer/detail/blas.hpp>
+#include <mercer/detail/dense/blas.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/kernels/vectors.hpp>
 

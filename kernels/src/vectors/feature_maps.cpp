@@ -2,7 +2,7 @@
 // weight √(aₘ·m!/Πeⱼ!).
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 #include <mercer/kernels/feature_maps.hpp>
 
 #include <armadillo>

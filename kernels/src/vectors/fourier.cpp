@@ -3,10 +3,10 @@
 // a model on them is an ordinary Expansion, whose basis is the frequencies.
 #include "types.hpp"
 
-#include <mercer/detail/features.hpp>
-#include <mercer/detail/low_rank.hpp>
+#include <mercer/detail/low_rank/features.hpp>
+#include <mercer/detail/low_rank/nystroem.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 #include <mercer/kernels/fourier.hpp>
 
 #include <numbers>

@@ -1,7 +1,7 @@
 #include "vectors/spectral.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/run.hpp>
+#include <mercer/detail/run/run.hpp>
 
 namespace mercer::detail {
 

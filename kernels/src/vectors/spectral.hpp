@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/detail/kernel_node.hpp>
-#include <mercer/detail/random.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
+#include <mercer/detail/run/random.hpp>
 
 /// What the kernels' spectral laws share.
 namespace mercer::detail {

@@ -1,6 +1,6 @@
 #include "vectors/vector_maps.hpp"
 
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/detail/program.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/kernel/program.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::detail {
 

@@ -1,6 +1,6 @@
 // What CUDA and OpenCL share: the account of memory, and the compiled programs.
 
-#include <mercer/detail/device.hpp>
+#include <mercer/detail/device/device.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::detail {

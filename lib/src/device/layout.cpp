@@ -1,7 +1,7 @@
 #include "device/layout.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <algorithm>
 

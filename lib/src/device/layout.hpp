@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/detail/device.hpp>
-#include <mercer/detail/program.hpp>
+#include <mercer/detail/device/device.hpp>
+#include <mercer/detail/kernel/program.hpp>
 
 namespace mercer::detail {
 

@@ -4,7 +4,7 @@
 
 #include "device/code/texts.hpp"
 
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 
 #include <fmt/format.h>
 

@@ -2,9 +2,9 @@
 
 #include "device/samples.hpp"
 
-#include <mercer/detail/coefficients.hpp>
-#include <mercer/detail/offload.hpp>
-#include <mercer/detail/pair_weights.hpp>
+#include <mercer/detail/device/offload.hpp>
+#include <mercer/detail/gradient/pair_weights.hpp>
+#include <mercer/detail/gram/coefficients.hpp>
 
 namespace mercer::detail {
 

@@ -1,7 +1,7 @@
 #include "device/session.hpp"
 
-#include <mercer/detail/offload.hpp>
-#include <mercer/detail/program.hpp>
+#include <mercer/detail/device/offload.hpp>
+#include <mercer/detail/kernel/program.hpp>
 #include <mercer/detail/require.hpp>
 
 #include <algorithm>

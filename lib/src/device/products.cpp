@@ -2,7 +2,7 @@
 
 #include "device/matrix.hpp"
 
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 
 namespace mercer::detail {
 namespace {

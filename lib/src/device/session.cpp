@@ -3,7 +3,7 @@
 #include "device/code/texts.hpp"
 #include "device/samples.hpp"
 
-#include <mercer/detail/machine.hpp>
+#include <mercer/detail/run/machine.hpp>
 
 #include <fmt/format.h>
 

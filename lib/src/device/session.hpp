@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/detail/device.hpp>
-#include <mercer/detail/run.hpp>
+#include <mercer/detail/device/device.hpp>
+#include <mercer/detail/run/run.hpp>
 
 namespace mercer::detail {
 

@@ -4,7 +4,7 @@
 #include "device/matrix.hpp"
 #include "kernel/feature_fold.hpp"
 
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 
 #include <fmt/format.h>
 

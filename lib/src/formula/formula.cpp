@@ -1,7 +1,7 @@
 #include "formula/intervals.hpp"
 #include "gradient/derivatives.hpp"
 
-#include <mercer/detail/formula.hpp>
+#include <mercer/detail/formula/formula.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/detail/term.hpp>
-#include <mercer/detail/tiler.hpp>
+#include <mercer/detail/formula/term.hpp>
+#include <mercer/detail/gram/tiler.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 // Building terms, and the walks over them that read the table of operations.
 
-#include <mercer/detail/term.hpp>
+#include <mercer/detail/formula/term.hpp>
 
 #include <fmt/format.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/term.hpp>
+#include <mercer/detail/formula/term.hpp>
 
 namespace mercer::detail {
 

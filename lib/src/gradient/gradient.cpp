@@ -1,9 +1,9 @@
 #include "device/matrix.hpp"
 #include "gradient/backward.hpp"
 
-#include <mercer/detail/gradient.hpp>
+#include <mercer/detail/gradient/gradient.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::detail {
 namespace {

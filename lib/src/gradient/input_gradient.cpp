@@ -1,8 +1,8 @@
 #include "device/matrix.hpp"
 #include "gradient/backward.hpp"
 
-#include <mercer/detail/expansion_data.hpp>
-#include <mercer/detail/input_gradient.hpp>
+#include <mercer/detail/gradient/input_gradient.hpp>
+#include <mercer/detail/gram/expansion_data.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer {

@@ -1,6 +1,6 @@
 #include "gradient/pair_slopes.hpp"
 
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::detail {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "kernel/feature_fold.hpp"
 
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/tape.hpp>
-#include <mercer/detail/tiles.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/tiles.hpp>
+#include <mercer/detail/kernel/tape.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 /// From the slopes G in a pair quantity q to those in a row's features: Σⱼ Gᵢⱼ·∂q(x, zⱼ)/∂x.
 namespace mercer::detail {

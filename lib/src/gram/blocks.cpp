@@ -1,8 +1,9 @@
 // Entries of a kernel matrix, as Armadillo matrices.
 
 #include "device/matrix.hpp"
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
+#include <mercer/detail/require.hpp>
 
 namespace mercer {
 

@@ -1,5 +1,5 @@
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 
 namespace mercer {
 

@@ -1,4 +1,4 @@
-#include <mercer/detail/coarse_gram.hpp>
+#include <mercer/detail/gram/coarse_gram.hpp>
 
 #include <armadillo>
 

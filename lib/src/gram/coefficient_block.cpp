@@ -1,7 +1,7 @@
 #include "gram/coefficient_block.hpp"
 #include "device/matrix.hpp"
 
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 
 #include <armadillo>
 

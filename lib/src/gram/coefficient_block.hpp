@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/detail/expansion_data.hpp>
-#include <mercer/detail/tiles.hpp>
+#include <mercer/detail/gram/expansion_data.hpp>
+#include <mercer/detail/gram/tiles.hpp>
 
 namespace mercer::detail {
 

@@ -1,4 +1,4 @@
-#include <mercer/detail/expansion_data.hpp>
+#include <mercer/detail/gram/expansion_data.hpp>
 #include <mercer/detail/require.hpp>
 
 #include <armadillo>

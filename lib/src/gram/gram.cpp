@@ -1,7 +1,7 @@
-#include <mercer/detail/features.hpp>
-#include <mercer/detail/gradient.hpp>
+#include <mercer/detail/gradient/gradient.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 #include <armadillo>
 

@@ -1,6 +1,6 @@
-#include <mercer/detail/expansion_data.hpp>
+#include <mercer/detail/gram/expansion_data.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <armadillo>
 

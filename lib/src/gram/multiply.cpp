@@ -3,8 +3,8 @@
 // later piece of columns. A piece belongs to one lane, so only the band's sums are held by each.
 
 #include "device/matrix.hpp"
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 
 namespace mercer::detail {
 

@@ -2,8 +2,8 @@
 
 #include "device/matrix.hpp"
 
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 
 namespace mercer::detail {
 namespace {

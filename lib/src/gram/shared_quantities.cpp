@@ -1,4 +1,4 @@
-#include <mercer/detail/shared_quantities.hpp>
+#include <mercer/detail/gram/shared_quantities.hpp>
 
 #include <armadillo>
 

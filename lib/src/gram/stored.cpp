@@ -1,9 +1,9 @@
 // Grams that are held in memory, and the one decision whether to hold them.
 
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/stored_gram.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/stored_gram.hpp>
 
 namespace mercer {
 

@@ -1,5 +1,5 @@
 #include "device/matrix.hpp"
-#include <mercer/detail/tiles.hpp>
+#include <mercer/detail/gram/tiles.hpp>
 
 namespace mercer::detail {
 

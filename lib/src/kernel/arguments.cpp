@@ -1,6 +1,6 @@
 // Checking and printing a kernel's arguments.
 
-#include <mercer/detail/kernel_node.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
 #include <mercer/detail/require.hpp>
 
 #include <armadillo>

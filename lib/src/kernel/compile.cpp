@@ -4,7 +4,7 @@
 #include "kernel/vector_source.hpp"
 #include "kernel/widths.hpp"
 
-#include <mercer/detail/tape.hpp>
+#include <mercer/detail/kernel/tape.hpp>
 
 #include <fmt/ranges.h>
 

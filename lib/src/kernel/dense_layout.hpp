@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/detail/tiler.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/gram/tiler.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::detail {
 

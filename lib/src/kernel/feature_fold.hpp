@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/program.hpp>
+#include <mercer/detail/kernel/program.hpp>
 
 namespace mercer::detail {
 

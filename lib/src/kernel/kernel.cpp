@@ -1,4 +1,4 @@
-#include <mercer/detail/kernel_node.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
 #include <mercer/detail/require.hpp>
 
 #include <armadillo>

@@ -1,6 +1,6 @@
-#include <mercer/detail/program.hpp>
+#include <mercer/detail/kernel/program.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include <mercer/detail/tape.hpp>
+#include <mercer/detail/kernel/tape.hpp>
 
 #include <unordered_map>
 

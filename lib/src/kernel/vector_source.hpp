@@ -2,7 +2,7 @@
 
 #include "simd/pairs.hpp"
 
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <cmath>
 

@@ -2,8 +2,8 @@
 
 #include "kernel/vector_source.hpp"
 
-#include <mercer/detail/random.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/run/random.hpp>
 
 namespace mercer::detail {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/program.hpp>
+#include <mercer/detail/kernel/program.hpp>
 
 /// The widths that a kernel takes from the builder's samples. Samples that differ only by their
 /// rounding count as equal.

@@ -1,5 +1,5 @@
-#include <mercer/detail/axes.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/low_rank/axes.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/low_rank.hpp>
 

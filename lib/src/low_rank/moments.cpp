@@ -1,6 +1,6 @@
 // The second moment of a low-rank Gram's features, exactly or from a sketch.
 
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 
 namespace mercer::detail {
 

@@ -1,8 +1,9 @@
-#include <mercer/detail/axes.hpp>
-#include <mercer/detail/features.hpp>
-#include <mercer/detail/low_rank.hpp>
+#include <mercer/detail/low_rank/axes.hpp>
+#include <mercer/detail/low_rank/features.hpp>
+#include <mercer/detail/low_rank/nystroem.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
+#include <mercer/detail/solvers/pivoted_cholesky.hpp>
 
 namespace mercer {
 namespace detail {

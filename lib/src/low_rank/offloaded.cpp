@@ -3,7 +3,7 @@
 #include "device/matrix.hpp"
 #include "device/moment.hpp"
 
-#include <mercer/detail/features.hpp>
+#include <mercer/detail/low_rank/features.hpp>
 
 namespace mercer::detail {
 

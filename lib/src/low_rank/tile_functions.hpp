@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/tiles.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/tiles.hpp>
 
 namespace mercer::detail {
 

@@ -1,5 +1,5 @@
-#include <mercer/detail/budget.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/run/budget.hpp>
 
 namespace mercer::detail {
 

@@ -1,6 +1,6 @@
-#include <mercer/detail/blas.hpp>
+#include <mercer/detail/dense/blas.hpp>
 #include <mercer/detail/indices.hpp>
-#include <mercer/detail/machine.hpp>
+#include <mercer/detail/run/machine.hpp>
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>

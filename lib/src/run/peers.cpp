@@ -1,6 +1,6 @@
-#include <mercer/detail/peers.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/run/peers.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <armadillo>
 

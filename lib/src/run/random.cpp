@@ -1,4 +1,4 @@
-#include <mercer/detail/random.hpp>
+#include <mercer/detail/run/random.hpp>
 
 #include <armadillo>
 

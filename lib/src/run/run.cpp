@@ -1,8 +1,8 @@
-#include <mercer/detail/blas.hpp>
+#include <mercer/detail/dense/blas.hpp>
 #include <mercer/detail/indices.hpp>
-#include <mercer/detail/machine.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/run.hpp>
+#include <mercer/detail/run/machine.hpp>
+#include <mercer/detail/run/run.hpp>
 
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>

@@ -1,5 +1,5 @@
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/temporary_file.hpp>
+#include <mercer/detail/run/temporary_file.hpp>
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 #include <mercer/detail/indices.hpp>
-#include <mercer/detail/values.hpp>
+#include <mercer/detail/run/values.hpp>
 
 #include <sys/mman.h>
 

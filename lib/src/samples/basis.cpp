@@ -1,7 +1,7 @@
 // Samples as a model's basis: what is kept of them, and how new samples are lined up with them.
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::detail {
 

@@ -1,7 +1,7 @@
 // Dense rows of zeros and ones, which are kept as bits.
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::detail {
 

@@ -1,7 +1,7 @@
 // Finding equal samples, by a hash of each.
 
-#include <mercer/detail/structured.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/structured.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <array>
 #include <unordered_map>

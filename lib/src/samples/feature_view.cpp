@@ -1,7 +1,7 @@
-#include <mercer/detail/feature_view.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/run.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/run/run.hpp>
+#include <mercer/detail/samples/feature_view.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <cmath>
 

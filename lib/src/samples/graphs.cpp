@@ -1,5 +1,5 @@
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/structured.hpp>
+#include <mercer/detail/samples/structured.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
-#include <mercer/detail/machine.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
-#include <mercer/detail/temporary_file.hpp>
+#include <mercer/detail/run/machine.hpp>
+#include <mercer/detail/run/temporary_file.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 #include <sys/mman.h>
 

@@ -1,7 +1,7 @@
 // Samples to and from Armadillo's matrices.
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 #include <armadillo>
 

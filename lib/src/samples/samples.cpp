@@ -1,5 +1,5 @@
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/storage.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/structured.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/structured.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer {
 namespace detail {

@@ -1,5 +1,5 @@
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/vectors.hpp>
+#include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer {
 namespace detail {

@@ -6,7 +6,7 @@
 #define MERCER_SIMD_BLOCKS
 #endif
 
-#include <mercer/detail/simd.hpp>
+#include <mercer/detail/simd/simd.hpp>
 
 #include <hwy/highway.h>
 

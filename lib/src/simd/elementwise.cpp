@@ -1,6 +1,6 @@
 #include "simd/config.hpp"
 
-#include <mercer/detail/simd.hpp>
+#include <mercer/detail/simd/simd.hpp>
 
 #include <array>
 #include <cmath>

@@ -3,7 +3,7 @@
 
 #include "simd/config.hpp"
 
-#include <mercer/detail/simd.hpp>
+#include <mercer/detail/simd/simd.hpp>
 
 #include <numbers>
 

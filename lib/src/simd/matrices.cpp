@@ -4,8 +4,8 @@
 #include "simd/config.hpp"
 
 #include <mercer/detail/indices.hpp>
-#include <mercer/detail/simd.hpp>
-#include <mercer/detail/simd_matrices.hpp>
+#include <mercer/detail/simd/matrices.hpp>
+#include <mercer/detail/simd/simd.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/program.hpp>
+#include <mercer/detail/kernel/program.hpp>
 
 /// Tiles of overlaps and distances between vectors.
 namespace mercer::detail::simd {

@@ -1,6 +1,6 @@
 #include "simd/config.hpp"
 
-#include <mercer/detail/simd.hpp>
+#include <mercer/detail/simd/simd.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/runs.cpp"

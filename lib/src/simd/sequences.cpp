@@ -1,6 +1,6 @@
 #include "simd/config.hpp"
 
-#include <mercer/detail/simd_sequences.hpp>
+#include <mercer/detail/simd/sequences.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "simd/sequences.cpp"

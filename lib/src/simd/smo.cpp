@@ -1,6 +1,6 @@
 #include "simd/config.hpp"
 
-#include <mercer/detail/simd_smo.hpp>
+#include <mercer/detail/simd/smo.hpp>
 
 #include <bit>
 #include <cmath>

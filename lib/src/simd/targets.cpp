@@ -1,7 +1,7 @@
 #include "simd/config.hpp"
 
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/simd.hpp>
+#include <mercer/detail/simd/simd.hpp>
 
 #include <fmt/ranges.h>
 #include <hwy/targets.h>

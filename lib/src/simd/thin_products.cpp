@@ -3,8 +3,8 @@
 
 #include "simd/config.hpp"
 
-#include <mercer/detail/simd.hpp>
-#include <mercer/detail/simd_matrices.hpp>
+#include <mercer/detail/simd/matrices.hpp>
+#include <mercer/detail/simd/simd.hpp>
 
 #include <algorithm>
 

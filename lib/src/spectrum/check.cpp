@@ -1,6 +1,6 @@
 #include "spectrum/witness.hpp"
 
-#include <mercer/detail/eigen.hpp>
+#include <mercer/detail/solvers/eigenpairs.hpp>
 
 namespace mercer {
 

@@ -1,5 +1,5 @@
-#include <mercer/detail/eigen.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/solvers/eigenpairs.hpp>
 #include <mercer/spectrum.hpp>
 
 namespace mercer {

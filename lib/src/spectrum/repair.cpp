@@ -1,6 +1,6 @@
-#include <mercer/detail/dense.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/stored_gram.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/stored_gram.hpp>
 #include <mercer/spectrum.hpp>
 
 namespace mercer {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <mercer/detail/dense.hpp>
-#include <mercer/detail/gram_node.hpp>
+#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gram/gram_node.hpp>
 #include <mercer/spectrum.hpp>
 
 namespace mercer::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mercer/algorithms/tuning.hpp>
-#include <mercer/detail/peers.hpp>
+#include <mercer/detail/run/peers.hpp>
 #include <mercer/error.hpp>
 
 namespace mercer::detail {

@@ -2,7 +2,7 @@
 
 #include <mercer/algorithms/model.hpp>
 #include <mercer/detail/algorithm.hpp>
-#include <mercer/detail/expansion_data.hpp>
+#include <mercer/detail/gram/expansion_data.hpp>
 #include <mercer/gram.hpp>
 
 namespace mercer::detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mercer/algorithms/model.hpp>
-#include <mercer/detail/coefficients.hpp>
+#include <mercer/detail/gram/coefficients.hpp>
 
 namespace mercer::detail {
 

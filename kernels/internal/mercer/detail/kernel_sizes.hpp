@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mercer/detail/indices.hpp>
-#include <mercer/detail/kernel_node.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
 
 /// What learning needs to know of a kernel's parameters. Positions are in `flat_parameters`.
 namespace mercer::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/kernel_node.hpp>
+#include <mercer/detail/kernel/kernel_node.hpp>
 
 #include <span>
 

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 #include <array>
-#include <mercer/detail/machine.hpp>
-#include <mercer/detail/simd.hpp>
+#include <mercer/detail/run/machine.hpp>
+#include <mercer/detail/simd/simd.hpp>
 #include <unistd.h>
 
 namespace mercer::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/device.hpp>
+#include <mercer/detail/device/device.hpp>
 
 namespace mercer::detail {
 
