@@ -132,15 +132,16 @@ BOOST_AUTO_TEST_CASE(each_route_has_the_slopes_of_its_own_value) {
     const std::vector<bool> wanted(gram.kernel().parameters().size(), true);
     for (const auto& route :
          {gp::make_exact_likelihood(exact, run), gp::make_sparse_likelihood(sparse, run)}) {
-        const arma::vec slopes = route->evaluate({gram.kernel(), 0.02}, &wanted).slopes;
+        const arma::vec slopes = route->evaluate({gram.kernel(), 0.02}, &wanted).gradient;
         for (const arma::uword k : {0, 2, 3, 4, 6, 7}) {
             const auto at = [&](double step) {
                 const auto own = gram.kernel().parameters()[std::min<arma::uword>(k, 6)];
                 return route
-                    ->evaluate(
-                        k == 7 ? gp::Setting{gram.kernel(), 0.02 + step}
-                               : gp::Setting{gram.kernel().with(own.path, *own.value + step), 0.02},
-                        nullptr)
+                    ->evaluate(k == 7 ? gp::Hyperparameters{gram.kernel(), 0.02 + step}
+                                      : gp::Hyperparameters{gram.kernel().with(own.path,
+                                                                               *own.value + step),
+                                                            0.02},
+                               nullptr)
                     .value;
             };
             BOOST_TEST(near(slopes[k], (at(1e-5) - at(-1e-5)) / 2e-5, 1e-4));
@@ -151,13 +152,13 @@ BOOST_AUTO_TEST_CASE(each_route_has_the_slopes_of_its_own_value) {
         gp::make_exact_likelihood(exact, run)->evaluate({gram.kernel(), 0.02}, &wanted);
     constexpr int trials = 12;
     arma::vec scores(trials);
-    arma::mat slopes(truth.slopes.n_elem, trials);
+    arma::mat slopes(truth.gradient.n_elem, trials);
     for (int seed = 0; seed < trials; ++seed) {
         const Control own{.memory = 3 << 20, .seed = static_cast<std::uint64_t>(seed)};
         const gp::Evaluation found = gp::make_iterative_likelihood(exact, Run(own))
                                          ->evaluate({gram.kernel(), 0.02}, &wanted);
         scores[seed] = (found.value - truth.value) / found.standard_error;
-        slopes.col(seed) = found.slopes - truth.slopes;
+        slopes.col(seed) = found.gradient - truth.gradient;
     }
     BOOST_TEST(std::abs(arma::mean(scores)) < 1);
     BOOST_TEST((arma::stddev(scores) > 0.4 && arma::stddev(scores) < 2));

@@ -15,8 +15,8 @@ namespace gp {
 namespace {
 
 /// `learned` flags the kernel's parameters, or is empty.
-ModelData model_of(const Data& data, const Setting& setting, const Evaluation& fit, Summary summary,
-                   const std::vector<bool>& learned, const Run& run) {
+ModelData model_of(const Data& data, const Hyperparameters& hyperparameters, const Evaluation& fit,
+                   Summary summary, const std::vector<bool>& learned, const Run& run) {
     if (!fit.coefficients.is_finite() || !std::isfinite(fit.value)) {
         fail("the solution overflows double precision: rescale the samples or the targets");
     }
@@ -37,17 +37,19 @@ ModelData model_of(const Data& data, const Setting& setting, const Evaluation& f
         summary.stop_reason = StopReason::stalled;
     }
     const Samples basis = compact(data.all.subset(is_sparse ? data.landmarks : data.rows));
-    return {.algorithm = &row_of(GaussianProcess()),
-            .summary = std::move(summary),
-            .expansions = {make_expansion(
-                setting.kernel, basis, to_coefficients(fit.coefficients.each_row() % data.scales),
-                to_vector(data.base + fit.intercepts % data.scales))},
-            .state = State{
-                setting.noise, fit.jitter, data.has_intercept, fit.standard_error,
-                measure_relevance(setting.kernel, data.own_samples(), learned, run.unstoppable()),
-                is_sparse ? std::vector<double>() : to_vector(data.shares), to_vector(fit.lower),
-                to_vector(fit.precision),
-                arma::all(data.scales == 1) ? std::vector<double>() : to_vector(data.scales)}};
+    return {
+        .algorithm = &row_of(GaussianProcess()),
+        .summary = std::move(summary),
+        .expansions = {make_expansion(hyperparameters.kernel, basis,
+                                      to_coefficients(fit.coefficients.each_row() % data.scales),
+                                      to_vector(data.base + fit.intercepts % data.scales))},
+        .state =
+            State{hyperparameters.noise, fit.jitter, data.has_intercept, fit.standard_error,
+                  measure_relevance(hyperparameters.kernel, data.own_samples(), learned,
+                                    run.unstoppable()),
+                  is_sparse ? std::vector<double>() : to_vector(data.shares), to_vector(fit.lower),
+                  to_vector(fit.precision),
+                  arma::all(data.scales == 1) ? std::vector<double>() : to_vector(data.scales)}};
 }
 
 /// Gives each target the variance that its own residuals call for, and returns the point with the
@@ -79,9 +81,10 @@ ModelData learn_and_solve(Data data, const Kernel& kernel, const GaussianProcess
                           const Run& run) {
     const ParameterSpace space = space_for(data, kernel, options, run);
     if (space.size() == 0) {
-        const Setting setting = space.at({});
-        return model_of(data, setting, make_likelihood(data, run)->evaluate(setting, nullptr), {},
-                        {}, run);
+        const Hyperparameters hyperparameters = space.at({});
+        return model_of(data, hyperparameters,
+                        make_likelihood(data, run)->evaluate(hyperparameters, nullptr), {}, {},
+                        run);
     }
     Indices order = Generator(run.seed()).shuffled(sequence(data.size()));
     order.resize(std::min(data.size(), options.learn_on.value_or(data.size())));
@@ -89,9 +92,9 @@ ModelData learn_and_solve(Data data, const Kernel& kernel, const GaussianProcess
     Learned learned = learn(data, order, space, prior, options, run);
     Trial& best = learned.best;
     Summary& summary = learned.summary;
-    Setting setting = space.at(best.point);
+    Hyperparameters hyperparameters = space.at(best.point);
     const Data* solved = best.data.get();
-    require_covariance(*solved, setting.kernel, run.unstoppable());
+    require_covariance(*solved, hyperparameters.kernel, run.unstoppable());
     const std::optional<arma::vec> adjusted = fit_variances(data, best, space, prior);
     const bool is_final = !adjusted && solved->size() == data.size() &&
                           solved->landmarks == data.landmarks &&
@@ -99,9 +102,9 @@ ModelData learn_and_solve(Data data, const Kernel& kernel, const GaussianProcess
     if (!learned.is_stopped && !is_final) {
         const auto stopped = until_stopped(run, [&] {
             run.report("solving", 0);
-            const Setting last = adjusted ? space.at(*adjusted) : setting;
+            const Hyperparameters last = adjusted ? space.at(*adjusted) : hyperparameters;
             best.evaluation = make_likelihood(data, run)->evaluate(last, nullptr);
-            setting = last;
+            hyperparameters = last;
             solved = &data;
         });
         summary.stop_reason = stopped.value_or(summary.stop_reason);
@@ -111,7 +114,8 @@ ModelData learn_and_solve(Data data, const Kernel& kernel, const GaussianProcess
             fmt::format("the fit was stopped, so it rests on {} of the {} samples", solved->size(),
                         data.size()));
     }
-    return model_of(*solved, setting, best.evaluation, std::move(summary), space.wanted(), run);
+    return model_of(*solved, hyperparameters, best.evaluation, std::move(summary), space.wanted(),
+                    run);
 }
 
 Data with_noises(const Gram& gram, const arma::mat& targets, const arma::vec& noises) {
@@ -194,17 +198,18 @@ LikelihoodSlopes likelihood_with_noises(const Gram& gram, const arma::mat& targe
     const gp::Data data = gp::with_noises(gram, targets, noises);
     gp::Evaluation found = make_likelihood(data, start_learning(data, gram.kernel(), control))
                                ->evaluate({gram.kernel(), 1}, wanted ? &*wanted : nullptr);
-    return {found.value, wanted ? arma::vec(found.slopes.head(wanted->size())) : arma::vec(),
-            std::move(found.noise_slopes)};
+    return {found.value, wanted ? arma::vec(found.gradient.head(wanted->size())) : arma::vec(),
+            std::move(found.noise_gradient)};
 }
 
 GpModel fit_with_noises(const Gram& gram, const arma::mat& targets, const arma::vec& noises,
                         const Control& control) {
     const gp::Data data = gp::with_noises(gram, targets, noises);
     const Run run = start_learning(data, gram.kernel(), control);
-    const gp::Setting setting{gram.kernel(), 1};
-    return GpModel(make_model(gp::model_of(
-        data, setting, make_likelihood(data, run)->evaluate(setting, nullptr), {}, {}, run)));
+    const gp::Hyperparameters hyperparameters{gram.kernel(), 1};
+    return GpModel(make_model(
+        gp::model_of(data, hyperparameters,
+                     make_likelihood(data, run)->evaluate(hyperparameters, nullptr), {}, {}, run)));
 }
 
 } // namespace detail

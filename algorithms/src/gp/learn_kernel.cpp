@@ -80,7 +80,7 @@ LearnedKernel learn_on_groups(const Gram& gram, const std::vector<Indices>& grou
     const double variance = feature_variance(kernel, data.own_samples(), rest);
     const double size =
         std::clamp(space.at(best.point).noise / least_scaled_noise, variance / 1000, variance);
-    const Setting scaled = space.divided(best.point, size > 0 ? size : 1);
+    const Hyperparameters scaled = space.divided(best.point, size > 0 ? size : 1);
     summary.converged = summary.stop_reason == StopReason::converged;
     summary.objective = -best.data->in_given_units(best.evaluation.value);
     summary.method += "; " + best.evaluation.method;

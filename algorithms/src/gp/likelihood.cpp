@@ -97,28 +97,4 @@ void refuse_covariance(std::string_view finding) {
          finding);
 }
 
-double with_least_jitter(double size, double first, const std::function<bool(double)>& attempt) {
-    require_decomposable(std::isfinite(size));
-    size = size > 0 ? size : 1;
-    for (double part = first; part < 2e-5; part = std::max(10 * part, 1e-13)) {
-        if (attempt(part * size)) {
-            return part * size;
-        }
-    }
-    refuse_covariance();
-}
-
-std::pair<arma::mat, double> factor_landmarks(const GramNode& gram, IndexSpan landmarks,
-                                              const Run& run) {
-    arma::mat factor;
-    const double part = with_least_jitter(1, 1e-10, [&](double jitter) {
-        factor = block(gram, landmarks, landmarks, run);
-        factor.diag() = (1 + jitter) * factor.diag() + (factor.diag() == 0);
-        return factor_in_place(view_of(factor), run);
-    });
-    arma::inplace_trans(factor);
-    factor = arma::trimatl(factor);
-    return {std::move(factor), part};
-}
-
 } // namespace mercer::detail::gp

@@ -39,18 +39,18 @@ struct Data {
     arma::mat y;
 };
 
-struct Setting {
+struct Hyperparameters {
     Kernel kernel;
     double noise;
 };
 
-/// The likelihood of one setting, with the fit that computing it gives.
+/// The likelihood at some hyperparameters, with the fit that computing it gives.
 struct Evaluation {
     double value = 0;
     double standard_error = 0;
-    arma::rowvec squares = {};   ///< rᵀA⁻¹r for each target.
-    arma::vec slopes = {};       ///< In the kernel's parameters, and then in the noise.
-    arma::vec noise_slopes = {}; ///< In each sample's noise; not at low rank.
+    arma::rowvec squares = {};     ///< rᵀA⁻¹r for each target.
+    arma::vec gradient = {};       ///< In the kernel's parameters, and then in the noise.
+    arma::vec noise_gradient = {}; ///< In each sample's noise; not at low rank.
 
     arma::mat coefficients = {}; ///< On the rows, or on the landmarks.
     arma::rowvec intercepts = {};
@@ -65,9 +65,10 @@ struct Evaluation {
 class Likelihood {
 public:
     virtual ~Likelihood() = default;
-    /// `wanted` flags the kernel's parameters. Without it there are no slopes, and the fit is
+    /// `wanted` flags the kernel's parameters. Without it there is no gradient, and the fit is
     /// final.
-    virtual Evaluation evaluate(const Setting& setting, const std::vector<bool>* wanted) = 0;
+    virtual Evaluation evaluate(const Hyperparameters& hyperparameters,
+                                const std::vector<bool>* wanted) = 0;
 };
 
 /// The one that suits the data and the run's memory.
@@ -82,13 +83,5 @@ void take_solution(const Data& data, const arma::mat& solved, Evaluation& result
 
 /// Throws the DataError for an indefinite kernel.
 [[noreturn]] void refuse_covariance(std::string_view finding = "the Gram matrix is indefinite");
-
-/// Calls `attempt(jitter)` with rising parts of `size`, from `first`, until it succeeds. Returns
-/// that jitter; throws DataError if the matrix is clearly indefinite.
-double with_least_jitter(double size, double first, const std::function<bool(double)>& attempt);
-
-/// L, where L·Lᵀ is the landmarks' matrix with its diagonal raised by the part that is returned.
-std::pair<arma::mat, double> factor_landmarks(const GramNode& gram, IndexSpan landmarks,
-                                              const Run& run);
 
 } // namespace mercer::detail::gp

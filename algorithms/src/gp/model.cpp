@@ -83,10 +83,7 @@ arma::mat GpModel::draw(const Samples& x, Index count, const Control& control) c
 
 arma::mat GpModel::leave_one_out_residuals(const Control& control) const {
     const detail::Observations seen = detail::gp::observations_of(*this);
-    if (seen.low_rank) {
-        detail::fail("the model is of low rank, so it keeps no training samples to leave out");
-    }
-    if (seen.has_intercept && seen.noises.n_elem < 2) {
+    if (seen.has_intercept && seen.noises.n_elem == 1) {
         detail::fail("there is one sample, but leaving one out needs at least two");
     }
     return arma::mat(expansion().coefficients()).each_col() / observation_precisions(seen, control);

@@ -208,7 +208,7 @@ private:
         if (!found) {
             return {};
         }
-        Slope slope{found->value, space_.slopes(point, *found), found->standard_error};
+        Slope slope{found->value, space_.gradient(point, *found), found->standard_error};
         slope.score += prior_.log_density(point, &slope.gradient);
         const bool is_better =
             !best || stage_ > best->stage || (stage_ == best->stage && slope.score > best->score);
@@ -227,10 +227,10 @@ private:
                     (static_cast<double>(start_) + part) / static_cast<double>(options_.restarts));
         run_.check();
         ++evaluations;
-        const Setting setting = space_.at(point);
+        const Hyperparameters hyperparameters = space_.at(point);
         try {
-            Evaluation found = likelihood_->evaluate(setting, wanted);
-            require_decomposable(std::isfinite(found.value) && found.slopes.is_finite());
+            Evaluation found = likelihood_->evaluate(hyperparameters, wanted);
+            require_decomposable(std::isfinite(found.value) && found.gradient.is_finite());
             return found;
         } catch (const OverBudget&) {
             throw;

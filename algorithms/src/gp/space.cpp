@@ -394,21 +394,21 @@ arma::vec ParameterSpace::point_of(const arma::vec& values) const {
     return point;
 }
 
-arma::vec ParameterSpace::slopes(const arma::vec& point, const Evaluation& found) const {
+arma::vec ParameterSpace::gradient(const arma::vec& point, const Evaluation& found) const {
     const arma::vec values = values_at(point);
     arma::vec result(size());
     std::ranges::transform(free_, result.begin(), [&](arma::uword k) {
-        return found.slopes[k] * (steps_[k] > 0 ? steps_[k] : values[k]);
+        return found.gradient[k] * (steps_[k] > 0 ? steps_[k] : values[k]);
     });
     return result;
 }
 
-Setting ParameterSpace::at(const arma::vec& point) const {
+Hyperparameters ParameterSpace::at(const arma::vec& point) const {
     const arma::vec values = values_at(point);
     return {kernel_of(values), values.back()};
 }
 
-Setting ParameterSpace::divided(const arma::vec& point, double divisor) const {
+Hyperparameters ParameterSpace::divided(const arma::vec& point, double divisor) const {
     arma::vec values = values_at(point);
     for (const Index k :
          terms_.multiples) { // a lone multiple that the divisor came from becomes exactly 1

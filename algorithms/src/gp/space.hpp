@@ -64,15 +64,15 @@ public:
     /// come back by. More samples may show that it matters.
     arma::vec reopened(const arma::vec& point) const;
 
-    Setting at(const arma::vec& point) const;
+    Hyperparameters at(const arma::vec& point) const;
     /// Flags the kernel's free parameters.
     const std::vector<bool>& wanted() const { return wanted_; }
     /// The gradient at a point, from that in the parameters.
-    arma::vec slopes(const arma::vec& point, const Evaluation& found) const;
+    arma::vec gradient(const arma::vec& point, const Evaluation& found) const;
     /// A warning that names the parameters that lie on their bounds, if any do.
     std::optional<std::string> bound_warning(const arma::vec& point) const;
-    /// The setting at a point, with the kernel and the noise divided by `divisor`.
-    Setting divided(const arma::vec& point, double divisor) const;
+    /// The hyperparameters at a point, with the kernel and the noise divided by `divisor`.
+    Hyperparameters divided(const arma::vec& point, double divisor) const;
 
 private:
     /// Positions in the list of the kernel's parameters, after which the noise comes. A path is

@@ -4,7 +4,9 @@
 
 #include "gp/likelihood.hpp"
 
+#include <mercer/detail/dense/jitter.hpp>
 #include <mercer/detail/gradient/gradient.hpp>
+#include <mercer/detail/solvers/pivoted_cholesky.hpp>
 
 #include <numbers>
 
@@ -16,17 +18,19 @@ constexpr double sparse_squares = 10;
 
 class SparseStep {
 public:
-    SparseStep(const Data& data, const Setting& setting, const Run& run)
-        : data_(data), setting_(setting), run_(run),
-          gram_(make_kernel_gram({setting.kernel, data.all, run})),
+    SparseStep(const Data& data, const Hyperparameters& hyperparameters, const Run& run)
+        : data_(data), setting_(hyperparameters), run_(run),
+          gram_(make_kernel_gram({hyperparameters.kernel, data.all, run})),
           rank_(std::ssize(data.landmarks)), count_(static_cast<double>(data.y.n_cols)),
           step_(std::clamp<Index>(run.memory() / (48 * (rank_ + columns_of(data.y))), 32, 4096)) {
-        std::tie(result.lower, raised_) = factor_landmarks(impl(gram_), data.landmarks, run);
-        result.jitter =
-            std::max(1e-12 * arma::mean(arma::vec(impl(gram_).diagonal(data.landmarks))) -
-                         setting.noise * data.shares.min(),
-                     0.0);
-        roots_ = 1 / arma::sqrt(setting.noise * data.shares + result.jitter);
+        auto factored = factor_pivots(impl(gram_), data.landmarks, run);
+        if (!factored) {
+            refuse_covariance();
+        }
+        std::tie(result.lower, raised_) = std::move(*factored);
+        result.jitter = safe_jitter(arma::mean(arma::vec(impl(gram_).diagonal(data.landmarks))),
+                                    hyperparameters.noise * data.shares.min());
+        roots_ = 1 / arma::sqrt(hyperparameters.noise * data.shares + result.jitter);
         result.method = "Titsias's bound";
     }
 
@@ -57,41 +61,43 @@ public:
         result.intercepts = weights_.row(rank_);
     }
 
-    /// With T targets and α = D⁻¹(y − b − Φw), the slopes in K are (α·wᵀ + T·D⁻¹Φ(I − B⁻¹))·L⁻¹
+    /// With T targets and α = D⁻¹(y − b − Φw), the gradient in K is (α·wᵀ + T·D⁻¹Φ(I − B⁻¹))·L⁻¹
     /// against the landmarks, −½·L⁻ᵀ(w·wᵀ + T·(B − 2I + B⁻¹))·L⁻¹ among them, and −T/2·D⁻¹ on the
     /// diagonal.
-    void add_slopes(const std::vector<bool>& wanted) {
+    void add_gradient(const std::vector<bool>& wanted) {
         KernelGradient gradient(setting_.kernel, data_.all, wanted, run_);
-        arma::mat undo = arma::eye(rank_, rank_);
-        divide_by_transposed(undo, result.lower, run_);
-        arma::inplace_trans(undo); // L⁻¹
-        arma::mat kept = -std::move(*inner_).inverse(run_);
-        kept.diag() += 1;
-        const arma::mat across = count_ * times(kept, undo, run_);
+        arma::mat inverse_factor = arma::eye(rank_, rank_); // L⁻¹
+        divide_by_transposed(inverse_factor, result.lower, run_);
+        arma::inplace_trans(inverse_factor);
+        const arma::mat explained = arma::eye(rank_, rank_) - std::move(*inner_).inverse(run_);
+        const arma::mat across = count_ * times(explained, inverse_factor, run_);
         const arma::mat mean = result.coefficients.t();
         double errors = 0;
         for_each_block(
             [&](IndexSpan rows, const arma::vec& roots, const arma::mat& psi, arma::mat y) {
                 add_product(y, -1, psi, weights_, run_);
                 errors += arma::accu(arma::square(y));
-                arma::mat slopes = times(columns_view(psi, 0, rank_), across, run_);
-                add_product(slopes, 1, y, mean, run_);
-                slopes.each_col() %= roots;
-                gradient.add_block(rows, data_.landmarks, slopes);
+                arma::mat dl_dknm = times(columns_view(psi, 0, rank_), across, run_);
+                add_product(dl_dknm, 1, y, mean, run_);
+                dl_dknm.each_col() %= roots;
+                gradient.add_block(rows, data_.landmarks, dl_dknm);
                 gradient.add_diagonal(rows, -count_ / 2 * arma::square(roots));
             });
-        const double noise_slope =
-            (errors + count_ * (arma::trace(kept) + missed_ - static_cast<double>(data_.size()))) /
-            2;
-        kept = result.precision(0, 0, arma::size(rank_, rank_)) - kept;
-        kept.diag() -= 1;
-        kept = transposed_times(undo, times(kept, undo, run_), run_);
-        kept *= -count_ / 2;
-        add_product(kept, -0.5, result.coefficients, mean, run_);
-        kept.diag() *= 1 + raised_;
-        gradient.add_block(data_.landmarks, data_.landmarks, kept);
-        result.slopes = arma::join_cols(
-            gradient.total(), arma::vec{setting_.noise > 0 ? noise_slope / setting_.noise : 0});
+        const double in_noise = (errors + count_ * (arma::trace(explained) + missed_ -
+                                                    static_cast<double>(data_.size()))) /
+                                2;
+        const auto whitened = [&] { // B − 2I + B⁻¹
+            return arma::mat(result.precision(0, 0, arma::size(rank_, rank_)) - explained -
+                             arma::eye(rank_, rank_));
+        };
+        arma::mat dl_dkmm = times(whitened(), inverse_factor, run_);
+        dl_dkmm = transposed_times(inverse_factor, dl_dkmm, run_);
+        dl_dkmm *= -count_ / 2;
+        add_product(dl_dkmm, -0.5, result.coefficients, mean, run_);
+        dl_dkmm.diag() *= 1 + raised_;
+        gradient.add_block(data_.landmarks, data_.landmarks, dl_dkmm);
+        result.gradient = arma::join_cols(
+            gradient.total(), arma::vec{setting_.noise > 0 ? in_noise / setting_.noise : 0});
     }
 
     Evaluation result;
@@ -115,7 +121,7 @@ private:
     }
 
     const Data& data_;
-    const Setting& setting_;
+    const Hyperparameters& setting_;
     const Run& run_;
     Gram gram_;
     Index rank_;
@@ -135,11 +141,12 @@ public:
           run_(run.claim({.held = 8 * sparse_squares * std::pow(data.landmarks.size() + 1, 2)},
                          fmt::format("a Gaussian process at rank {}", data.landmarks.size()))) {}
 
-    Evaluation evaluate(const Setting& setting, const std::vector<bool>* wanted) override {
-        SparseStep step(data_, setting, run_);
+    Evaluation evaluate(const Hyperparameters& hyperparameters,
+                        const std::vector<bool>* wanted) override {
+        SparseStep step(data_, hyperparameters, run_);
         step.solve();
         if (wanted != nullptr) {
-            step.add_slopes(*wanted);
+            step.add_gradient(*wanted);
         }
         return std::move(step.result);
     }

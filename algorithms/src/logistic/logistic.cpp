@@ -18,7 +18,7 @@ constexpr double float_gap = 1e-10;
 
 /// Turns scores into probabilities, in place, and returns −log p of `truth`. A single score is the
 /// second class's, against 0 for the first.
-double soften(std::span<double> scores, Index truth) {
+double softmax(std::span<double> scores, Index truth) {
     if (scores.size() == 1) {
         const double margin = truth == 1 ? scores[0] : -scores[0];
         scores[0] = 1 / (1 + std::exp(-scores[0]));
@@ -44,10 +44,10 @@ public:
           outputs_(classes.labels.size() == 2 ? 1 : std::ssize(classes.labels)),
           costs_(options.c * arma::vec(classes.weights)),
           space_(Space::of(gram, outputs_, costs_.is_empty() ? 0 : costs_.max() / 4, run)),
-          truths_(gram.size()), point_(space_->rows(), outputs_, arma::fill::zeros),
-          scores_(outputs_, gram.size()), chances_(outputs_, gram.size()) {
+          labels_(gram.size()), point_(space_->rows(), outputs_, arma::fill::zeros),
+          scores_(outputs_, gram.size()), probabilities_(outputs_, gram.size()) {
         for (std::int32_t k = 0; const Indices& members : classes.members) {
-            std::ranges::for_each(members, [&](Index i) { truths_[i] = k; });
+            std::ranges::for_each(members, [&](Index i) { labels_[i] = k; });
             ++k;
         }
         const arma::rowvec priors = arma::log(arma::rowvec(classes.totals));
@@ -118,13 +118,13 @@ private:
     /// Sets the scores and probabilities too.
     arma::mat gradient() {
         return space_->sweep(
-            point_, true, [&](Index i, const double* values, double* slopes, double*) {
+            point_, true, [&](Index i, const double* values, double* gradient, double*) {
                 std::copy_n(values, outputs_, scores_.colptr(i));
-                std::copy_n(values, outputs_, chances_.colptr(i));
-                soften({chances_.colptr(i), chances_.n_rows}, truths_[i]);
+                std::copy_n(values, outputs_, probabilities_.colptr(i));
+                softmax({probabilities_.colptr(i), probabilities_.n_rows}, labels_[i]);
                 for (Index o = 0; o < outputs_; ++o) {
-                    const bool is_true = truths_[i] == (outputs_ == 1 ? 1 : o);
-                    slopes[o] = costs_[i] * (chances_.at(o, i) - (is_true ? 1 : 0));
+                    const bool is_true = labels_[i] == (outputs_ == 1 ? 1 : o);
+                    gradient[o] = costs_[i] * (probabilities_.at(o, i) - (is_true ? 1 : 0));
                 }
             });
     }
@@ -132,7 +132,7 @@ private:
     arma::mat hessian_times(const arma::mat& direction) const {
         return space_->sweep(
             direction, true, [&](Index i, const double* values, double* out, double*) {
-                const double* const p = chances_.colptr(i);
+                const double* const p = probabilities_.colptr(i);
                 const double mean = std::inner_product(p, p + outputs_, values, 0.0);
                 for (Index o = 0; o < outputs_; ++o) {
                     out[o] = costs_[i] * p[o] * (values[o] - mean);
@@ -152,7 +152,7 @@ private:
                     for (Index o = 0; o < outputs_; ++o) {
                         moved[o] = scores_.at(o, i) + t * changes.at(o, i);
                     }
-                    sum += costs_[i] * soften(moved, truths_[i]);
+                    sum += costs_[i] * softmax(moved, labels_[i]);
                 }
                 parts[piece] = sum;
             });
@@ -208,7 +208,7 @@ private:
                 preconditioner_.emplace(
                     *space_, outputs_,
                     [&](Index i, Index o) {
-                        return costs_[i] * chances_.at(o, i) * (1 - chances_.at(o, i));
+                        return costs_[i] * probabilities_.at(o, i) * (1 - probabilities_.at(o, i));
                     },
                     gram_.peers(), run_);
             }
@@ -278,10 +278,10 @@ private:
     Index outputs_;
     arma::vec costs_;
     std::unique_ptr<Space> space_;
-    std::vector<std::int32_t> truths_;
+    std::vector<std::int32_t> labels_;
     arma::mat point_;
-    arma::mat scores_;  ///< One column per sample.
-    arma::mat chances_; ///< Likewise.
+    arma::mat scores_;        ///< One column per sample.
+    arma::mat probabilities_; ///< Likewise.
     std::optional<Preconditioner> preconditioner_;
     std::optional<Checked> best_;
     Index steps_ = 0;
@@ -303,7 +303,7 @@ void probabilities(const ModelData& /*model*/, std::span<const double> values,
                    std::span<double> out) {
     out[0] = 0;
     std::ranges::copy(values, out.end() - std::ssize(values));
-    soften(out, 0);
+    softmax(out, 0);
 }
 
 } // namespace

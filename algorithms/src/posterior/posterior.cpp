@@ -27,53 +27,45 @@ public:
             !seen.cache.training.owner_before(given) && !given.owner_before(seen.cache.training)) {
             posterior_ = seen.cache.posterior;
         }
-        if (posterior_) {
+        if (posterior_) { // it is part of the model by now, and not of this call's budget
+            run = run.with_memory(run.memory() + posterior_->bytes());
             return;
         }
         posterior_ = seen.low_rank ? seen.low_rank(run)
-                                   : factored_posterior(impl(training(seen)), seen, queries, run);
-        if (posterior_) {
+                                   : exact_posterior(training(seen), seen, queries, run);
+        if (posterior_->is_worth_keeping()) {
             const std::lock_guard lock(seen.cache.guard);
             seen.cache.posterior = posterior_;
             seen.cache.training = given;
-            if (!seen.low_rank &&
-                posterior_->workspace() == 0) { // it takes its part of this call's budget
-                run = run.with_memory(run.memory() - 4 * size * size);
-            }
-        } else {
-            posterior_ = iterated_posterior(training(seen), seen, queries,
-                                            run.with_memory(run.memory() * 3 / 4));
-            run = run.with_memory(run.memory() / 4);
         }
     }
 
-    /// The diagonal of what is explained, for `count` columns that `make` gives a batch at a time.
-    arma::vec diagonal(Index count, double constant,
-                       const std::function<arma::mat(const Indices&)>& make) const {
-        arma::vec result(count);
-        for_each_batch(count, [&](const Indices& some) {
-            const auto [left, right] = posterior_->explain(make(some), constant, run);
-            for (arma::uword j = 0; j < left.n_cols; ++j) {
-                result[some[j]] = arma::dot(left.col(j), right.col(j));
+    /// What is explained of each query's variance.
+    arma::vec diagonal(const BoundKernel& queries) const {
+        arma::vec result(queries.samples().size());
+        for_each_batch(queries, [&](const Indices& some, const Explained& explained) {
+            for (arma::uword j = 0; j < some.size(); ++j) {
+                result[some[j]] = arma::dot(explained.left.col(j), explained.right.col(j));
             }
         });
         return result;
     }
 
+    arma::vec observation_precisions() const { return posterior_->observation_precisions(run); }
+
     /// The gradient in x of what is explained at each query.
     arma::mat gradients(const BoundKernel& queries, const InputGradient& slopes) const {
         arma::mat result(queries.samples().size(), slopes.features());
-        for_each_batch(queries.samples().size(), [&](const Indices& some) {
-            const arma::mat right = posterior_->explain(columns(queries, some), 1, run).right;
+        for_each_batch(queries, [&](const Indices& some, const Explained& explained) {
             result.rows(some.front(), some.back()) =
-                2 * slopes.of_own_sums(some, posterior_->weights_in(right, run));
+                2 * slopes.of_own_sums(some, posterior_->weights_in(explained.right, run));
         });
         return result;
     }
 
     arma::mat whole(const BoundKernel& queries) const {
         const auto [left, right] =
-            posterior_->explain(columns(queries, sequence(queries.samples().size())), 1, run);
+            posterior_->explain(columns(queries, sequence(queries.samples().size())), run);
         return transposed_times(left, right, run);
     }
 
@@ -89,8 +81,14 @@ public:
     Run run;
 
 private:
-    void for_each_batch(Index count, const std::function<void(const Indices&)>& use) const {
-        const double room = static_cast<double>(run.memory()) - posterior_->workspace();
+    void for_each_batch(const BoundKernel& queries,
+                        const std::function<void(const Indices&, const Explained&)>& use) const {
+        const Index count = queries.samples().size();
+        // A posterior that iterates needs most of what is left for its own vectors.
+        const Index left =
+            (run.memory() - posterior_->bytes()) / (posterior_->is_worth_keeping() ? 1 : 3);
+        const double room = static_cast<double>(left) - posterior_->workspace();
+        const Run solving = run.with_memory(run.memory() - left);
         // Each batch reads the whole factor, which is slow from a file.
         const Index batch =
             std::clamp<Index>(static_cast<Index>(room / posterior_->sample_bytes(size)), 1,
@@ -98,7 +96,8 @@ private:
         for (Index first = 0; first < count; first += batch) {
             run.report("finding variances",
                        static_cast<double>(first) / static_cast<double>(count));
-            use(sequence(std::min(batch, count - first), first));
+            const Indices some = sequence(std::min(batch, count - first), first);
+            use(some, posterior_->explain(columns(queries, some), solving));
         }
     }
 
@@ -128,8 +127,7 @@ arma::vec posterior_variances(const Observations& seen, const Samples& x, const 
     const BoundKernel queries = seen.functions.basis().on(x, Run(control));
     const Inquiry inquiry(seen, x.size(), false, control);
     arma::vec result(queries.diagonal(sequence(x.size())));
-    result -= inquiry.diagonal(x.size(), 1,
-                               [&](const Indices& some) { return inquiry.columns(queries, some); });
+    result -= inquiry.diagonal(queries);
     require_finite(result, queries);
     return result.clamp(0, arma::datum::inf);
 }
@@ -173,12 +171,7 @@ Uncertainty scaled_uncertainty(const arma::vec& variances, double noise,
 }
 
 arma::vec observation_precisions(const Observations& seen, const Control& control) {
-    const Inquiry inquiry(seen, rows_of(seen.noises), false, control);
-    return inquiry.diagonal(inquiry.size, 0, [&](const Indices& some) {
-        arma::mat units(inquiry.size, some.size(), arma::fill::zeros);
-        units.rows(some.front(), some.back()).eye();
-        return units;
-    });
+    return Inquiry(seen, rows_of(seen.noises), false, control).observation_precisions();
 }
 
 } // namespace mercer::detail

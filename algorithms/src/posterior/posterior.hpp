@@ -1,8 +1,7 @@
 #pragma once
 
 #include <mercer/algorithms/uncertainty.hpp>
-#include <mercer/detail/dense/dense.hpp>
-#include <mercer/detail/gram/gram_node.hpp>
+#include <mercer/detail/solvers/factorization.hpp>
 
 #include <mutex>
 
@@ -11,18 +10,21 @@
 namespace mercer::detail {
 
 /// What the observations take from the prior covariance of some samples: leftᵀ·right.
-struct Explained {
-    arma::mat left, right;
-};
+using Explained = Factorization::Halves;
 
 class Posterior {
 public:
     virtual ~Posterior() = default;
-    /// `k` has a column of kernel values against the basis for each sample. `constant` is the
-    /// multiple of b in the quantities whose covariance is wanted.
-    virtual Explained explain(arma::mat k, double constant, const Run& run) = 0;
+    /// `k` has a column of kernel values against the basis for each sample.
+    virtual Explained explain(arma::mat k, const Run& run) = 0;
     /// Half the gradient in k of each sample's explained variance, from the `right` of `explain`.
     virtual arma::mat weights_in(const arma::mat& right, const Run& run) const = 0;
+    /// The reciprocal of each observation's variance, given all the others.
+    virtual arma::vec observation_precisions(const Run& run) = 0;
+    /// Whether a model should keep it. Its calls may then be concurrent.
+    virtual bool is_worth_keeping() const { return true; }
+    /// The memory that it holds, and counts against the Run of each call.
+    virtual Index bytes() const { return 0; }
     /// The memory that `explain` takes: in all, and for each sample.
     virtual double workspace() const { return 0; }
     virtual double sample_bytes(Index basis) const { return 32.0 * static_cast<double>(basis + 2); }
@@ -53,15 +55,11 @@ arma::mat posterior_covariance(const Observations& seen, const Samples& x, const
 /// For targets whose variances, and noise, are these times their own `factors`.
 Uncertainty scaled_uncertainty(const arma::vec& variances, double noise,
                                const arma::rowvec& factors);
-/// The reciprocal of each observation's variance, given all the others.
 arma::vec observation_precisions(const Observations& seen, const Control& control);
 
-/// By Cholesky's factor; null where PackedFactor is.
-std::shared_ptr<Posterior> factored_posterior(const GramNode& gram, const Observations& seen,
-                                              Index queries, const Run& run);
-/// By solving anew for each batch of samples. It lasts only as long as `run`.
-std::shared_ptr<Posterior> iterated_posterior(const Gram& gram, const Observations& seen,
-                                              Index queries, const Run& run);
+/// `queries` is how many samples it will be asked about.
+std::shared_ptr<Posterior> exact_posterior(const Gram& gram, const Observations& seen,
+                                           Index queries, const Run& run);
 /// For features φ = L⁻¹·k on landmarks, where (weights, b) has the inverse of `precision` as its
 /// covariance. What the features miss keeps its prior.
 std::shared_ptr<Posterior> landmark_posterior(arma::mat lower, arma::mat precision,

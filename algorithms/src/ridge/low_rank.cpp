@@ -1,9 +1,10 @@
 // Ridge regression on explicit features: conjugate gradients on the normal equations,
 // preconditioned by those of a sketch of the rows. Its memory does not depend on their number.
-#include "ridge/system.hpp"
+#include "ridge/low_rank.hpp"
 
 #include <mercer/detail/low_rank/features.hpp>
-#include <utility>
+#include <mercer/detail/solvers/factorization.hpp>
+#include <mercer/detail/solvers/refinement.hpp>
 
 namespace mercer::detail::ridge {
 namespace {
@@ -43,33 +44,23 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
     const Features& features = *impl(plan.gram).features();
     const Index rank = features.rank();
     const Index columns = columns_of(targets);
-    Summary summary{.method = "preconditioned conjugate gradients on the normal equations; " +
-                              plan.method};
 
     // The last unknown is the intercept. Without one, it is held at 0.
     arma::vec penalty(rank + 1, arma::fill::value(options.lambda));
     penalty.back() = 0;
     arma::vec mask(rank + 1, arma::fill::ones);
     mask.back() = options.intercept ? 1 : 0;
-    // With more noise than this, float would need so many checks that it saved nothing.
-    const Features rough = features.rough(weights.total(), options.lambda / 100, run);
+    // The features' errors are squared in the normal equations.
+    const Features rough =
+        features.rough(weights.total(), most_roughness * most_roughness * options.lambda, run);
     const bool is_rough =
         features.peers().sum(rough.precision() == Precision::f32 ? 0.0 : 1.0) == 0;
-    const Features* quick = is_rough ? &rough : &features;
-    if (is_rough) {
-        summary.method = "preconditioned conjugate gradients on the normal equations, on float "
-                         "tiles, checked in double; " +
-                         plan.method;
-    }
-    arma::mat moment = estimated_moment(*quick, weights, run);
+    arma::mat moment = estimated_moment(is_rough ? rough : features, weights, run);
     moment.row(rank) *= mask.back();
     moment.col(rank) *= mask.back();
     moment.diag() += penalty + 1e-14 * moment.diag() + (moment.diag() + penalty == 0);
     const Cholesky cholesky = Cholesky::of_nearly_definite(std::move(moment), run);
-    if (cholesky.least_condition() > worst_condition && options.lambda == 0) {
-        summary.warnings.emplace_back(conditioning_warning);
-    }
-
+    double objective = 0; // at the last point whose residual was computed
     const double mean_weight =
         weights.total() / static_cast<double>(features.peers().share(features.size()).total);
     // Φᵀ·W·(part·y − Φx) − λx
@@ -83,17 +74,20 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
         };
         const auto [sums, tallies] = on.sweep(x, columns, 1, visit, run);
         if (part != 0) {
-            summary.objective = features.peers().sum(arma::accu(tallies)) +
-                                arma::accu(x % (x.each_col() % penalty));
+            objective = features.peers().sum(arma::accu(tallies)) +
+                        arma::accu(x % (x.each_col() % penalty));
         }
         return (mean_weight * sums - x.each_col() % penalty).eval().each_col() % mask;
     };
-    const LinearSystem system{
-        [&](const arma::mat& x) -> arma::mat {
+    const auto products_on = [&](const Features& on) {
+        return [&](const arma::mat& x) -> arma::mat {
             // Whatever the targets' units, the numbers stay within float's range.
             const arma::rowvec sizes = arma::max(arma::abs(x)) + 1e-300;
-            return descent(*quick, x.each_row() / sizes, 0).each_row() % -sizes;
-        },
+            return descent(on, x.each_row() / sizes, 0).each_row() % -sizes;
+        };
+    };
+    const LinearSystem equations{
+        products_on(features),
         [&](const arma::mat& r) { return features.peers().from_first(cholesky.solve(r)); },
         [&](const arma::mat& a, const arma::mat& b) -> arma::rowvec {
             return features.peers().from_first(arma::mat(arma::sum(a % b)));
@@ -108,39 +102,31 @@ std::pair<Expansion, Summary> solve_on_features(const Gram& gram, const arma::ma
     x.row(rank) = features.peers().sum(arma::mat(x.row(rank))) / weights.total();
 
     // Residuals are measured by r·P⁻¹r, which is about the squared error in the fitted values.
-    arma::mat r = descent(features, x, 1);
-    const arma::rowvec first = system.dot(r, system.precondition(r)) +
-                               1e-16 * weights.total() * arma::square(x.row(rank)) + 1e-300;
-    const Index most = options.max_iterations.value_or(default_iterations);
-    double aim = 0.9 * options.tolerance;
-    const CgTest is_done = [&](const arma::mat&, const arma::rowvec& size) {
-        summary.gap = std::sqrt(arma::max(arma::abs(size) / first));
-        run.report("solving", std::log(summary.gap) / std::log(options.tolerance));
-
-        return summary.gap <= aim || summary.iterations >= most;
+    const auto size_of = [&](const arma::mat& r) {
+        return equations.dot(r, equations.precondition(r));
     };
-    const auto stopped = until_stopped(run, [&] {
-        for (double before = arma::datum::inf;;) {
-            aim = 0.9 * options.tolerance;
-            if (is_done(r, system.dot(r, system.precondition(r))) ||
-                (!(summary.gap < before / 4) && std::exchange(quick, &features) == &features)) {
-                break;
-            }
-            before = summary.gap;
-            aim = std::max(aim, quick == &features ? 0 : float_reach * before);
-            const arma::mat checked = x;
-            const double checked_objective = summary.objective;
-            conjugate_gradients(system, r, x, summary.iterations, is_done);
-            r = descent(features, x, 1);
-            if (!(summary.objective <= checked_objective * (1 + 1e-10))) {
-                x = checked;
-                r = descent(features, x, 1);
-            }
-        }
-    });
-    if (stopped || summary.gap > options.tolerance) {
-        summary.stop_reason = stopped.value_or(
-            summary.iterations >= most ? StopReason::iteration_limit : StopReason::stalled);
+    const arma::mat residual = descent(features, x, 1);
+    const arma::rowvec first =
+        size_of(residual) + 1e-16 * weights.total() * arma::square(x.row(rank)) + 1e-300;
+    RefinedSystem system{
+        .exact = equations,
+        .residual = [&](const arma::mat& point) { return descent(features, point, 1); },
+        .gap =
+            [&](const arma::mat& r, const std::optional<arma::rowvec>& size) {
+                return std::sqrt(arma::max(arma::abs(size ? *size : size_of(r)) / first));
+            },
+        .rough_reach = float_reach};
+    if (is_rough) {
+        system.rough_apply = products_on(rough);
+    }
+    Summary summary =
+        solve_refined(system, residual, x, options.tolerance, options.max_iterations, run);
+    summary.objective = objective;
+    summary.method =
+        fmt::format("preconditioned conjugate gradients on the normal equations{}; {}",
+                    is_rough ? ", on float tiles, checked in double" : "", plan.method);
+    if (cholesky.least_condition() > worst_condition && options.lambda == 0) {
+        summary.warnings.emplace_back(conditioning_warning);
     }
     return {features.expand(x), summary};
 }

@@ -1,11 +1,12 @@
 #include "algorithms.hpp"
 #include "baseline.hpp"
+#include "ridge/low_rank.hpp"
 #include "ridge/state.hpp"
-#include "ridge/system.hpp"
 
 #include <mercer/detail/learners.hpp>
 #include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/solvers/factorization.hpp>
 #include <mercer/low_rank.hpp>
 
 namespace mercer {
@@ -19,29 +20,40 @@ struct Problem {
             const KernelRidge& options)
         : rows(given.positive_rows()),
           gram(std::ssize(rows) == all.size() ? all : all.subset(rows)),
-          weights(gather(given, rows)), centring(weights, options.intercept),
-          y(targets.rows(to_uvec(rows))),
-          base(options.intercept ? arma::rowvec(y.row(0)) : arma::zeros<arma::rowvec>(y.n_cols)),
-          t(centring.scale_and_centre(y.each_row() - base)) {
-    } // so that a constant target gives exactly 0
+          weights(gather(given, rows)), base(targets.row(rows[0]) * (options.intercept ? 1 : 0)),
+          y(targets.rows(to_uvec(rows)).eval().each_row() - base) {}
 
-    RidgeModel model(const System::Solution& solution, const KernelRidge& options,
+    ShiftedGram system(double lambda, bool has_intercept) const {
+        return ShiftedGram::penalised(gram, weights, lambda, has_intercept);
+    }
+
+    Factorization::Solution solve(const KernelRidge& options, const Run& run) const {
+        const FactorPlan plan{
+            .columns = columns_of(y),
+            .tolerance = options.tolerance,
+            .max_iterations = options.max_iterations,
+            .refuse_indefinite = [] { refuse_indefinite("ridge regression by iteration"); }};
+        return Factorization(system(options.lambda, options.intercept), plan, run)
+            .solve_checked(y, run);
+    }
+
+    RidgeModel model(const Factorization::Solution& solution, const KernelRidge& options,
                      const Run& run) const {
         ModelData data{.algorithm = &row_of(KernelRidge()),
                        .summary = solution.summary,
                        .state = RidgeState{options.lambda, options.intercept}};
         const blas::Turn turn;
-        const arma::mat alpha = centring.centre_and_scale(solution.u);
+        const arma::mat& alpha = solution.x;
         // At the solution, y − Kα − b = λα/w. A stopped fit has no Kα but at a few rows.
-        const bool is_whole = !solution.fitted.is_empty();
+        const bool is_whole = !solution.product.is_empty();
         const Indices some =
             is_whole ? sequence(gram.size())
                      : spread(gram.size(),
                               std::clamp<Index>(run.batch_bytes() / (8 * gram.size()), 8, 64));
         const arma::mat fitted =
-            is_whole ? solution.fitted
+            is_whole ? solution.product
                      : block(impl(gram), some, sequence(gram.size()), run.unstoppable()) * alpha;
-        arma::mat errors = y.rows(to_uvec(some)).eval().each_row() - base - fitted;
+        arma::mat errors = y.rows(to_uvec(some)) - fitted;
         const arma::vec own = weights(to_uvec(some));
         const arma::rowvec shift = own.t() * errors / arma::accu(own) * (options.intercept ? 1 : 0);
         errors.each_row() -= shift;
@@ -58,7 +70,7 @@ struct Problem {
         if (impl(gram).samples()) { // then the basis is the training set, and this gives variances
             data.as<RidgeState>().weights = to_vector(weights);
             // rᵀA⁻¹r, over the count that gives Student's law its variance.
-            const arma::rowvec squares = arma::abs(arma::sum(t % solution.u, 0));
+            const arma::rowvec squares = arma::abs(arma::sum((y.each_row() - shift) % alpha, 0));
             data.as<RidgeState>().amplitudes =
                 to_vector(squares / static_cast<double>(std::max<Index>(gram.size() - 3, 1)));
         }
@@ -70,10 +82,8 @@ struct Problem {
     Indices rows;
     Gram gram;
     arma::vec weights;
-    WeightedCentring centring;
+    arma::rowvec base; ///< What is taken off the targets, so that a constant one is exactly 0.
     arma::mat y;
-    arma::rowvec base;
-    arma::mat t;
 };
 
 void check_model(const ModelData& model) {
@@ -151,12 +161,10 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
     }
     const Run run =
         start_run(control, impl(gram), "this ridge regression",
-                  {.held = ridge::System::vector_bytes(gram.size(), columns_of(targets))});
+                  {.held = Factorization::vector_bytes(gram.size(), columns_of(targets))});
     const ridge::Problem problem(gram, targets, checked, *this);
     // The system's memory is freed before the model copies the samples.
-    const ridge::System::Solution solution =
-        ridge::System(problem.gram, problem.centring, *this, columns_of(targets), run)
-            .solve(problem.t);
+    const Factorization::Solution solution = problem.solve(*this, run);
     return RidgeModel(beside_baseline(problem.model(solution, *this, run), given_gram, targets,
                                       checked, control));
 }
@@ -181,21 +189,28 @@ RidgePath KernelRidge::path(const Gram& given_gram, const arma::mat& given,
         fail("there is one sample, but leaving one out needs at least two");
     }
     require_eigendecomposition("a path of lambdas", problem.gram.size(), run);
-    ridge::System::Solution solution;
+    Factorization::Solution solution;
     if (const auto finding = screen(impl(problem.gram), run)) {
         solution.summary.warnings.push_back(*finding +
                                             "; the solution is a stationary point, not a minimum");
     }
     run.report("decomposing", 0);
-    Eigenpairs spectrum = eigendecompose(problem.centring.matrix(impl(problem.gram), run), run);
-    spectrum.vectors = problem.centring.project(std::move(spectrum.vectors));
-    const arma::mat parts = transposed_times(spectrum.vectors, problem.t, run);
+    const ShiftedGram system = problem.system(0, intercept);
+    const arma::mat side = system.right_side(problem.y);
+    Eigenpairs spectrum = [&] {
+        arma::mat matrix = system.upper_triangle(run);
+        matrix = arma::symmatu(matrix);
+        return eigendecompose(matrix, run);
+    }();
+    spectrum.vectors = system.project(std::move(spectrum.vectors));
+    const arma::mat parts = transposed_times(spectrum.vectors, side, run);
     const arma::mat squares = arma::square(spectrum.vectors);
 
     // With G = P·(A + λI)⁻¹·P, the error at a sample that is left out is uᵢ/(Gᵢᵢ·√wᵢ).
     std::vector<double> errors;
     KernelRidge best = *this;
-    const arma::rowvec sizes = arma::sum(arma::square(problem.t), 0) + 1e-300;
+    arma::mat best_u;
+    const arma::rowvec sizes = arma::sum(arma::square(side), 0) + 1e-300;
     double least_share = arma::datum::inf;
     for (const double value : lambdas) {
         const arma::vec inverse = 1 / (spectrum.values + value);
@@ -207,18 +222,14 @@ RidgePath KernelRidge::path(const Gram& given_gram, const arma::mat& given,
             errors.empty() || share < least_share) {
             least_share = share;
             best.lambda = value;
-            solution.u = u;
+            best_u = u;
         }
         errors.push_back(error);
     }
-    solution.fitted =
-        impl(problem.gram)
-            .multiply(problem.centring.centre_and_scale(solution.u), Precision::f64, run);
-    solution.summary.gap =
-        arma::norm(problem.t - problem.centring.scale_and_centre(solution.fitted) -
-                       best.lambda * solution.u,
-                   "fro") /
-        (arma::norm(problem.t, "fro") + 1e-300);
+    solution.x = system.solution(best_u);
+    solution.product = impl(problem.gram).multiply(solution.x, Precision::f64, run);
+    const arma::mat residual = side - system.right_side(solution.product) - best.lambda * best_u;
+    solution.summary.gap = arma::norm(residual, "fro") / (arma::norm(side, "fro") + 1e-300);
     solution.summary.stop_reason =
         solution.summary.gap <= tolerance ? StopReason::converged : StopReason::stalled;
     solution.summary.method = "eigendecomposition; Gram stored";

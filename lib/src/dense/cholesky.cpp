@@ -1,4 +1,5 @@
 #include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/dense/jitter.hpp>
 
 namespace mercer::detail {
 namespace {
@@ -90,13 +91,16 @@ std::optional<Cholesky> Cholesky::of(arma::mat a, const Run& run) {
 
 Cholesky Cholesky::of_nearly_definite(arma::mat a, const Run& run) {
     require_decomposable(a.is_finite());
-    arma::vec diagonal = a.diag();
+    const arma::vec diagonal = a.diag();
     const arma::vec sizes = arma::abs(diagonal) + std::numeric_limits<double>::min();
-    for (double jitter = 1e-15; !factor_in_place(view_of(a), run); jitter *= 100) {
-        diagonal += jitter * sizes;
-        a = arma::symmatl(a);
-        a.diag() = diagonal;
-    }
+    const auto factors = [&](double jitter) {
+        if (jitter > 0) { // the last attempt has left the lower triangle as it was
+            a = arma::symmatl(a);
+            a.diag() = diagonal + jitter * sizes;
+        }
+        return factor_in_place(view_of(a), run);
+    };
+    require_decomposable(find_jitter(factors, 0, 1e300).has_value());
     Cholesky result;
     result.factor_ = std::move(a);
     return result;
@@ -114,10 +118,15 @@ double Cholesky::least_condition() const {
 
 double Cholesky::log_determinant() const { return 2 * arma::accu(arma::log(factor_.diag())); }
 
+arma::mat Cholesky::inverse(const Run& run) && {
+    invert_in_place(factor_, run);
+    return std::move(factor_);
+}
+
 // One sweep makes X = R⁻¹ and X·Xᵀ together (Bientinesi, Gunter and van de Geijn, 2008). After a
 // band of columns of X is complete, it adds to the product on its left and to X on its right.
-arma::mat Cholesky::inverse(const Run& run) && {
-    const View a = view_of(factor_);
+void invert_in_place(arma::mat& factor, const Run& run) {
+    const View a = view_of(factor);
     const Index n = a.rows;
     const Index step = band_width(n);
     for (Index first = 0; first < n; first += step) {
@@ -148,9 +157,9 @@ arma::mat Cholesky::inverse(const Run& run) && {
         });
         for_each_piece(first, step, run, [&](Index top, Index height) {
             blas::divide_on_right(above.block(top, 0, height, width), corner.t(), Triangle::upper);
-            factor_(top, first, arma::size(height, width)) *= -1;
+            factor(top, first, arma::size(height, width)) *= -1;
         });
-        factor_(first, first, arma::size(own)) = own;
+        factor(first, first, arma::size(own)) = own;
     }
     // Mirroring a square at a time uses each cache line that it reads in full.
     constexpr Index side = 64;
@@ -163,7 +172,6 @@ arma::mat Cholesky::inverse(const Run& run) && {
             }
         }
     });
-    return std::move(factor_);
 }
 
 } // namespace mercer::detail

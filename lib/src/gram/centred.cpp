@@ -17,6 +17,7 @@ public:
           mean_(arma::mean(means_)) {}
 
     std::optional<Samples> samples() const override { return {}; }
+    const GramNode& uncentred() const override { return inner().uncentred(); }
 
     std::vector<double> diagonal(IndexSpan which) const override {
         std::vector<double> result = inner().diagonal(which);

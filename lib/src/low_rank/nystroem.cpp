@@ -102,15 +102,9 @@ private:
                                            ? PivotedCholesky::Draw::evenly_and_outliers
                                            : PivotedCholesky::Draw::by_diagonal);
 
-        // Pivots come in blocks, of which the last may hold more than are needed.
         Indices pivots = cholesky.pivots();
-        const arma::mat factor = cholesky.factor();
-        for (double left = cholesky.unexplained(); enough > 0 && pivots.size() > 1;
-             pivots.pop_back()) {
-            left += arma::accu(arma::square(factor.col(pivots.size() - 1)));
-            if (left > enough) {
-                break;
-            }
+        if (enough > 0) {
+            pivots.resize(cholesky.least_rank(enough));
         }
         if (pivots.empty()) { // the kernel is 0 everywhere
             return {{0}, arma::ones(1, 1)};

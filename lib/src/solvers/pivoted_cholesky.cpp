@@ -1,3 +1,4 @@
+#include <mercer/detail/dense/jitter.hpp>
 #include <mercer/detail/solvers/pivoted_cholesky.hpp>
 
 namespace mercer::detail {
@@ -136,6 +137,34 @@ arma::mat PivotedCholesky::rows(const Indices& positions, const Run& run) const 
     arma::mat result = block(*gram_, positions, pivots_, run);
     divide_by_transposed(result, lower_, run);
     return result;
+}
+
+Index PivotedCholesky::least_rank(double enough) const {
+    Index needed = rank();
+    for (double left = unexplained_; needed > 1; --needed) {
+        left += arma::accu(arma::square(storage_.col(needed - 1)));
+        if (left > enough) {
+            break;
+        }
+    }
+    return needed;
+}
+
+std::optional<std::pair<arma::mat, double>> factor_pivots(const GramNode& gram, IndexSpan pivots,
+                                                          const Run& run) {
+    arma::mat factor;
+    const auto factors = [&](double jitter) {
+        factor = block(gram, pivots, pivots, run);
+        factor.diag() = (1 + jitter) * factor.diag() + (factor.diag() == 0);
+        return factor_in_place(view_of(factor), run);
+    };
+    const std::optional<double> jitter = find_jitter(factors, 1000 * least_jitter);
+    if (!jitter) {
+        return {};
+    }
+    arma::inplace_trans(factor);
+    factor = arma::trimatl(factor);
+    return std::pair(std::move(factor), *jitter);
 }
 
 Index affordable_rank(const GramNode& gram, double products, Index bytes, double squares,

@@ -48,6 +48,8 @@ double leading_sign(const arma::vec& v);
 /// Replaces the upper triangle of `a` with R, where a = RᵀR, and leaves what is below it. Returns
 /// whether the matrix was positive definite.
 bool factor_in_place(blas::View a, const Run& run);
+/// Replaces that R with the whole of a⁻¹.
+void invert_in_place(arma::mat& factor, const Run& run);
 
 /// A positive definite matrix as RᵀR.
 class Cholesky {
@@ -60,10 +62,6 @@ public:
     arma::mat solve(arma::mat b) const;
     /// A lower bound on the condition number.
     double least_condition() const;
-    /// The least part of its entry in the matrix's `diagonal` that any pivot has kept.
-    double least_pivot(const arma::vec& diagonal) const {
-        return arma::min(arma::square(factor_.diag()) / diagonal);
-    }
     double log_determinant() const;
     /// The whole inverse, in the factor's memory.
     arma::mat inverse(const Run& run) &&;

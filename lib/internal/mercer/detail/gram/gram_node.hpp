@@ -22,6 +22,8 @@ public:
     /// The samples, if the entries are the kernel's own values on them: not centred, repaired or
     /// approximate ones.
     virtual std::optional<Samples> samples() const { return {}; }
+    /// The Gram that computes this one's products, if this one only centres them.
+    virtual const GramNode& uncentred() const { return *this; }
     /// Given if the matrix is ΦΦᵀ for explicit features.
     virtual const Features* features() const { return nullptr; }
     /// Given if the matrix is, or is made from, one of low rank.

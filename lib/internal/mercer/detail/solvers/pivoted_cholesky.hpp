@@ -37,6 +37,9 @@ public:
     const arma::mat& lower() const { return lower_; }
     const Indices& pivots() const { return pivots_; }
     double unexplained() const { return unexplained_; }
+    /// Pivots come in blocks, of which the last may hold more than are needed. This gives the least
+    /// rank, of a stored F, that leaves no more than `enough` unexplained.
+    Index least_rank(double enough) const;
 
 private:
     /// Adds the pivots `chosen`, whose rows of F so far are the columns of `known`, and takes what
@@ -51,6 +54,12 @@ private:
     Indices pivots_;
     double unexplained_ = 0;
 };
+
+/// L, where L·Lᵀ is the matrix of the given pivots with its diagonal raised by the part that is
+/// returned; nothing if it is indefinite. Some jitter is always added, so that L changes smoothly
+/// with the kernel's parameters.
+std::optional<std::pair<arma::mat, double>> factor_pivots(const GramNode& gram, IndexSpan pivots,
+                                                          const Run& run);
 
 /// The rank of a factor that takes about as long to make as `products` products with the Gram, and
 /// that fits `bytes` together with `squares` matrices of rank × rank.
