@@ -21,7 +21,4 @@ Model finish_model(ModelData data, const GramNode& gram, const Run& run);
 void decide_highest(const ModelData& model, const double* values, Index stride,
                     std::span<Index> positions);
 
-/// Throws DataError if the samples are divided among processes.
-void require_undivided(std::string_view algorithm, const GramNode& gram);
-
 } // namespace mercer::detail

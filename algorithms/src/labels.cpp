@@ -1,4 +1,5 @@
 #include <mercer/algorithms/labels.hpp>
+#include <mercer/detail/indices.hpp>
 #include <mercer/detail/require.hpp>
 
 #include <algorithm>
@@ -49,6 +50,11 @@ Labels Labels::from_numbers(std::span<const double> numbers) {
         }
     }
     return result;
+}
+
+Labels Labels::subset(const Positions& positions) const {
+    detail::require_positions(positions.span(), size());
+    return {detail::gather(values_, positions.span()), names_};
 }
 
 } // namespace mercer

@@ -18,10 +18,7 @@ Model make_model(ModelData data) {
 }
 
 Model finish_model(ModelData data, const GramNode& gram, const Run& run) {
-    if (const Approximation* approximation = gram.approximation()) {
-        data.summary.method += "; " + approximation->description;
-        data.summary.approximation_error = approximation->error;
-    }
+    name_approximation(data.summary, gram);
     name_device(data.summary, run);
     return make_model(std::move(data));
 }
@@ -36,12 +33,6 @@ void decide_highest(const ModelData& model, const double* values, Index stride,
             positions[i] =
                 values[o * stride + i] > values[positions[i] * stride + i] ? o : positions[i];
         }
-    }
-}
-
-void require_undivided(std::string_view algorithm, const GramNode& gram) {
-    if (gram.peers().count() > 1) {
-        fail("the samples are divided among processes, but {} needs them all in one", algorithm);
     }
 }
 

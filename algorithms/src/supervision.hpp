@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mercer/algorithms/labels.hpp>
+#include <mercer/detail/dense/statistics.hpp>
 #include <mercer/detail/gram/gram_node.hpp>
 
 #include <map>
@@ -35,15 +36,6 @@ void check_targets(std::span<const double> values, Index columns, Index samples)
 /// The same for a matrix, whose memory the result shares. A single row of as many numbers as there
 /// are samples, as `{1, 2, 3}` gives, is one target each.
 arma::Mat<double> checked_targets(const arma::Mat<double>& given, Index samples);
-
-/// 1 unless `value` is above 0.
-double power_of_two_near(double value);
-/// The power of two near the targets' standard deviation; 1 if they are constant.
-double target_scale(std::span<const double> targets);
-
-/// The targets' standard deviation if they were normal, from their 10th and 90th percentiles, which
-/// a few wild ones cannot move. Where those are equal, it is `target_scale`.
-double robust_deviation(std::span<const double> targets);
 
 /// The samples that count, by class.
 struct Classes {

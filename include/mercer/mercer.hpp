@@ -9,6 +9,7 @@
 #include <mercer/io.hpp>
 #include <mercer/kernels.hpp>
 #include <mercer/low_rank.hpp>
+#include <mercer/solvers.hpp>
 #include <mercer/spectrum.hpp>
 
 #include <armadillo>

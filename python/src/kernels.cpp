@@ -114,7 +114,8 @@ void bind_kernels(nb::module_& module) {
              })
         .def("scaled", scaled)
         .def("parameter", &Kernel::parameter)
-        .def("replace", &Kernel::with)
+        .def("replace", [](const Kernel& self, std::string_view path,
+                           double value) { return self.with(path, value); })
         .def("with_median", &Kernel::with_median)
         .def("matrix", [](const Kernel& self, const Samples& a, const Samples& b,
                           const Control& control) {

@@ -29,9 +29,7 @@ ModelData model_of(const Data& data, const Hyperparameters& hyperparameters, con
     }
     name_device(summary, run);
     if (fit.jitter > 0) {
-        summary.warnings.push_back(fmt::format("the matrix is singular to working precision, so a "
-                                               "jitter of {:.2g} is added to the noise",
-                                               fit.jitter));
+        summary.warnings.push_back(jitter_warning(fit.jitter));
     }
     if (!fit.is_solved && summary.stop_reason == StopReason::converged) {
         summary.stop_reason = StopReason::stalled;

@@ -48,14 +48,13 @@ void fit_exact(const KernelPca& options, const Gram& gram, ModelData& model,
     const double raw_trace = arma::accu(arma::abs(arma::vec(diagonal(node, run))));
     const Gram about_mean = centred(gram, run);
     const double trace = arma::accu(arma::vec(diagonal(impl(about_mean), run)));
-    const EigenResult found = leading_eigenpairs(
-        about_mean,
-        {options.components, options.tolerance, options.max_iterations.value_or(500),
-         16 * arma::datum::eps * raw_trace + entry_noise(node, run), float_noise(node, run)},
-        run);
+    const EigenResult found =
+        leading_eigenpairs(about_mean,
+                           eigen_request(impl(about_mean), options.components, options.tolerance,
+                                         options.max_iterations.value_or(500), run),
+                           run);
     model.summary = found.summary;
-    if (!indefinite && !node.is_valid() &&
-        found.opposite < -1e-6 * found.values[0] - found.negligible) {
+    if (!indefinite && !node.is_valid() && found.shows_indefinite()) {
         indefinite = "the Gram matrix is indefinite";
     }
     if (indefinite) {

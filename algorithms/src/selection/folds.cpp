@@ -19,7 +19,7 @@ Index size_of(const Targets& targets) {
 
 Targets subset_of(const Targets& targets, IndexSpan rows) {
     if (const auto* labels = std::get_if<Labels>(&targets)) {
-        return Labels(gather(labels->values(), rows), labels->names());
+        return labels->subset(rows);
     }
     return gather(std::get<std::vector<double>>(targets), rows);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "algorithms.hpp"
-#include <mercer/detail/solvers/qp.hpp>
+#include <mercer/detail/solvers/qp_context.hpp>
 
 #include <mercer/algorithms/svc.hpp>
 #include <mercer/detail/svm_state.hpp>
@@ -30,19 +30,15 @@ inline Gram suited_to_cost(const Gram& gram, double c, const Control& control) {
 }
 
 /// The parts of a fit that all the support vector machines share.
-class FitContext {
+class FitContext : public qp::Context {
 public:
-    /// There will be `machines` duals, the largest of which has that many `variables`.
+    /// There will be that many `machines`, the largest of which has that many `variables`.
     /// `gram` should have come through `suited_to_cost`, if the machines have an intercept.
     FitContext(const Gram& gram, double tolerance, std::optional<Index> max_iterations,
-               Index machines, Index variables, const Control& control);
+               Index machines, Index variables, const Control& control)
+        : Context(gram, tolerance, max_iterations, machines, variables,
+                  "this support vector machine", control) {}
 
-    /// The Gram to solve on, and the run with the memory that is left.
-    const GramNode& gram() const { return impl(fast_); }
-    const Run& run() const { return run_; }
-    const qp::Limits& limits() const { return limits_; }
-    /// A dual with no variables yet.
-    qp::Dual dual_on(Indices samples) const;
     /// The values of `machine` at some rows.
     std::vector<double> values(const Machine& machine, IndexSpan rows) const;
 
@@ -51,22 +47,8 @@ public:
                  const std::vector<Indices>& groups) const;
 
 private:
-    Summary summarize(const std::vector<Machine>& machines, Index support) const;
-
-    Gram given_;
-    Gram fast_;
-    Run run_;
-    Reservation for_fast_;
-    qp::Limits limits_;
-    std::optional<std::string> indefinite_;
-    std::vector<double> diagonal_;
-    bool is_hiding_features_ = false;
+    Summary summary_of(const std::vector<Machine>& machines, Index support) const;
 };
-
-/// A machine with one function. It solves with β and the targets in units of `unit`, a power of
-/// two. The tolerance and the choice of float then mean the same for small targets as for ordinary
-/// ones.
-Machine solve_alone(const FitContext& context, qp::Dual dual, double tolerance, double unit);
 
 /// A former model's solutions, as starting points.
 class WarmStart {

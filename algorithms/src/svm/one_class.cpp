@@ -34,8 +34,8 @@ public:
     Machine solve(const qp::Dual& dual) const {
         const double largest = power_of_two_near(std::ranges::max(dual.diagonal));
         const double total = options_.nu * weight_of(dual.samples);
-        return solve_alone(context_, dual,
-                           options_.tolerance * std::min(1.0, total) * std::min(1.0, largest), 1);
+        const double tolerance = options_.tolerance * std::min(1.0, total) * std::min(1.0, largest);
+        return {dual, context_.solve_alone(dual, tolerance, 1)};
     }
 
     double weight_of(IndexSpan rows) const {

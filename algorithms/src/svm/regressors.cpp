@@ -38,8 +38,8 @@ SvrModel fit_regressor(const Svr& options, std::optional<double> nu, const Gram&
         start_with_sums(dual, options.c * *nu * weights.total() / 2);
     }
     WarmStart(options.warm_start, model, gram.size()).apply(dual, 0);
-    Machine machine = solve_alone(context, dual, options.tolerance,
-                                  std::min(1.0, target_scale(gather(targets, dual.samples))));
+    const double unit = std::min(1.0, target_scale(gather(targets, dual.samples)));
+    Machine machine(dual, context.solve_alone(dual, options.tolerance, unit));
     const auto [above, below] = machine.solution.offsets;
     machine.offset = nu ? (above + below) / 2 : above;
     model.as<SvmState>().epsilon = nu ? (above - below) / 2 : options.epsilon;

@@ -4,44 +4,10 @@
 #include <mercer/detail/require.hpp>
 
 namespace mercer::detail::svm {
-namespace {
-
-Index group_of(const qp::Dual& dual, std::size_t v) {
-    return dual.groups.empty() ? 0 : dual.groups[v];
-}
-
-std::array<double, qp::max_groups> sums_of(const qp::Dual& dual) {
-    std::array<double, qp::max_groups> sums = {};
-    for (std::size_t v = 0; v < dual.start.size(); ++v) {
-        sums[group_of(dual, v)] += dual.start[v];
-    }
-    return sums;
-}
-
-/// Moves variables until the groups have these sums: free ones first, and those at 0 last.
-void reach_sums(qp::Dual& dual, std::array<double, qp::max_groups> wanted) {
-    const auto have = sums_of(dual);
-    std::array missing = {wanted[0] - have[0], wanted[1] - have[1]};
-    for (int pass = 0; pass < 3; ++pass) {
-        for (std::size_t v = 0; v < dual.start.size(); ++v) {
-            double& value = dual.start[v];
-            double& rest = missing[group_of(dual, v)];
-            const bool is_free = value > dual.lower[v] && value < dual.upper[v];
-            if (rest != 0 && (is_free || (pass == 1 && value != 0) || pass == 2)) {
-                const double moved = std::clamp(value + rest, dual.lower[v], dual.upper[v]);
-                rest = moved == value + rest ? 0 : rest - (moved - value);
-                value = moved;
-            }
-        }
-    }
-}
-
-} // namespace
-
 void start_with_sums(qp::Dual& dual, double total) {
-    std::array<double, qp::max_groups> wanted = {};
+    qp::GroupSums wanted = {};
     for (std::size_t v = 0; v < dual.target.size(); ++v) {
-        wanted[group_of(dual, v)] = dual.lower[v] < 0 ? -total : total;
+        wanted[dual.group(v)] = dual.lower[v] < 0 ? -total : total;
     }
     dual.start.assign(dual.target.size(), 0);
     reach_sums(dual, wanted);

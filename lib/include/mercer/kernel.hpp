@@ -40,6 +40,18 @@ public:
     std::optional<double> parameter(std::string_view path) const;
     /// A copy with another value at `path`. Throws OptionError if the path or value is not valid.
     Kernel with(std::string_view path, double value) const;
+    /// A copy with a new value for each of `parameters()`, in order. The entries of the matrices
+    /// may follow, as they do in `Gram::gradient`. Throws OptionError if a value is not valid.
+    Kernel with(std::span<const double> values) const;
+    /// The same, from a list.
+    Kernel with(std::initializer_list<double> values) const { return with(std::span(values)); }
+    /// The same, from a vector or any Armadillo expression.
+    template <typename Expression>
+        requires std::same_as<typename Expression::elem_type, double>
+    Kernel with(const Expression& values) const {
+        const auto& own = values.eval();
+        return with(std::span<const double>(own.memptr(), own.n_elem));
+    }
 
     /// A parameter that is a matrix, such as `projected.matrix`. It has one path, and `parameters`
     /// does not list it. Throws OptionError if there is none at `path`.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/forward.hpp>
+#include <mercer/positions.hpp>
 
 #include <memory>
 #include <span>
@@ -98,7 +98,7 @@ public:
     Index features() const;
     /// The samples at `positions`, in that order, sharing this collection's data.
     /// Throws DataError if one is out of range.
-    Samples subset(std::span<const Index> positions) const;
+    Samples subset(const Positions& positions) const;
     /// Dense or sparse samples as a matrix with one row each. Throws DataError for other kinds.
     arma::Mat<double> to_matrix() const;
 

@@ -2,6 +2,7 @@
 
 #include <mercer/forward.hpp>
 
+#include <iosfwd>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,7 @@ enum class StopReason {
     iteration_limit, ///< `max_iterations` was reached.
     time_limit,      ///< Control::time_limit passed.
     interrupted,     ///< The stop token or the progress callback asked for it.
+    unchecked,       ///< A user's own algorithm gave no summary, so nothing is known.
 };
 
 /// The enumerator's name.
@@ -33,5 +35,8 @@ struct Summary {
     /// Given if the Gram was of low rank; <mercer/low_rank.hpp> defines it.
     std::optional<double> approximation_error = {};
 };
+
+/// Writes one line, and one more for each warning.
+std::ostream& operator<<(std::ostream& stream, const Summary& summary);
 
 } // namespace mercer

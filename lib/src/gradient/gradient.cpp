@@ -20,23 +20,6 @@ double weighted_sum(const Tile& weights, Values values) {
 
 std::span<double> column_of(arma::mat& a, Index j) { return {a.colptr(j), a.n_rows}; }
 
-/// Writes the weights to a tile of zeros.
-TileUser tiles_of(const PairWeights& weights) {
-    const auto by_rows = std::make_shared<const arma::mat>(weights.left.t());
-    const auto padded = std::make_shared<const arma::mat>(
-        arma::resize(weights.right, weights.right.n_rows + simd::padding, weights.right.n_cols));
-    return [=, given = weights.given](const Tile& tile) {
-        if (given) {
-            given(tile);
-        }
-        if (const Index depth = rows_of(*by_rows); depth > 0) {
-            simd::multiply_add({tile.rows, depth, tile.stride(), by_rows->colptr(tile.first_row),
-                                depth, padded->memptr() + tile.first_column, rows_of(*padded),
-                                tile.values.as<double>(), tile.stride()});
-        }
-    };
-}
-
 } // namespace
 
 Backward KernelGradient::backward() const {

@@ -1,4 +1,5 @@
 #include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/gradient/pair_weights.hpp>
 #include <mercer/detail/gram/gram_node.hpp>
 
 namespace mercer {
@@ -73,6 +74,26 @@ public:
         arma::mat result = inner().multiply(v.each_row() - arma::mean(v), precision, run);
         result.each_row() -= arma::mean(result);
         return result;
+    }
+
+    /// The means move too, which adds weights of rank 2 on all the samples.
+    arma::vec gradient(IndexSpan which, const PairWeights& twice, const Run& run) const override {
+        const auto n = static_cast<double>(size());
+        const arma::vec sums = weighted_row_sums(twice, std::ssize(which), {}, run);
+        arma::vec share(size(), arma::fill::value(arma::accu(sums) / (2 * n * n)));
+        for (std::size_t k = 0; k < which.size(); ++k) {
+            share[which[k]] -= sums[k] / n;
+        }
+        const Indices all = sequence(size());
+        const PairWeights of_means{.left = arma::join_rows(share, arma::ones(size())),
+                                   .right = arma::join_rows(arma::ones(size()), share)};
+        if (!std::ranges::equal(which, all)) {
+            return inner().gradient(which, twice, run) + inner().gradient(all, of_means, run);
+        }
+        return inner().gradient(all,
+                                {twice.given, arma::join_rows(twice.left, of_means.left),
+                                 arma::join_rows(twice.right, of_means.right)},
+                                run);
     }
 
 private:

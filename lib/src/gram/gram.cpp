@@ -75,6 +75,10 @@ public:
         combination.basis = gather(positions_, combination.basis);
         return inner().expand(std::move(combination));
     }
+    arma::vec gradient(IndexSpan which, const PairWeights& twice, const Run& run) const override {
+        return samples() ? GramNode::gradient(which, twice, run)
+                         : inner().gradient(gather(positions_, which), twice, run);
+    }
     std::optional<std::pair<Gram, Index>> staged(const Run& run) const override {
         // Staging copies all the samples, which a small subset would not repay.
         auto result = 8 * size() >= inner().size() ? inner().staged(run) : std::nullopt;
@@ -101,6 +105,8 @@ void require_samples(Index size) {
     }
 }
 
+} // namespace
+
 void require_operand(std::string_view what, const arma::mat& operand, Index size) {
     require_one_per_sample(what, static_cast<Index>(operand.n_rows), size);
     if (!operand.is_finite()) {
@@ -108,13 +114,32 @@ void require_operand(std::string_view what, const arma::mat& operand, Index size
     }
 }
 
-arma::vec square_gradient(const Gram& gram, const PairWeights& twice, const Run& run) {
-    KernelGradient gradient(gram.kernel(), plain_samples("a gradient", gram), {}, run);
-    gradient.add_square(sequence(gram.size()), twice);
-    return gradient.total();
+void require_undivided(std::string_view purpose, const GramNode& gram) {
+    if (gram.peers().count() > 1) {
+        fail("the samples are divided among processes, but {} needs them all in one", purpose);
+    }
 }
 
-} // namespace
+void name_approximation(Summary& summary, const GramNode& gram) {
+    if (const Approximation* approximation = gram.approximation()) {
+        summary.method += "; " + approximation->description;
+        summary.approximation_error = approximation->error;
+    }
+}
+
+arma::vec GramNode::gradient(IndexSpan which, const PairWeights& twice, const Run& run) const {
+    const std::optional<Samples> own = samples();
+    if (!own) {
+        fail("the Gram is repaired or of low rank, but a gradient needs the kernel's own values");
+    }
+    KernelGradient sums(kernel(), *own, {}, run);
+    sums.add_square(which, twice);
+    return sums.total();
+}
+
+arma::vec GramWrapper::gradient(IndexSpan which, const PairWeights& twice, const Run& run) const {
+    return inner().gradient(which, twice, run);
+}
 
 Gram make_kernel_gram(BoundKernel bound) { return make_gram<KernelGram>(std::move(bound)); }
 
@@ -139,11 +164,20 @@ arma::vec Gram::diagonal(const Control& control) const {
     return {detail::diagonal(*impl_, start_run(control, *impl_, "a diagonal"))};
 }
 
-arma::mat Gram::block(std::span<const Index> rows, std::span<const Index> columns,
+arma::mat Gram::block(const Positions& rows, const Positions& columns,
                       const Control& control) const {
-    detail::require_positions(rows, size());
-    detail::require_positions(columns, size());
-    return detail::block(*impl_, rows, columns, start_run(control, *impl_, "a block"));
+    detail::require_positions(rows.span(), size());
+    detail::require_positions(columns.span(), size());
+    return detail::block(*impl_, rows.span(), columns.span(),
+                         start_run(control, *impl_, "a block"));
+}
+
+double Gram::operator()(Index row, Index column) const {
+    const std::array pair = {row, column};
+    detail::require_positions(pair, size());
+    const detail::SerialBlas serial;
+    return detail::block(*impl_, std::span(pair).first(1), std::span(pair).last(1),
+                         detail::Run::serial())[0];
 }
 
 arma::mat Gram::matrix(const Control& control) const {
@@ -166,7 +200,8 @@ arma::vec Gram::gradient(const arma::mat& w, const Control& control) const {
             }
         }
     };
-    return detail::square_gradient(*this, {twice}, start_run(control, *impl_, "a gradient"));
+    return impl_->gradient(detail::sequence(size()), {twice},
+                           start_run(control, *impl_, "a gradient"));
 }
 
 arma::vec Gram::gradient(const arma::mat& u, const arma::mat& v, const Control& control) const {
@@ -177,17 +212,22 @@ arma::vec Gram::gradient(const arma::mat& u, const arma::mat& v, const Control& 
     }
     const detail::Run run =
         start_run(control, *impl_, "a gradient", {.held = 64 * static_cast<double>(u.n_elem)});
-    return detail::square_gradient(
-        *this, {.left = arma::join_rows(u, v), .right = arma::join_rows(v, u)}, run);
+    return impl_->gradient(detail::sequence(size()),
+                           {.left = arma::join_rows(u, v), .right = arma::join_rows(v, u)}, run);
 }
 
-Gram Gram::subset(std::span<const Index> positions) const {
+Gram Gram::subset(const Positions& given) const {
+    const std::span<const Index> positions = given.span();
     detail::require_samples(std::ssize(positions));
     detail::require_positions(positions, size());
     if (const detail::Features* features = impl_->features()) {
         return make_feature_gram(features->subset(positions), *impl_->approximation());
     }
     return detail::make_gram<detail::SubsetGram>(*this, positions);
+}
+
+Expansion Gram::expand(const arma::mat& coefficients, double offset) const {
+    return expand(coefficients, std::vector<double>(coefficients.n_cols, offset));
 }
 
 Expansion Gram::expand(const arma::mat& coefficients, std::vector<double> offsets) const {

@@ -260,6 +260,25 @@ Kernel Kernel::with(std::string_view path, double value) const {
     return replace(*this, find_place(*this, path), 0, value);
 }
 
+Kernel Kernel::with(std::span<const double> values) const {
+    const std::vector<Parameter> listed = parameters();
+    const std::vector<Parameter> all = detail::flat_parameters(*this);
+    if (values.size() != listed.size() && values.size() != all.size()) {
+        detail::fail<OptionError>("there are {} values, but {:.300} has {} parameters",
+                                  values.size(), brief_text(*this), listed.size());
+    }
+    Kernel resolved = *this;
+    std::vector<double> flat(values.begin(), values.end());
+    for (std::size_t k = 0; k < all.size(); ++k) {
+        if (k >= values.size()) {
+            flat.push_back(all[k].value.value());
+        } else if (!all[k].value) {
+            resolved = resolved.with(all[k].path, values[k]);
+        }
+    }
+    return detail::with_parameters(resolved, flat);
+}
+
 Kernel Kernel::with_median(std::string_view path) const {
     return replace(*this, find_place(*this, path), 0, "median");
 }

@@ -188,7 +188,8 @@ Gram nystroem_among(std::shared_ptr<const Peers> peers, const Kernel& kernel,
 Samples plain_samples(std::string_view purpose, const Gram& gram) {
     const std::optional<Samples> samples = impl(gram).samples();
     if (!samples) {
-        fail("the Gram is centred, repaired or of low rank, but {} needs the kernel's own values",
+        fail("the Gram is centred, scaled, repaired or of low rank, but {} needs the kernel's own "
+             "values",
              purpose);
     }
     return *samples;

@@ -17,22 +17,6 @@
 
 namespace mercer {
 
-std::string_view to_string(StopReason reason) {
-    switch (reason) {
-    case StopReason::converged:
-        return "converged";
-    case StopReason::stalled:
-        return "stalled";
-    case StopReason::iteration_limit:
-        return "iteration_limit";
-    case StopReason::time_limit:
-        return "time_limit";
-    case StopReason::interrupted:
-        break;
-    }
-    return "interrupted";
-}
-
 namespace detail {
 
 namespace {

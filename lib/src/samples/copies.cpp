@@ -49,6 +49,25 @@ std::size_t hash_of_sample(const Samples& part, Index i, std::vector<double>& ro
 
 } // namespace
 
+bool are_same_samples(const Samples& a, const Samples& b) {
+    using enum Samples::Kind;
+    if (a.kind() != b.kind() || a.size() != b.size() || a.features() != b.features()) {
+        return false;
+    }
+    if (a.kind() == parts) {
+        return std::ranges::equal(parts_of(a), parts_of(b), are_same_samples);
+    }
+    const bool shares_storage = impl(a).storage == impl(b).storage;
+    if (!shares_storage && (a.kind() == objects || a.kind() == precomputed)) {
+        return false;
+    }
+    std::vector<double> room;
+    return std::ranges::all_of(sequence(a.size()), [&](Index i) {
+        return (shares_storage && impl(a).place(i) == impl(b).place(i)) ||
+               hash_of_sample(a, i, room) == hash_of_sample(b, i, room);
+    });
+}
+
 Indices first_copies(const Samples& samples) {
     const std::vector<Samples> parts = parts_of(samples);
     std::unordered_map<std::size_t, Index> firsts;

@@ -184,7 +184,8 @@ Index Samples::features() const {
     return sparse != nullptr ? sparse->width : 0;
 }
 
-Samples Samples::subset(std::span<const Index> positions) const {
+Samples Samples::subset(const Positions& given) const {
+    const std::span<const Index> positions = given.span();
     detail::require_positions(positions, size());
     detail::SampleSet set{impl_->storage, std::ssize(positions), {}};
     set.order.reserve(positions.size());

@@ -1,5 +1,7 @@
 #include <mercer/detail/dense/jitter.hpp>
+#include <mercer/detail/require.hpp>
 #include <mercer/detail/solvers/pivoted_cholesky.hpp>
+#include <mercer/solvers.hpp>
 
 namespace mercer::detail {
 
@@ -179,3 +181,43 @@ Index affordable_rank(const GramNode& gram, double products, Index bytes, double
 }
 
 } // namespace mercer::detail
+
+mercer::LowRankFactor mercer::pivoted_cholesky(const Gram& gram,
+                                               const PivotedCholeskyOptions& options,
+                                               const Control& control) {
+    using namespace detail;
+    if (!options.rank && !options.error) {
+        fail<OptionError>("a pivoted Cholesky factor needs a rank, an error or both");
+    }
+    require_positive("rank", options.rank.value_or(1));
+    require_non_negative("error", options.error.value_or(0));
+    const GramNode& node = impl(gram);
+    const Index n = gram.size();
+    const Run run = start_run(control, node, "a pivoted Cholesky factor",
+                              {.held = PivotedCholesky::sample_bytes * static_cast<double>(n)});
+    require_undivided("a pivoted Cholesky factor", node);
+    require_semidefinite("a pivoted Cholesky factor", node, run);
+
+    const Index wanted = std::min(n, options.rank.value_or(n));
+    const Index room = std::max(run.memory(), Budget::least_enforced / 2);
+    const Index most = std::clamp<Index>(affordable_rank(node, 1e300, room / 2, 0, run), 1, wanted);
+    const double trace = arma::accu(arma::vec(diagonal(node, run)));
+    const double enough = options.error.value_or(0) * trace;
+    const PivotedCholesky cholesky(node, most, enough, run);
+    if (most < wanted && cholesky.rank() == most && cholesky.unexplained() > enough) {
+        fail<OverBudget>("the memory budget holds a factor of rank {}, whose error is {:.3g}, but "
+                         "more is asked for",
+                         most, cholesky.unexplained() / trace);
+    }
+    const Index rank = enough > 0 ? cholesky.least_rank(enough) : cholesky.rank();
+    const arma::mat whole = cholesky.factor();
+    const double left =
+        cholesky.unexplained() + arma::accu(arma::square(whole.tail_cols(cholesky.rank() - rank)));
+    // A semidefinite matrix is never explained by more than its own diagonal.
+    if (!node.is_valid() && arma::dot(whole, whole) > (1 + 1e-4) * trace) {
+        refuse_indefinite("a pivoted Cholesky factor");
+    }
+    return {whole.head_cols(rank),
+            {cholesky.pivots().begin(), cholesky.pivots().begin() + rank},
+            trace > 0 ? left / trace : 0};
+}

@@ -24,6 +24,10 @@ public:
         fail("the Gram is repaired, but a device computes only a kernel's own values: use the CPU");
     }
 
+    arma::vec gradient(IndexSpan which, const PairWeights& twice, const Run& run) const override {
+        return GramNode::gradient(which, twice, run); // which refuses
+    }
+
     Expansion expand(Combination combination) const override {
         if (changes_.is_empty()) {
             return inner().expand(std::move(combination));

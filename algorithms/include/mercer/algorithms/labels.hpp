@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/forward.hpp>
+#include <mercer/positions.hpp>
 
 #include <concepts>
 #include <initializer_list>
@@ -19,7 +19,8 @@ class Labels final {
 public:
     /// From any range of integers, such as `std::vector<int>` or `arma::uvec`.
     template <std::ranges::common_range Range>
-        requires std::integral<std::ranges::range_value_t<Range>>
+        requires(std::integral<std::ranges::range_value_t<Range>> &&
+                 !std::convertible_to<const Range&, std::string_view>)
     Labels(const Range& values) : values_(std::ranges::begin(values), std::ranges::end(values)) {}
     /// From a list, such as `{1, -1, 1}`.
     Labels(std::initializer_list<Label> values) : values_(values) {}
@@ -38,6 +39,9 @@ public:
     const std::vector<Label>& values() const { return values_; }
     /// `names()[label]`; empty if labels stand for themselves.
     const std::vector<std::string>& names() const { return names_; }
+
+    /// The labels at `positions`, with the same names. Throws DataError if one is out of range.
+    Labels subset(const Positions& positions) const;
 
 private:
     Labels() = default;

@@ -23,6 +23,13 @@ Index band_width_within(Index spare) {
 
 } // namespace
 
+std::string jitter_warning(double jitter) {
+    return fmt::format(
+        "the matrix is singular to working precision, so a jitter of {:.2g} is added "
+        "to the noise on its diagonal",
+        jitter);
+}
+
 Factorization::Factorization(const Gram& gram, arma::vec diagonal, FactorPlan plan, const Run& run)
     : system_(ShiftedGram::plain(gram, diagonal)), diagonal_(std::move(diagonal)),
       plan_(std::move(plan)), memory_(run.memory()) {

@@ -8,7 +8,7 @@ namespace mercer::detail {
 namespace {
 
 /// As many as the memory allows, between these.
-constexpr Index least_probes = 8;
+constexpr Index least_probes = 4;
 constexpr Index most_probes = 32;
 
 arma::rowvec column_norms(const arma::mat& a) { return arma::sqrt(arma::sum(arma::square(a), 0)); }
@@ -162,7 +162,6 @@ Factorization::LogDeterminant Factorization::log_determinant(const Run& run) {
     }
     const Index n = system_.size();
     const Index probes = std::clamp(rest_of(run).memory() / (128 * n), least_probes, most_probes);
-    rest_of(run).reserve(static_cast<double>(96 * n * probes), "a log determinant");
     const Estimate found = estimate(arma::mat(n, 0), probes, run.seed(), false, run);
     if (!found.summary.converged) {
         fail("the log determinant was not found in {} products: the system needs more noise on its "

@@ -41,8 +41,10 @@ public:
             point_.head(rank_) = image_;
             values_ = values_of(image_);
             const arma::vec scores = arma::vec(dual_.target).head(samples_) - values_;
-            const double scale = std::max(scores.max() - scores.min(), limits_.tolerance) / 2;
-            point_.tail(groups_).fill(arma::mean(scores));
+            const double range =
+                dual_.keeps_sums ? scores.max() - scores.min() : 2 * arma::abs(scores).max();
+            const double scale = std::max(range, limits_.tolerance) / 2;
+            point_.tail(groups_).fill(dual_.keeps_sums ? arma::mean(scores) : 0);
             sigma_ = std::min(width_ / scale, 10 / (length_ * length_ + 1e-300));
             const double first = sigma_;
             aim_ = std::max(limits_.tolerance, reachable_gap * scale);
@@ -82,7 +84,7 @@ public:
 
 private:
     Index size() const { return std::ssize(beta_); }
-    Index group(Index v) const { return dual_.groups.empty() ? 0 : dual_.groups[v]; }
+    Index group(Index v) const { return dual_.group(v); }
     Index owner(Index v) const { return v < samples_ ? v : v - samples_; }
     /// From this σ on, no score can be further off than the aim.
     double last_sigma() const { return 4 * width_ / aim_; }
@@ -141,6 +143,11 @@ private:
                 run_);
             h(at.back(), at.back()) += free.empty() ? sigma_ : 0;
         }
+        if (!dual_.keeps_sums) { // b stays at 0
+            h.col(rank_).zeros();
+            h.row(rank_).zeros();
+            h(rank_, rank_) = 1;
+        }
         h.diag() += arma::resize(arma::ones(rank_), rank_ + groups_, 1);
         return h;
     }
@@ -184,6 +191,9 @@ private:
                 excess[group(v)] -= beta[v];
                 distance = std::max(distance, std::abs(beta[v] - anchor_[v]) / sigma_);
             }
+            if (!dual_.keeps_sums) {
+                excess.zeros();
+            }
             move_to(std::move(beta));
             const arma::vec gradient = arma::join_cols(point_.head(rank_) - image_, excess);
             const bool is_near = distance < aim_ / 3;
@@ -213,7 +223,12 @@ private:
         variables.subtract({values.memptr(), values.n_elem});
         result.beta = beta_;
         result.objective = variables.objective(dual_);
-        result.gap = std::max(variables.extremes().gap(), 0.0);
+        Extremes extremes = variables.extremes();
+        if (!dual_.keeps_sums) { // the scores must then lie on the right sides of 0
+            extremes.highest[0] = std::max(extremes.highest[0], 0.0);
+            extremes.lowest[0] = std::min(extremes.lowest[0], 0.0);
+        }
+        result.gap = std::max(extremes.gap(), 0.0);
         result.offsets = variables.offsets();
     }
 

@@ -150,7 +150,7 @@ double Solver::least_bytes(const GramNode& gram, Index variables) {
 Solver::Solver(const GramNode& gram, Index most_samples, const Run& run, Index copies)
     : gram_(gram), run_(run),
       for_variables_(run.reserve(variable_bytes * static_cast<double>(copies * most_samples),
-                                 "a support vector machine")) {
+                                 "a quadratic program")) {
     if (gram.features() != nullptr) {
         run_ = run.with_memory(run.memory() - static_cast<Index>(feature_solver_bytes(
                                                   *gram.features(), hessian_copies - 1)));
@@ -159,7 +159,7 @@ Solver::Solver(const GramNode& gram, Index most_samples, const Run& run, Index c
     largest_block_ =
         std::clamp<Index>(static_cast<Index>(std::sqrt(run.memory() / 64)), least_block, 1024);
     run_ = run.claim({.held = static_cast<double>(8 * largest_block_ * largest_block_)},
-                     "a support vector machine");
+                     "a quadratic program");
     // Packed samples come first, up to half the budget. Twice the matrix serves every level.
     const Index packs = std::min(run_.memory() / 2, 12 * most_samples * gram.traits().pack_size);
     const auto longest = static_cast<double>(

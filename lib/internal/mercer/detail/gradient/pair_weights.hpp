@@ -14,4 +14,12 @@ struct PairWeights {
     arma::mat right = {};
 };
 
+/// Writes the weights to a tile of zeros.
+TileUser tiles_of(const PairWeights& weights);
+
+/// The sum of each row of the weights of `size` samples, after `multiply`, if that is given, has
+/// changed each tile of them.
+arma::vec weighted_row_sums(const PairWeights& weights, Index size, const TileUser& multiply,
+                            const Run& run);
+
 } // namespace mercer::detail

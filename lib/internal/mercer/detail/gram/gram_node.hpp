@@ -9,6 +9,7 @@ namespace mercer::detail {
 
 struct Approximation;
 class Features;
+struct PairWeights;
 
 /// One kind of Gram. Kinds add behaviour by wrapping another node.
 class GramNode : public Tiler {
@@ -19,6 +20,8 @@ public:
     virtual bool is_valid() const = 0;
     /// Whether the entries are the user's own numbers, so that reading all of them costs little.
     virtual bool is_precomputed() const = 0;
+    /// Whether any of the entries' terms are read from memory, and not computed.
+    virtual bool is_stored() const { return false; }
     /// The samples, if the entries are the kernel's own values on them: not centred, repaired or
     /// approximate ones.
     virtual std::optional<Samples> samples() const { return {}; }
@@ -33,6 +36,10 @@ public:
     virtual std::vector<double> diagonal(IndexSpan which) const = 0;
     /// K·v, by default from the tiles of one triangle.
     virtual arma::Mat<double> multiply(const arma::Mat<double>& v, Precision precision,
+                                       const Run& run) const;
+    /// Σ Wᵢⱼ·∂Kᵢⱼ/∂θ over the block at `which`, where `twice` is W + Wᵀ, for each of the kernel's
+    /// `flat_parameters`. By default it needs `samples`.
+    virtual arma::Col<double> gradient(IndexSpan which, const PairWeights& twice,
                                        const Run& run) const;
     /// The functions whose values on this Gram's samples are K·coefficients + offsets.
     virtual Expansion expand(Combination combination) const = 0;
@@ -50,6 +57,7 @@ public:
     const Kernel& kernel() const override { return inner().kernel(); }
     bool is_valid() const override { return inner().is_valid(); }
     bool is_precomputed() const override { return inner().is_precomputed(); }
+    bool is_stored() const override { return inner().is_stored(); }
     std::optional<Samples> samples() const override { return inner().samples(); }
     const Approximation* approximation() const override { return inner().approximation(); }
     const Peers& peers() const override { return inner().peers(); }
@@ -57,6 +65,8 @@ public:
     Expansion expand(Combination combination) const override {
         return inner().expand(std::move(combination));
     }
+    arma::Col<double> gradient(IndexSpan which, const PairWeights& twice,
+                               const Run& run) const override;
     TileTraits traits() const override { return inner().traits(); }
     std::unique_ptr<Pack> pack(IndexSpan which, Side side, Precision precision) const override {
         return inner().pack(which, side, precision);
@@ -116,6 +126,13 @@ Index product_bytes(Index size, Index vectors, const Run& run);
 Gram centred(const Gram& gram, const Run& run);
 /// `GramNode::samples`, or a DataError that names `purpose`.
 Samples plain_samples(std::string_view purpose, const Gram& gram);
+
+/// Throws DataError unless `operand` has a finite row for each of `size` samples.
+void require_operand(std::string_view what, const arma::Mat<double>& operand, Index size);
+/// Throws DataError if the samples are divided among processes.
+void require_undivided(std::string_view purpose, const GramNode& gram);
+/// Ends the summary's method with the Gram's approximation, if it is one, and gives its error.
+void name_approximation(Summary& summary, const GramNode& gram);
 
 /// Whether reading an entry from memory is quicker than computing it.
 bool is_worth_storing(const Tiler& tiler, const Run& run);

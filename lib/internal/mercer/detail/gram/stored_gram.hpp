@@ -11,6 +11,7 @@ class StoredGram : public GramWrapper {
 public:
     StoredGram(const Gram& inner, arma::mat entries);
 
+    bool is_stored() const override { return true; }
     std::vector<double> diagonal(IndexSpan which) const override;
     TileTraits traits() const override;
     std::unique_ptr<Pack> pack(IndexSpan which, Side side, Precision precision) const override;

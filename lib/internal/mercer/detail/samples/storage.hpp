@@ -119,6 +119,8 @@ Samples compact(const Samples& samples);
 /// For each sample, the first that has the same 64-bit hash, and so is all but surely equal to it.
 /// Values of a user's type cannot be compared, and all differ.
 Indices first_copies(const Samples& samples);
+/// Whether two collections have the same samples, by the same test.
+bool are_same_samples(const Samples& a, const Samples& b);
 
 /// The parts of joined samples; for any other kind, the samples themselves.
 std::vector<Samples> parts_of(const Samples& samples);

@@ -20,11 +20,17 @@ struct EigenRequest {
     arma::vec shifts = {};
 };
 
+/// With the noises of this Gram.
+EigenRequest eigen_request(const GramNode& gram, Index count, double tolerance,
+                           Index max_iterations, const Run& run);
+
 struct EigenResult : Eigenpairs {
     arma::vec residuals = {};
     double negligible = 0; ///< Eigenvalues up to this are rounding error.
     double opposite = 0;   ///< The estimate from the other end of the spectrum.
     Summary summary = {};
+
+    bool shows_indefinite() const { return opposite < -1e-6 * values[0] - negligible; }
 };
 
 /// The least memory that a search for `count` eigenpairs of an n × n matrix takes.

@@ -12,6 +12,8 @@ inline constexpr double worst_condition = 1e13;
 inline constexpr auto conditioning_warning = "the system is singular or badly conditioned, so its "
                                              "solution is not well determined: raise lambda";
 
+std::string jitter_warning(double jitter);
+
 /// What a Factorization is for, which decides its method.
 struct FactorPlan {
     enum class Use {

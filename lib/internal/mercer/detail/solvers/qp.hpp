@@ -7,6 +7,7 @@
 namespace mercer::detail::qp {
 
 inline constexpr Index max_groups = 2;
+using GroupSums = std::array<double, max_groups>;
 
 /// Minimise ½βᵀKβ − targetᵀβ subject to lower ≤ β ≤ upper, keeping the sum of β in each group as it
 /// starts. With β = y·α, this is the dual of every SVM.
@@ -21,7 +22,16 @@ struct Dual {
     std::vector<double> upper;
     std::vector<double> start = {};        ///< Feasible; empty for zeros.
     std::vector<std::uint8_t> groups = {}; ///< Zeros and then ones, for the ν forms; or empty.
+    /// Without this, the sums are free and the offsets 0. Only `solve_on_features` reads it.
+    bool keeps_sums = true;
+
+    Index group(std::size_t v) const { return groups.empty() ? 0 : groups[v]; }
 };
+
+/// Of the start.
+GroupSums sums_of(const Dual& dual);
+/// Moves the start until its groups have these sums: free variables first, and those at 0 last.
+void reach_sums(Dual& dual, GroupSums wanted);
 
 struct Limits {
     double tolerance = 1e-3;

@@ -1,0 +1,46 @@
+#include <mercer/summary.hpp>
+
+#include <fmt/format.h>
+
+#include <ostream>
+
+namespace mercer {
+
+std::string_view to_string(StopReason reason) {
+    switch (reason) {
+    case StopReason::converged:
+        return "converged";
+    case StopReason::stalled:
+        return "stalled";
+    case StopReason::iteration_limit:
+        return "iteration_limit";
+    case StopReason::time_limit:
+        return "time_limit";
+    case StopReason::unchecked:
+        return "unchecked";
+    case StopReason::interrupted:
+        break;
+    }
+    return "interrupted";
+}
+
+std::ostream& operator<<(std::ostream& stream, const Summary& summary) {
+    if (summary.stop_reason == StopReason::unchecked) {
+        stream << "convergence was not checked";
+    } else {
+        stream << (summary.converged
+                       ? "converged"
+                       : fmt::format("not converged ({})", to_string(summary.stop_reason)))
+               << fmt::format(" after {} iterations: objective {:.7g}, gap {:.3g}",
+                              summary.iterations, summary.objective, summary.gap);
+    }
+    if (!summary.method.empty()) {
+        stream << "; " << summary.method;
+    }
+    for (const std::string& warning : summary.warnings) {
+        stream << "\nwarning: " << warning;
+    }
+    return stream;
+}
+
+} // namespace mercer
