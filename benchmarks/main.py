@@ -12,6 +12,7 @@ import kernels
 import large
 import learning
 import scaling
+import solvers
 import structured
 import svm
 from suites import run_suites
@@ -23,6 +24,8 @@ SUITES = {
     "tiles": svm.tiles,
     "cliffs": cliffs.compare,
     "kernels": kernels.compare,
+    "solvers": solvers.compare,
+    "kci": solvers.conditional_independence,
     "structured": structured.compare,
     "exact": exact.compare,
     "large-ridge": exact.large_ridge,

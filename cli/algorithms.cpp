@@ -25,7 +25,7 @@ std::vector<Flag> data_flags(const Algorithm& algorithm) {
             flags.push_back(std::move(flag));
         }
     }
-    if (algorithm.is_least_squares && !algorithm.learns_kernel) {
+    if (algorithm.fit_path != nullptr) {
         flags.push_back(
             {"lambda-path", "VALUES",
              "choose lambda by leave-one-out error, from a list or from LOW:HIGH:COUNT"});

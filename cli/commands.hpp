@@ -22,6 +22,7 @@ Command predict_command();
 Command explain_command();
 Command mmd_command();
 Command hsic_command();
+Command kci_command();
 Command check_command();
 Command plot_command();
 Command info_command();

@@ -102,6 +102,11 @@ Report describe(const Model& model) {
         report.add("rank", model.expansion().basis().size());
         report.add("approximation_error", *summary.approximation_error);
     }
+    if (summary.stop_reason == StopReason::unchecked) { // so nothing is known of the rest
+        report.add("converged", false);
+        report.add("stop_reason", std::string(to_string(summary.stop_reason)));
+        return report;
+    }
     report.add("converged", summary.converged);
     report.add("stop_reason", std::string(to_string(summary.stop_reason)));
     report.add("objective", summary.objective);

@@ -109,7 +109,7 @@ void Job::check_rows() {
     std::optional<Targets> known;
     std::map<Label, double> class_weights;
     if (algorithm->targets == TargetKind::classes) {
-        const Supervised options = learner(known.emplace(targets()));
+        const Learner options = learner(known.emplace(targets()));
         check_supervision(options, *known, weights, *peers);
         class_weights = class_weights_of(options);
     }
@@ -166,7 +166,7 @@ Gram Job::gram(Index view) {
     }
     Gram exact = playing ? gram_in_play(kernel, input.samples, *playing, control)
                          : Gram(kernel, input.samples, control);
-    if (flags.has("learn") && !algorithm->learns_kernel) {
+    if (flags.has("learn") && !algorithm->kernel_learning) {
         const Kernel best = learn(exact);
         exact = Gram(best, input.samples, control);
     }
@@ -225,7 +225,7 @@ Problem Job::options_for(const Labels* labels) const {
     return problem;
 }
 
-Supervised Job::learner(const Targets& known) const {
+Learner Job::learner(const Targets& known) const {
     return algorithm->learner(options_for(std::get_if<Labels>(&known)));
 }
 
@@ -236,11 +236,11 @@ Model Job::fit() {
     }
     // The defaults of the other options may follow what is learned.
     const std::optional<Gram> learned_gram =
-        flags.has("learn") && !algorithm->learns_kernel ? std::optional(gram()) : std::nullopt;
+        flags.has("learn") && !algorithm->kernel_learning ? std::optional(gram()) : std::nullopt;
     Problem problem = options_for(labels ? &*labels : nullptr);
     problem.labels = std::move(labels);
     if (algorithm->targets == TargetKind::quantities) {
-        problem.targets = algorithm->is_least_squares
+        problem.targets = algorithm->takes_several_targets
                               ? views[0].targets.numbers
                               : arma::mat(arma::vec(std::get<std::vector<double>>(targets())));
     }
@@ -251,10 +251,8 @@ Model Job::fit() {
     if (!flags.has("lambda-path")) {
         return algorithm->fit(problem, control);
     }
-    const RidgePath path =
-        std::get<KernelRidge>(algorithm->learner(problem))
-            .path(problem.gram(0), problem.targets,
-                  parse_values("lambda-path", flags.required("lambda-path")), weights, control);
+    const RidgePath path = algorithm->fit_path(
+        problem, parse_values("lambda-path", flags.required("lambda-path")), control);
     findings.add("lambdas", path.lambdas);
     findings.add("leave_one_out_rmse", to_vector(arma::sqrt(arma::vec(path.errors))));
     return path.best;

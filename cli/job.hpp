@@ -23,7 +23,7 @@ struct Job {
     /// `kernel` with its scaling for a view, of which it tells the user if the data prompted it.
     Kernel scaled(const Kernel& kernel, Index view = 0);
     Targets targets() const;
-    detail::Supervised learner(const Targets& known) const;
+    Learner learner(const Targets& known) const;
     Model fit();
     /// Saves the model with its columns, and reports.
     Status finish(const Model& model, double seconds);

@@ -75,7 +75,7 @@ void check_flags(const Flags& flags, const Algorithm& algorithm, bool is_divided
     }
     algorithm.check_options(algorithm.read_options(chosen_options(flags, algorithm)));
     check_learning_flags(flags, algorithm);
-    if (algorithm.learns_kernel) {
+    if (algorithm.kernel_learning) {
         refuse_flags(flags, {"repair"}, refusal);
     }
     if (!algorithm.takes_gram) {

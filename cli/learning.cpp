@@ -60,7 +60,7 @@ std::vector<Flag> learning_flags() {
 }
 
 bool is_learning(const Flags& flags, const Algorithm& algorithm) {
-    return algorithm.learns_kernel || flags.has("learn");
+    return algorithm.kernel_learning || flags.has("learn");
 }
 
 void check_learning_flags(const Flags& flags, const Algorithm& algorithm) {

@@ -48,8 +48,8 @@ void check_requests(const Flags& flags, const Model& model) {
     for (const auto& [flag, suits] :
          {std::pair{"decision-values",
                     !model.classes().empty() && algorithm.output != Output::clusters},
-          {"variance", algorithm.is_least_squares},
-          {"interval", algorithm.is_least_squares},
+          {"variance", algorithm.uncertainty != nullptr},
+          {"interval", algorithm.uncertainty != nullptr},
           {"denoise", algorithm.output == Output::principal_components},
           {"with", algorithm.takes_second_view}}) {
         if (flags.has(flag) && !suits) {
@@ -106,7 +106,7 @@ public:
         if (flags_.has("decision-values")) {
             add(model_.expansion()(x, watch.control()), decision_columns(model_));
         }
-        if (algorithm_of(model_).learns_kernel || flags_.has("interval") ||
+        if (algorithm_of(model_).predicts_deviations || flags_.has("interval") ||
             flags_.has("variance")) {
             const double before = watch.seconds();
             add_uncertainty(values, watch.control());
@@ -154,8 +154,8 @@ private:
                 "the model does not keep its precomputed matrix, so it gives no sd");
             return;
         }
-        const Uncertainty found = uncertainty_of(model_, data_.samples, control);
-        if (algorithm_of(model_).learns_kernel || flags_.has("interval")) {
+        const Uncertainty found = algorithm_of(model_).uncertainty(model_, data_.samples, control);
+        if (algorithm_of(model_).predicts_deviations || flags_.has("interval")) {
             deviations_ = found.deviations;
             add(deviations_, target_columns("sd", data_, columns_of(means)));
         }
@@ -256,7 +256,7 @@ Status predict(const Flags& flags) {
         second = read_for_model(flags, flags.required("with"), model, 1);
         std::ranges::copy(second->warnings, std::back_inserter(warnings));
     }
-    if (!model.summary().converged) {
+    if (has_failed_to_converge(model.summary())) {
         warnings.emplace_back("the model's fit did not converge");
     }
     std::ranges::for_each(warnings, [&](const std::string& warning) { warn(flags, warning); });

@@ -33,8 +33,8 @@ Status dispatch(const Launch& launch) {
     if (!launch.peers) {
         commands.insert(commands.end(),
                         {predict_command(), explain_command(), mmd_command(), hsic_command(),
-                         check_command(), plot_command(), info_command(), kernels_command(),
-                         devices_command(), import_command(), export_command()});
+                         kci_command(), check_command(), plot_command(), info_command(),
+                         kernels_command(), devices_command(), import_command(), export_command()});
     }
     const auto show = [&](std::FILE* stream, const std::string& text) {
         write(stream, !launch.peers || launch.peers->own() == 0 ? text : "");

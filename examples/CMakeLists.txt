@@ -7,7 +7,7 @@ function(mercer_example source)
   target_compile_options(example_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
 
-file(GLOB examples CONFIGURE_DEPENDS *.cpp algorithms/*.cpp)
+file(GLOB examples CONFIGURE_DEPENDS *.cpp algorithms/*.cpp own/*.cpp)
 foreach(source ${examples})
   mercer_example(${source})
   get_filename_component(name ${source} NAME_WE)

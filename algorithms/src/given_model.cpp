@@ -36,6 +36,25 @@ Algorithm make_given_row(bool has_classes) {
         .decide = has_classes ? decide_highest : nullptr};
 }
 
+ModelData given_model(const Expansion& functions, bool has_classes, std::string_view name,
+                      const std::optional<Summary>& summary) {
+    const auto is_control = [](unsigned char byte) { return byte < ' ' || byte == 127; };
+    if (name.size() > 100 || std::ranges::any_of(name, is_control)) {
+        fail<OptionError>("an algorithm's name must be one line of at most 100 bytes");
+    }
+    ModelData model{.algorithm = &given_row(has_classes),
+                    .summary = summary.value_or(Summary{.stop_reason = StopReason::unchecked}),
+                    .expansions = {functions},
+                    .state = NoState{}};
+    if (!model.summary.converged && model.summary.stop_reason == StopReason::converged) {
+        model.summary.stop_reason = StopReason::stalled;
+    }
+    if (!name.empty()) {
+        model.notes.texts[given_name_note] = {std::string(name)};
+    }
+    return model;
+}
+
 } // namespace
 
 const Algorithm& given_row(bool has_classes) {
@@ -45,24 +64,21 @@ const Algorithm& given_row(bool has_classes) {
 
 } // namespace detail
 
-Model Model::from_expansion(const Expansion& functions) {
-    return detail::make_model({.algorithm = &detail::given_row(false),
-                               .summary = {.method = "given"},
-                               .expansions = {functions},
-                               .state = detail::NoState{}});
+Model Model::from_expansion(const Expansion& functions, std::string_view name,
+                            const std::optional<Summary>& summary) {
+    return detail::make_model(detail::given_model(functions, false, name, summary));
 }
 
-Model Model::from_expansion(const Expansion& functions, const Labels& labels) {
+Model Model::from_expansion(const Expansion& functions, const Labels& labels, std::string_view name,
+                            const std::optional<Summary>& summary) {
     const std::set<Label> classes(labels.values().begin(), labels.values().end());
     if (classes.empty()) {
         detail::fail("there are no labels, but a classifier needs at least two classes");
     }
-    return detail::make_model({.algorithm = &detail::given_row(true),
-                               .summary = {.method = "given"},
-                               .expansions = {functions},
-                               .classes = {classes.begin(), classes.end()},
-                               .label_names = labels.names(),
-                               .state = detail::NoState{}});
+    detail::ModelData model = detail::given_model(functions, true, name, summary);
+    model.classes.assign(classes.begin(), classes.end());
+    model.label_names = labels.names();
+    return detail::make_model(std::move(model));
 }
 
 } // namespace mercer

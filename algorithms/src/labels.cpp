@@ -38,7 +38,7 @@ Labels Labels::from_numbers(std::span<const double> numbers) {
         if (!(std::abs(numbers[i]) < 0x1p53)) {
             detail::fail("the label of row {} (numbered from 0) is {}, but must be a number under "
                          "2^53 in size",
-                         i, numbers[i]);
+                         i, detail::value_text(numbers[i]));
         }
     }
     Labels result;

@@ -8,8 +8,8 @@ namespace mercer {
 
 Model::Model(const Model& model, std::initializer_list<std::string_view> algorithms)
     : impl_(model.impl_) {
-    if (std::ranges::count(algorithms, model.algorithm()) == 0) {
-        detail::fail("the model's algorithm is {}, but must be {}", model.algorithm(),
+    if (std::ranges::count(algorithms, impl_->algorithm->name) == 0) {
+        detail::fail("the model's algorithm is {}, but must be {}", impl_->algorithm->name,
                      fmt::join(algorithms.begin(), algorithms.end(), " or "));
     }
 }
@@ -112,7 +112,11 @@ arma::mat Model::probabilities(const Samples& x, const Control& control) const {
     return result.t();
 }
 
-std::string_view Model::algorithm() const { return impl_->algorithm->name; }
+std::string_view Model::algorithm() const {
+    const auto found = impl_->notes.texts.find(detail::given_name_note);
+    const bool is_named = found != impl_->notes.texts.end() && found->second.size() == 1;
+    return is_named ? found->second[0] : impl_->algorithm->name;
+}
 
 const Summary& Model::summary() const { return impl_->summary; }
 

@@ -38,27 +38,31 @@ std::any Algorithm::read_options(const OptionValues& values) const {
     return result;
 }
 
-void Algorithm::check_options(const std::any& given) const {
+void Algorithm::check_options(const std::any& given, const Spelling& spell) const {
     for (const Option& own : options) {
         if (const std::optional<double> value =
                 own.rule != nullptr ? own.get(given) : std::nullopt) {
             std::string member = own.name;
             std::ranges::replace(member, '-', '_');
-            own.rule(member, *value);
+            own.rule(spell ? spell(member) : member, *value);
         }
     }
 }
 
 std::span<const Algorithm* const> all_algorithms() {
-    static const std::vector<const Algorithm*> all = [] {
-        std::vector<const Algorithm*> rows;
-        const auto add = [&]<typename... Options>(const std::variant<Options...>&) {
-            (rows.push_back(&row_of(Options())), ...);
-        };
-        add(Supervised());
-        add(Unsupervised());
-        return rows;
-    }();
+    static const std::array all = {&row_of(Svc()),
+                                   &row_of(NuSvc()),
+                                   &row_of(Svr()),
+                                   &row_of(NuSvr()),
+                                   &row_of(KernelRidge()),
+                                   &row_of(KernelLogistic()),
+                                   &row_of(GaussianProcess()),
+                                   &row_of(OneClassSvm()),
+                                   &row_of(KernelPca()),
+                                   &row_of(KernelKMeans()),
+                                   &row_of(KernelCca()),
+                                   &row_of(KernelIca()),
+                                   &row_of(KernelSpectralClustering())};
     return all;
 }
 
@@ -74,9 +78,5 @@ const Algorithm* find_algorithm(std::string_view name) {
 }
 
 const Algorithm& algorithm_of(const Model& model) { return *impl(model).algorithm; }
-
-const Algorithm& algorithm_of(const Supervised& learner) {
-    return *std::visit([](const auto& options) { return &row_of(options); }, learner);
-}
 
 } // namespace mercer::detail

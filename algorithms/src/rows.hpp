@@ -97,8 +97,11 @@ Options options_for(const Algorithm& algorithm, const Problem& problem) {
 
 /// Calls whichever form of `fit` the struct of options has.
 template <typename Options>
-Model fit_problem(const Algorithm& algorithm, const Problem& problem, const Control& control) {
-    const auto options = options_for<Options>(algorithm, problem);
+Model fit_problem(const std::any& given, const Problem& problem, const Control& control) {
+    auto options = std::any_cast<Options>(given);
+    if constexpr (requires { options.warm_start; }) {
+        options.warm_start = problem.warm_start;
+    }
     if constexpr (requires { options.kernel; }) {
         return options.fit(problem.samples.value(), control);
     } else {
@@ -122,10 +125,14 @@ Model fit_problem(const Algorithm& algorithm, const Problem& problem, const Cont
 }
 
 template <typename Options> Interface interface_of() {
-    Interface interface{Options{}, fit_problem<Options>, nullptr};
-    if constexpr (std::is_constructible_v<Supervised, Options>) {
-        interface.learner = [](const Algorithm& algorithm, const Problem& problem) -> Supervised {
-            return options_for<Options>(algorithm, problem);
+    Interface interface{Options{},
+                        [](const Algorithm& algorithm, const Problem& problem) -> std::any {
+                            return options_for<Options>(algorithm, problem);
+                        },
+                        fit_problem<Options>, nullptr};
+    if constexpr (requires { Options().class_weights; }) {
+        interface.class_weights = [](std::any& options) -> std::map<Label, double>& {
+            return std::any_cast<Options&>(options).class_weights;
         };
     }
     return interface;

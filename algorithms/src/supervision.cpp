@@ -54,7 +54,7 @@ Weights::Weights(std::span<const double> given, Index size, const Peers& peers)
     for (std::size_t i = 0; i < given.size(); ++i) {
         if (!(given[i] >= 0) || !std::isfinite(given[i])) {
             fail("the weight of row {} (numbered from 0) is {}, but must be finite and 0 or more",
-                 i, given[i]);
+                 i, value_text(given[i]));
         }
     }
     total_ = peers.sum(given.empty() ? static_cast<double>(size_)
@@ -75,7 +75,7 @@ void check_targets(std::span<const double> values, Index columns, Index samples)
     const auto bad = std::ranges::find_if(values, [](double y) { return !std::isfinite(y); });
     if (bad != values.end()) {
         fail("the target of row {} (numbered from 0) is {}, but must be finite",
-             (bad - values.begin()) % samples, *bad);
+             (bad - values.begin()) % samples, value_text(*bad));
     }
 }
 

@@ -17,10 +17,11 @@ std::optional<Canvas> relevance_chart(const Model& model) {
 }
 
 arma::vec half_widths(const Model& model, const Samples& x, const Control& control) {
-    if (!detail::algorithm_of(model).learns_kernel || detail::takes_precomputed(model.kernel())) {
+    const detail::Algorithm& algorithm = detail::algorithm_of(model);
+    if (!algorithm.predicts_deviations || detail::takes_precomputed(model.kernel())) {
         return {};
     }
-    return interval_reach(0.95) * GpModel(model).uncertainty(x, control).deviations.col(0);
+    return interval_reach(0.95) * algorithm.uncertainty(model, x, control).deviations.col(0);
 }
 
 } // namespace mercer::cli::plot

@@ -17,11 +17,6 @@ Indices predict_positions(const Model& model, const Samples& x, const Control& c
     return predict_positions(impl(model), x, control);
 }
 
-Uncertainty uncertainty_of(const Model& model, const Samples& x, const Control& control) {
-    return algorithm_of(model).learns_kernel ? GpModel(model).uncertainty(x, control)
-                                             : RidgeModel(model).uncertainty(x, control);
-}
-
 const NamedArrays& notes_of(const Model& model) { return impl(model).notes; }
 
 Model with_notes(const Model& model, NamedArrays notes) {
@@ -42,8 +37,8 @@ Model with_learning(const Model& model, const LearnedKernel& learned) {
 }
 
 std::vector<double> relevance_of(const Model& model) {
-    if (algorithm_of(model).learns_kernel) {
-        return GpModel(model).relevance();
+    if (const auto& learning = algorithm_of(model).kernel_learning) {
+        return learning->relevance(model);
     }
     const NamedArrays& notes = notes_of(model);
     return notes.reals.contains("relevance") ? notes.real("relevance") : std::vector<double>();

@@ -228,9 +228,9 @@ private:
         if (const Json& error = json.at("approximation_error"); !error.is_null()) {
             summary.approximation_error = error.get<double>();
         }
-        while (json.at("stop_reason").get<std::string>() != to_string(summary.stop_reason)) {
-            require_consistent(summary.stop_reason != StopReason::interrupted, "summary's entries");
-            summary.stop_reason = StopReason{static_cast<int>(summary.stop_reason) + 1};
+        summary.stop_reason = stop_reason_named(json.at("stop_reason").get<std::string>());
+        if (summary.method == "given") { // release 0.1 wrote "converged" for every user's algorithm
+            summary.stop_reason = StopReason::unchecked;
         }
         return summary;
     }
@@ -400,6 +400,12 @@ std::string model_bytes(const Model& model, const Registry& registry) {
         bytes += piece;
     }
     return bytes;
+}
+
+std::string stored_sample_kind(InputFile& file) {
+    const Json json = Json::parse(read_container(file).description, nullptr, false);
+    const Json::json_pointer place("/expansions/0/basis/kind");
+    return json.contains(place) && json[place].is_string() ? json[place].get<std::string>() : "";
 }
 
 Model read_model(InputFile& file, const Registry& registry) {

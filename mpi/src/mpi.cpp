@@ -15,8 +15,8 @@ Gram nystroem(MPI_Comm communicator, const Kernel& kernel, const Samples& own,
 TuneResult tune(MPI_Comm communicator, const Learner& learner, const Kernel& kernel,
                 const Samples& x, const Targets& targets, const TuneOptions& options,
                 const Control& control) {
-    return tune_among(detail::Communicator(communicator), detail::to_supervised(learner), kernel, x,
-                      targets, options, control);
+    return tune_among(detail::Communicator(communicator), learner, kernel, x, targets, options,
+                      control);
 }
 
 } // namespace mercer::mpi

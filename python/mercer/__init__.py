@@ -11,8 +11,10 @@ from ._decomposition import *
 from ._devices import *
 from ._files import *
 from ._gaussian_process import *
+from ._gram import *
 from ._learning import *
 from ._linear import *
+from ._solvers import *
 from ._statistics import *
 from ._svm import *
 from ._tuning import *

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import inspect
-import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -196,12 +195,7 @@ class Estimator(BaseEstimator):
 
     def _fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> None:
         problem = self._problem(X, y, sample_weight)
-        try:
-            self._adopt(problem.fit(self._control()))
-        except ValueError as error:
-            if (word := re.match(r"(\w+) is ", str(error))) and word[1] in _PARAMETERS:
-                error.args = (str(error).replace(word[1], _PARAMETERS[word[1]], 1),)
-            raise
+        self._adopt(problem.fit(lambda name: _PARAMETERS.get(name, name), self._control()))
         self._warn()
 
     def _adopt(self, model: _core.Model) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -82,17 +82,6 @@ def _classes(model: _core.Model) -> Array:
         return np.array(names)
 
 
-def _read(path: str, functions: dict[str, Function], allow_pickle: bool) -> _core.Model:
-    """Only the file knows what samples its functions take, so each kind is tried."""
-    failures = []
-    for kind in ("vectors", "strings", "objects") if functions else ("vectors",):
-        try:
-            return _core.Model.load(path, known(functions, kind), allow_pickle)
-        except ValueError as failure:
-            failures.append(failure)
-    raise next((f for f in failures if "function takes" not in str(f)), failures[-1])
-
-
 def load(
     path: str | os.PathLike[str],
     *,
@@ -108,12 +97,13 @@ def load(
     functions: dict[str, Function] = {}
     for kernel in kernels:
         functions = merged(functions, _names.explicit(kernel)._functions)
-    model = _read(os.fspath(path), functions, allow_pickle)
-    if model.algorithm not in _estimators():
-        raise ValueError(
-            f"the file holds a {model.algorithm} model, for which Python has no estimator: "
-            "use it from C++ or the command"
-        )
+    kind = _core.Model.sample_kind(os.fspath(path)) if functions else ""
+    natives = known(functions, kind if kind in ("strings", "objects") else "vectors")
+    return estimator_of(_core.Model.load(os.fspath(path), natives, allow_pickle), functions)
+
+
+def estimator_of(model: _core.Model, functions: Mapping[str, Function]) -> Any:
+    """The fitted estimator of a model whose kernel names those functions."""
     estimator = _estimators()[model.algorithm]()
     outputs = len(model.offsets())
     stored: dict[str, Any] = {
@@ -131,7 +121,7 @@ def load(
     )
 
     basis = model.basis(0)
-    estimator._functions = functions
+    estimator._functions = dict(functions)
     estimator._takes = _names.takes(estimator.kernel or "rbf")
     estimator._is_flat = outputs == 1
     estimator._shape = tuple(size for size in (stored.get("n_samples"), basis.features) if size)

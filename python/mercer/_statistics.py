@@ -1,11 +1,12 @@
 """Mercer checks, and tests of dependence and of difference.
 
-A bare kernel name here has gamma="scale". The two tests have the command's default kernel, and take
+A bare kernel name here has gamma="scale". ``hsic`` and ``mmd`` have the command's default kernel, and take
 ``scale`` as the estimators do.
 """
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,7 @@ from . import _core, _inputs, _names
 from ._inputs import Array, Memory, RandomState
 from ._names import KernelLike
 
-__all__ = ["MercerReport", "PermutationTest", "Witness", "check_mercer", "hsic", "mmd"]
+__all__ = ["KciResult", "MercerReport", "PermutationTest", "Witness", "check_mercer", "hsic", "kci", "mmd"]
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,14 @@ class MercerReport:
 @dataclass(frozen=True)
 class PermutationTest:
     """A statistic, and the part of the permutations that reach it."""
+
+    statistic: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class KciResult:
+    """A statistic, and the chance of one as large if X and Y are independent given Z."""
 
     statistic: float
     p_value: float
@@ -119,6 +128,35 @@ def hsic(
     control = _inputs.control(threads, memory, random_state, device)
     on_x, on_y = _names.resolved(kernel, x, scale), _names.resolved(second, y, scale)
     return PermutationTest(*_core.hsic(on_x, x, on_y, y, permutations, control))
+
+
+def kci(
+    X: Any,
+    Y: Any,
+    Z: Any = None,
+    *,
+    epsilon: float = 1e-3,
+    rank: int | None = None,
+    random_state: RandomState = None,
+    threads: int | None = None,
+    memory: Memory = None,
+) -> KciResult:
+    """A test of whether X and Y are independent given Z, in time linear in the rows.
+
+    Each is a vector or a matrix of numbers, in any units. Rows with a NaN are left out, as in the
+    command. ``epsilon`` is the penalty of the regressions on Z, and ``rank`` their landmarks.
+    """
+    parts = [_columns(X), _columns(Y)]
+    parts.append(_columns(Z) if Z is not None and np.size(Z) else np.empty((len(parts[0]), 0)))
+    if len({len(part) for part in parts}) > 1:
+        sizes = ", ".join(str(len(part)) for part in parts)
+        raise ValueError(f"X, Y and Z have {sizes} rows, but each needs one for every sample")
+    is_whole = ~np.isnan(np.hstack(parts)).any(axis=1)
+    if not is_whole.all():
+        warnings.warn(f"{np.sum(~is_whole)} rows have a NaN, and are left out", stacklevel=2)
+    x, y, z = (np.ascontiguousarray(part[is_whole]) for part in parts)
+    control = _inputs.control(threads, memory, random_state, "cpu")
+    return KciResult(*_core.kci(x, y, z, epsilon, rank, control))
 
 
 def mmd(

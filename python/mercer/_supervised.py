@@ -28,6 +28,13 @@ def has_probabilities(classifier: Classifier) -> bool:
     return bool(value) and value != "deprecated"
 
 
+def coded_classes(distinct: Array) -> tuple[Array, list[str]]:
+    """The core's labels and their names. Whole numbers stand for themselves, and need no names."""
+    if distinct.dtype.kind in "iuf" and np.all((distinct % 1 == 0) & (abs(distinct) < 2**53)):
+        return distinct.astype(np.int64), []
+    return np.arange(len(distinct)), [str(name) for name in distinct]
+
+
 class Classifier(ClassifierMixin, Estimator):
     """Integers are the model's own labels, so that its file means the same everywhere."""
 
@@ -65,10 +72,7 @@ class Classifier(ClassifierMixin, Estimator):
         self._seen, positions = np.unique(y, return_inverse=True)
         if y.dtype.kind != "f" or 2 * len(self._seen) > len(y):  # repeated fractions are classes
             check_classification_targets(y)
-        is_whole = y.dtype.kind in "iuf" and np.all(
-            (self._seen % 1 == 0) & (abs(self._seen) < 2**53)
-        )
-        self._labels = self._seen.astype(np.int64) if is_whole else np.arange(len(self._seen))
+        self._labels, names = coded_classes(self._seen)
         by_class = dict(zip(self._seen.tolist(), self._labels.tolist(), strict=True))
         given = {} if self.class_weight in (None, "balanced") else self.class_weight
         if not isinstance(given, dict):
@@ -87,9 +91,7 @@ class Classifier(ClassifierMixin, Estimator):
             if self.class_weight == "balanced" and totals.any()
             else np.array([weights.get(label, 1.0) for label in self._labels.tolist()])
         )
-        problem.set_labels(
-            self._labels[positions], [] if is_whole else [str(c) for c in self._seen], weights
-        )
+        problem.set_labels(self._labels[positions], names, weights)
         return problem
 
     def _describe(self) -> None:

@@ -12,8 +12,9 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import check_cv
 
-from . import _core, _inputs, _names
-from ._inputs import Array, RandomState
+from . import _core, _files, _inputs, _learner, _names
+from ._inputs import Array, Memory, RandomState
+from ._kernel import merged
 
 __all__ = ["Candidate", "TuneResult", "tune"]
 
@@ -50,13 +51,17 @@ class TuneResult:
     recalls: Array | None = None
 
 
+def _path(name: str) -> str:
+    return name.removeprefix("kernel__").replace("__", ".")
+
+
 def _core_name(name: str) -> str:
-    return {"C": "c", "alpha": "lambda"}.get(name, name.removeprefix("kernel__").replace("__", "."))
+    return {"C": "c", "alpha": "lambda"}.get(name, _path(name))
 
 
-def _axis(name: str, values: Iterable[float]) -> tuple[str, list[float]]:
+def _axis(name: str, values: Iterable[float]) -> list[float]:
     try:
-        return _core_name(name), [float(value) for value in values]
+        return [float(value) for value in values]
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"the grid's {name} must be a list of numbers; GridSearchCV takes other values"
@@ -105,6 +110,20 @@ def _contender(estimator: Any, grid: Iterable[str], metric: str | None, **change
     return own
 
 
+def _refitted(best: Any, model: _core.Model, params: Mapping[str, float]) -> Any:
+    """The estimator that has won, with the chosen values and their model."""
+    for name, value in params.items():
+        _set_axis(best, name, value)
+    is_scaled = model.kernel(0).text.startswith("standardize(")
+    if best.scale == "auto" and is_scaled and not str(best.kernel).startswith("standardize("):
+        best.scale = "standard"  # on which the chosen width depends
+    if hasattr(best, "epsilon"):  # the default follows small targets
+        best.epsilon = model.stored_parameters()["epsilon"]
+    best._adopt(model)
+    best._warn()
+    return best
+
+
 def _divide(folds: _core.Folds, cv: Any, X: Any, y: Any, groups: Any) -> None:
     """``cv`` is a number of folds, a splitter, or pairs of training and validation rows."""
     if isinstance(cv, numbers.Integral):
@@ -143,6 +162,10 @@ def tune(
     metric: str | None = None,
     sample_weight: Any = None,
     random_state: RandomState = None,
+    kernel: _names.KernelLike | None = None,
+    scale: str | None = None,
+    threads: int | None = None,
+    memory: Memory = None,
 ) -> TuneResult:
     """Cross-validates a supervised estimator over a grid, and fits a copy with the best values.
 
@@ -156,44 +179,58 @@ def tune(
     them instead. With ``time_order``, each fold trains on what came before it. Exact copies share a
     fold unless the columns are coarse; ``group_duplicates`` says so of all equal samples, or of
     none. ``outer_folds`` adds nested cross-validation.
+
+    In place of an estimator, your own algorithm is a function ``fit(gram, y, point)`` that returns
+    ``gram.expand(...)``. ``point`` maps each axis that is not the kernel's to its value. ``kernel``,
+    ``scale``, ``threads`` and ``memory`` are then as for ``Gram``; for an estimator, they replace its
+    own. Unless ``metric`` says otherwise, y holds classes if it has words, two values, or at most 20
+    integers.
     """
+    settings = {"kernel": kernel, "scale": scale, "threads": threads, "memory": memory}
+    settings = {name: value for name, value in settings.items() if value is not None}
+    learner = estimator if callable(estimator) and not hasattr(estimator, "fit") else None
+    if learner:
+        estimator = _learner.stand_in(y, metric)
     changes = [
         {"kernel": kernel} for kernel in ([kernels] if isinstance(kernels, str) else kernels)
     ]
-    contenders = [_contender(estimator, list(grid or {}), metric, **own) for own in changes or [{}]]
+    contenders = [_contender(estimator, list(grid or {}), metric, **settings | own) for own in changes or [{}]]
     first, *rivals = (own._problem(X, y, sample_weight) for own in contenders)
     division = _core.Folds()
     division.repeats, division.outer_folds = repeats, outer_folds
     division.group_duplicates, division.time_order = group_duplicates, time_order
     _divide(division, folds if cv is None else cv, X, y, groups)
-    axes = [_axis(name, values) for name, values in (grid or {}).items()]
+    core_name = _path if learner else _core_name
+    axes = [(core_name(name), _axis(name, values)) for name, values in (grid or {}).items()]
+    given = {core_name(name): name for name in grid or {}}
     best = contenders[0]
+    if learner:
+        for other in contenders:
+            best._functions = merged(best._functions, other._functions)
+        first.set_learner(_learner.for_core(learner, best))
+
+    def spell(name: str, contender: Any = best) -> str:
+        return given.get(name) or (name if learner else _python_name(name, contender))
+
     control = _inputs.control(best.threads, best.memory, random_state, best.device)
-    found = first.tune(rivals, axes, division, metric, control)
+    found = first.tune(rivals, axes, division, metric, spell, control)
     model, metric_name, core_names, rows, winner, outer_scores, messages = found[:7]
     kernel_scores, best_kernel, held_out = found[7:]
     best = contenders[best_kernel]
-    given = {_core_name(name): name for name in grid or {}}
-    names = [given.get(name) or _python_name(name, best) for name in core_names]
+    names = [spell(name, best) for name in core_names]
     candidates = [
         Candidate(dict(zip(names, values, strict=True)), *scores) for values, *scores in rows
     ]
     chosen = candidates[winner]
-    for name, value in chosen.params.items():
-        _set_axis(best, name, value)
-    is_scaled = model.kernel(0).text.startswith("standardize(")
-    if best.scale == "auto" and is_scaled and not str(best.kernel).startswith("standardize("):
-        best.scale = "standard"  # on which the chosen width depends
-    if hasattr(best, "epsilon"):  # the default follows small targets
-        best.epsilon = model.stored_parameters()["epsilon"]
-    best._adopt(model)
-    best._warn()
+    fitted = (
+        _files.estimator_of(model, contenders[0]._functions)
+        if learner
+        else _refitted(best, model, chosen.params)
+    )
     for message in messages:
-        for theirs, ours in zip(core_names, names, strict=True):
-            message = message.replace(f"the best {theirs} is", f"the best {ours} is")
         warnings.warn(message, UserWarning, stacklevel=2)
     return TuneResult(
-        best,
+        fitted,
         chosen.params,
         chosen.score,
         metric_name,

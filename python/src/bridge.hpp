@@ -85,6 +85,13 @@ template <typename Work> auto released(Control control, const Work& work, bool i
     return result.get();
 }
 
+/// In the order of Python's Summary.
+using SummaryFields = std::tuple<bool, std::string, double, double, Index, std::string,
+                                 std::vector<std::string>, std::optional<double>>;
+SummaryFields fields_of(const Summary& summary);
+Summary summary_from(const SummaryFields& fields);
+
+void bind_solvers(nb::module_& module);
 void bind_samples(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_models(nb::module_& module);

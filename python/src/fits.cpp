@@ -6,6 +6,43 @@
 namespace mercer::python {
 namespace {
 
+/// A Python function of a core's name for an option, which gives Python's.
+detail::Spelling spelling_of(const nb::callable& spell) {
+    return [function = Object(spell)](const std::string& name) {
+        const nb::gil_scoped_acquire lock;
+        return nb::cast<std::string>(function.get()(name));
+    };
+}
+
+/// `fit` is what `for_core` makes of a user's algorithm.
+Learner learner_calling(const nb::callable& fit) {
+    return [function = Object(fit)](const Gram& gram, const Targets& targets,
+                                    const GridPoint& point, const Control& control) -> Model {
+        // The Gram keeps its Control, and may be used after the search that the Control reports to.
+        const auto is_searching = std::make_shared<std::atomic<bool>>(true);
+        const std::shared_ptr<void> at_end(nullptr, [&](void*) { *is_searching = false; });
+        Control kept = control;
+        kept.progress = [is_searching, report = control.progress](const Progress& progress) {
+            return !*is_searching || !report || report(progress);
+        };
+        const nb::gil_scoped_acquire lock;
+        const auto* const labels = std::get_if<Labels>(&targets);
+        const nb::object y = labels != nullptr ? to_numpy(labels->values())
+                                               : to_numpy(std::get<std::vector<double>>(targets));
+        try {
+            const auto [model, read] = nb::cast<std::pair<Model, std::vector<std::string>>>(
+                function.get()(Gram(gram), y, point.values(), std::move(kept)));
+            std::ranges::for_each(read, [&](const std::string& name) { point.value_or(name, 0); });
+            return model;
+        } catch (const nb::python_error& error) {
+            if (error.matches(nb::module_::import_("mercer._core").attr("DataError"))) {
+                throw DataError(nb::str(error.value()).c_str());
+            }
+            throw;
+        }
+    };
+}
+
 /// What an estimator asks for: its algorithm's options, and how to make the Gram.
 struct Request {
     /// `given` is under the names of the command's flags. An empty algorithm asks for a feature
@@ -58,12 +95,12 @@ struct Request {
                                     control, rank ? std::function(approximate) : nullptr);
     }
 
-    detail::Supervised learner() const {
+    Learner learner() const {
         if (algorithm == nullptr || algorithm->targets == detail::TargetKind::none ||
             problem.targets.n_cols > 1) {
             detail::fail<OptionError>("a search needs a supervised estimator with one target");
         }
-        return algorithm->learner(problem);
+        return own_learner ? *own_learner : algorithm->learner(problem);
     }
 
     Targets known() const {
@@ -84,6 +121,7 @@ struct Request {
     std::optional<Index> rank;
     std::string basis;
     std::vector<double> weights;
+    std::optional<Learner> own_learner;
     detail::Problem problem;
 };
 
@@ -105,7 +143,8 @@ nb::tuple held_out_of(const TuneResult& result) {
 /// The kernels of `rivals` compete with that of `problem`.
 nb::tuple search(const Request& problem, const std::vector<const Request*>& rivals,
                  const std::vector<std::tuple<std::string, std::vector<double>>>& grid,
-                 TuneOptions options, std::optional<std::string> metric, const Control& control) {
+                 TuneOptions options, std::optional<std::string> metric, const nb::callable& spell,
+                 const Control& control) {
     options.weights = problem.weights;
     for (const Request* rival : rivals) {
         options.rivals.push_back(rival->kernels.at(0));
@@ -121,9 +160,10 @@ nb::tuple search(const Request& problem, const std::vector<const Request*>& riva
             return problem.approximated(gram, own);
         };
     }
+    const detail::Spelling spelling = spelling_of(spell);
     const TuneResult result = released(control, [&](const Control& own) {
-        return detail::tune_supervised(problem.learner(), problem.kernels[0], problem.views[0],
-                                       problem.known(), options, own);
+        return detail::tune_among(*detail::Peers::alone(), problem.learner(), problem.kernels[0],
+                                  problem.views[0], problem.known(), options, own, spelling);
     });
     nb::list names;
     for (const Axis& axis : result.grid) {
@@ -172,11 +212,19 @@ void bind_fits(nb::module_& module) {
                  self.problem.fixed = std::move(fixed);
                  self.problem.bounds = std::move(bounds);
              })
+        .def(
+            "set_learner",
+            [](Request& self, const nb::callable& fit) { self.own_learner = learner_calling(fit); })
         .def("fit",
-             [](Request& self, const Control& control) {
+             [](Request& self, const nb::callable& spell, const Control& control) {
+                 if (const detail::Algorithm* const row = self.algorithm) {
+                     row->check_options(row->read_options(self.problem.options),
+                                        spelling_of(spell));
+                 }
                  return released(control, [&](const Control& own) { return self.fit(own); });
              })
-        .def("tune", search, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+        .def("tune", search, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             nb::arg());
 
     nb::class_<TuneOptions>(module, "Folds")
         .def(nb::init<>())
@@ -198,6 +246,17 @@ void bind_fits(nb::module_& module) {
         });
         return std::tuple(result.statistic, result.p_value);
     });
+    module.def(
+        "kci",
+        [](const Rows& x, const Rows& y, const Rows& z, double epsilon, std::optional<Index> rank,
+           const Control& control) {
+            const KciResult result = released(control, [&](const Control& own) {
+                return kci(matrix_of(x), matrix_of(y), matrix_of(z),
+                           {.epsilon = epsilon, .rank = rank}, own);
+            });
+            return std::tuple(result.statistic, result.p_value);
+        },
+        nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
     module.def("mmd", [](const Kernel& k, const Samples& pooled, Index first_size,
                          Index permutations, const Control& control) {
         const PermutationTest result = released(control, [&](const Control& own) {

@@ -87,12 +87,6 @@ Model annotated(const Model& model, const std::map<std::string, std::vector<std:
     return with_notes(model, std::move(notes));
 }
 
-nb::tuple summary_of(const Model& model) {
-    const Summary& s = model.summary();
-    return nb::make_tuple(s.converged, to_string(s.stop_reason), s.objective, s.gap, s.iterations,
-                          s.method, s.warnings, s.approximation_error);
-}
-
 /// An array that the model of one algorithm has.
 template <typename Typed, auto accessor> nb::object array_from(const Model& model) {
     return to_numpy((Typed(model).*accessor)());
@@ -108,11 +102,12 @@ nb::dict stored_parameters(const Model& model) {
             }
         }
         stored["n_samples"] = state->samples;
-    } else if (detail::algorithm_of(model).learns_kernel) {
-        stored["fit_intercept"] = GpModel(model).has_intercept();
-    } else if (detail::algorithm_of(model).is_least_squares) {
-        stored["alpha"] = RidgeModel(model).lambda();
-        stored["fit_intercept"] = RidgeModel(model).has_intercept();
+    } else if (const auto fitted_options = detail::algorithm_of(model).fitted_options) {
+        const detail::OptionValues options = fitted_options(model);
+        stored["fit_intercept"] = options.at("no-intercept") == detail::OptionValue(0.0);
+        if (options.contains("lambda")) {
+            stored["alpha"] = options.at("lambda");
+        }
     }
     return stored;
 }
@@ -126,6 +121,11 @@ void bind_models(nb::module_& module) {
             [](const std::string& path, const std::vector<Kernel>& known, bool allows_pickle) {
                 return load(path, registry_of(known, allows_pickle));
             })
+        .def_static("sample_kind",
+                    [](const std::string& path) {
+                        detail::InputFile file(path);
+                        return detail::stored_sample_kind(file);
+                    })
         .def_static("from_bytes",
                     [](const nb::bytes& bytes, const std::vector<Kernel>& known) {
                         detail::InputFile file("the pickle", {bytes.c_str(), bytes.size()});
@@ -139,8 +139,9 @@ void bind_models(nb::module_& module) {
                  return nb::bytes(bytes.data(), bytes.size());
              })
         .def("annotated", annotated)
-        .def("summary", summary_of)
-        .def_prop_ro("algorithm", &Model::algorithm)
+        .def("summary", [](const Model& self) { return fields_of(self.summary()); })
+        .def_prop_ro("algorithm", [](const Model& self) { return detail::algorithm_of(self).name; })
+        .def_prop_ro("name", &Model::algorithm)
         .def_prop_ro("has_probabilities", &Model::has_probabilities)
         .def_prop_ro("input_columns", input_columns)
         .def_prop_ro("classes", &Model::classes)
@@ -244,7 +245,7 @@ void bind_models(nb::module_& module) {
         .def("uncertainty",
              [](const Model& self, const Samples& x, const Control& control) {
                  const Uncertainty found = released(control, [&](const Control& own) {
-                     return detail::uncertainty_of(self, x, own);
+                     return detail::algorithm_of(self).uncertainty(self, x, own);
                  });
                  return nb::make_tuple(to_numpy(found.variances), to_numpy(found.deviations));
              })

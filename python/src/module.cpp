@@ -6,15 +6,11 @@ NB_MODULE(_core, module) {
     using namespace mercer::python;
     nb::set_leak_warnings(false); // a callable kernel's references are hidden from the collector
     module.attr("version") = MERCER_VERSION;
+    // A search goes on past a learner's DataError, so it must be told from other ValueErrors.
+    const nb::exception<DataError> data_error(module, "DataError", PyExc_ValueError);
     nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
         try {
             std::rethrow_exception(thrown);
-        } catch (const DataError& error) {
-            std::string message = error.what();
-            if (const std::size_t at = message.find("nan, but"); at != std::string::npos) {
-                message.replace(at, 3, "NaN");
-            }
-            PyErr_SetString(PyExc_ValueError, message.c_str());
         } catch (const OptionError& error) {
             PyErr_SetString(PyExc_ValueError, error.what());
         }
@@ -41,6 +37,7 @@ NB_MODULE(_core, module) {
     bind_samples(module);
     bind_kernels(module);
     bind_models(module);
+    bind_solvers(module);
     bind_fits(module);
     bind_learning(module);
 }

@@ -85,6 +85,13 @@ std::vector<Label> labels_in_turn(Index size, Index classes) {
 
 BOOST_FIXTURE_TEST_SUITE(algorithms_memory, Meter)
 
+BOOST_AUTO_TEST_CASE(a_test_of_conditional_independence_keeps_to_its_budget) {
+    const arma::mat values = Random(1).normal(8000, 5);
+    fits("kci", 16, [&](const Control& c) {
+        return kci(values.col(0), values.col(1), values.tail_cols(3), {}, c);
+    });
+}
+
 BOOST_AUTO_TEST_CASE(every_algorithm_and_statistic_keeps_to_a_small_budget) {
     const Blobs narrow(1, 2400, 8, 3, 3);
     const Blobs wide(1, 1200, 150, 3, 6);
@@ -121,6 +128,17 @@ BOOST_AUTO_TEST_CASE(every_algorithm_and_statistic_keeps_to_a_small_budget) {
             fits(prefix + "check", 6, [&](const Control& c) { return check_mercer(gram, c); });
             fits(prefix + "expansion", 6,
                  [&](const Control& c) { return mercer_expansion(gram, 2, c); });
+            const arma::vec targets = arma::conv_to<arma::vec>::from(y);
+            fits(prefix + "quadratic program", 6, [&](const Control& c) {
+                return solve_qp(gram, {.linear = -targets, .lower = -1, .upper = 1}, c);
+            });
+            fits(prefix + "factor", 6, [&](const Control& c) {
+                const Factor factor = factorize(gram, 1, c);
+                return factor.solve(targets)[0] + factor.log_determinant() +
+                       factor.inverse_diagonal()[0];
+            });
+            fits(prefix + "pivoted Cholesky", 6,
+                 [&](const Control& c) { return pivoted_cholesky(gram, {.rank = 60}, c); });
         }
         const RidgeModel ridge = KernelRidge().fit(exact, std::vector<double>(y.begin(), y.end()));
         const Samples some = x.subset(std::vector<Index>{1, 2, 3, 4, 5, 6});

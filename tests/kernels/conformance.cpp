@@ -117,7 +117,8 @@ BOOST_AUTO_TEST_CASE(equal_parameters_keep_their_own_gradients) {
     BOOST_TEST(throws([&] { gram.gradient(arma::ones(230, 3)); }, "3 columns of weights"));
     BOOST_TEST(
         throws([&] { gram.gradient(arma::ones(230, 3), arma::ones(230, 2)); }, "must agree"));
-    BOOST_TEST(throws([&] { gram.centred().gradient(arma::ones(230, 230)); }, "centred"));
+    BOOST_TEST(
+        throws([&] { nystroem(gram, {.rank = 5}).gradient(arma::ones(230, 230)); }, "low rank"));
 }
 
 BOOST_AUTO_TEST_CASE(length_scales_start_at_the_deviations_and_have_paths) {

@@ -5,6 +5,7 @@
 #include <mercer/algorithms/gp.hpp>
 #include <mercer/algorithms/ica.hpp>
 #include <mercer/algorithms/importance.hpp>
+#include <mercer/algorithms/kci.hpp>
 #include <mercer/algorithms/kmeans.hpp>
 #include <mercer/algorithms/learning.hpp>
 #include <mercer/algorithms/logistic.hpp>
@@ -15,11 +16,3 @@
 #include <mercer/algorithms/svc.hpp>
 #include <mercer/algorithms/svr.hpp>
 #include <mercer/algorithms/tuning.hpp>
-
-namespace mercer::detail {
-
-/// Every algorithm is in this list or in `Supervised`.
-using Unsupervised = std::variant<OneClassSvm, KernelPca, KernelKMeans, KernelCca, KernelIca,
-                                  KernelSpectralClustering>;
-
-} // namespace mercer::detail

@@ -178,13 +178,26 @@ const Algorithm& row_of(const GaussianProcess& /*options*/) {
                     option("learn-on", &GaussianProcess::learn_on, above_zero, learn_on_help),
                     restarts_option<GaussianProcess>(), tolerance_option<GaussianProcess>(),
                     iterations_option<GaussianProcess>()},
+        .kernel_learning =
+            KernelLearning{[](std::any& options, const std::string& name) {
+                               std::any_cast<GaussianProcess&>(options).fixed.push_back(name);
+                           },
+                           [](const Model& model) { return GpModel(model).relevance(); }},
         .takes_weights = true,
-        .is_least_squares = true,
-        .learns_kernel = true,
+        .takes_several_targets = true,
         .passes = 100,
         .state = state_format<gp::State>,
         .check = gp::check_model,
         .describe = gp::facts_of,
+        .fitted_options =
+            [](const Model& model) {
+                return OptionValues{{"no-intercept", GpModel(model).has_intercept() ? 0.0 : 1.0}};
+            },
+        .uncertainty =
+            [](const Model& model, const Samples& x, const Control& control) {
+                return GpModel(model).uncertainty(x, control);
+            },
+        .predicts_deviations = true,
     };
     return row;
 }

@@ -113,6 +113,12 @@ const Algorithm& row_of(const KernelRidge& /*options*/) {
                     no_intercept_option<KernelRidge>(), tolerance_option<KernelRidge>(),
                     iterations_option<KernelRidge>()},
         .default_axis = [](const Targets&) { return Axis{"lambda", {10, 1, 0.1, 0.01, 1e-3}}; },
+        .fit_path =
+            [](const Problem& problem, std::vector<double> lambdas, const Control& control) {
+                return options_for<KernelRidge>(row_of(KernelRidge()), problem)
+                    .path(problem.gram(0), problem.targets, std::move(lambdas), problem.weights,
+                          control);
+            },
         .add_suitable_options =
             [](OptionValues& given, const TrainingFacts& facts) {
                 if (facts.noise) { // the fit is then the mean of the process that was learned
@@ -121,11 +127,21 @@ const Algorithm& row_of(const KernelRidge& /*options*/) {
             },
         .takes_weights = true,
         .takes_shards = true,
-        .is_least_squares = true,
+        .takes_several_targets = true,
         .state = state_format<RidgeState>,
         .check = ridge::check_model,
         .describe =
             [](const Model& model) { return Facts{{"lambda", RidgeModel(model).lambda()}}; },
+        .fitted_options =
+            [](const Model& model) {
+                const RidgeModel own(model);
+                return OptionValues{{"lambda", own.lambda()},
+                                    {"no-intercept", own.has_intercept() ? 0.0 : 1.0}};
+            },
+        .uncertainty =
+            [](const Model& model, const Samples& x, const Control& control) {
+                return RidgeModel(model).uncertainty(x, control);
+            },
     };
     return row;
 }

@@ -68,7 +68,8 @@ std::optional<GridStep> step_to_narrower(const ScoredGrid& grid, double baseline
     return continued(grid, 0, grid.axes[0].name.ends_with(".gamma"));
 }
 
-std::vector<std::string> edge_warnings(const ScoredGrid& grid, bool is_default) {
+std::vector<std::string> edge_warnings(const ScoredGrid& grid, bool is_default,
+                                       const Spelling& spell) {
     const Candidate& best = grid.best;
     const auto ties = [&](const Candidate& other) {
         return std::abs(other.score - best.score) <= 1e-12 * std::abs(best.score);
@@ -89,7 +90,7 @@ std::vector<std::string> edge_warnings(const ScoredGrid& grid, bool is_default) 
             const bool is_lowest = value == std::ranges::min(grid.axes[axis].values);
             warnings.push_back(
                 fmt::format("the best {} is {}, on the edge of the grid: try {} values",
-                            grid.axes[axis].name, value,
+                            spell ? spell(grid.axes[axis].name) : grid.axes[axis].name, value,
                             is_flat     ? "other"
                             : is_lowest ? "lower"
                                         : "higher"));

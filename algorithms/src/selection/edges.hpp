@@ -29,6 +29,7 @@ std::optional<GridStep> step_to_narrower(const ScoredGrid& grid, double baseline
 
 /// One for each axis whose best value is its lowest or highest. A default grid has been widened
 /// already, so it gets one only where the score is still improving, or is the same everywhere.
-std::vector<std::string> edge_warnings(const ScoredGrid& grid, bool is_default);
+std::vector<std::string> edge_warnings(const ScoredGrid& grid, bool is_default,
+                                       const Spelling& spell);
 
 } // namespace mercer::detail

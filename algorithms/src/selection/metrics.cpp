@@ -1,4 +1,5 @@
 #include "selection/scoring.hpp"
+#include "supervision.hpp"
 
 #include <mercer/detail/learners.hpp>
 #include <mercer/detail/require.hpp>
@@ -52,6 +53,29 @@ double score(const Model& model, const Samples& x, const Targets& targets, Metri
     const Scorer scorer(targets, metric);
     const Indices rows = sequence(x.size());
     return scorer.score(scorer.outcomes(model, x, rows, control), rows);
+}
+
+double detail::mean_score(const Model& model, const Samples& x, const arma::mat& given,
+                          Metric metric, const Control& control) {
+    const arma::mat targets = checked_targets(given, x.size());
+    if (targets.n_cols == 1 || is_for_classes(metric) || !model.classes().empty()) {
+        return score(model, x, Targets(to_vector(targets.col(0))), metric, control);
+    }
+    require_one_per_output(columns_of(targets), model);
+    const arma::mat predictions = model.predict(x, control);
+    arma::vec scores(targets.n_cols);
+    for (arma::uword t = 0; t < targets.n_cols; ++t) {
+        const Targets own = to_vector(targets.col(t));
+        scores[t] = Scorer(own, metric).score(predictions.col(t).t(), sequence(x.size()));
+    }
+    return arma::mean(scores);
+}
+
+std::vector<double> Targets::quantities(const arma::mat& values) {
+    if (values.n_rows > 1 && values.n_cols > 1) {
+        detail::fail("there are {} columns of targets, but a search takes one", values.n_cols);
+    }
+    return detail::to_vector(values);
 }
 
 ScoreBreakdown ScoreBreakdown::of(const Targets& truth, const Targets& predicted, Metric metric) {

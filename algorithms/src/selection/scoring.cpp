@@ -62,6 +62,13 @@ double average_precision(const arma::vec& values, const arma::uvec& is_member) {
 
 } // namespace
 
+void require_one_per_output(Index targets, const Model& model) {
+    if (model.expansion().outputs() != targets) {
+        fail("the model predicts {} quantities for each sample, but there are targets for {}",
+             model.expansion().outputs(), targets);
+    }
+}
+
 Scorer::Scorer(const Targets& targets, Metric metric) : targets_(targets), metric_(metric) {
     if (const auto* labels = std::get_if<Labels>(&targets)) {
         const std::set distinct(labels->values().begin(), labels->values().end());
@@ -133,12 +140,12 @@ arma::mat Scorer::outcomes(const Model& model, const Samples& x, IndexSpan rows,
                            const Control& control) const {
     const bool has_labels = std::holds_alternative<Labels>(targets_);
     if (is_for_classes(metric_) != has_labels || has_labels == model.classes().empty() ||
-        (!has_labels && model.expansion().outputs() != 1) ||
         (ranks() && algorithm_of(model).output == Output::clusters)) {
         fail<OptionError>("the metric {} does not suit this model of {} and {}", to_string(metric_),
                           model.algorithm(), has_labels ? "classes" : "quantities");
     }
     if (!has_labels) {
+        require_one_per_output(1, model);
         return model.predict(x, control).t();
     }
     const Indices positions = positions_in(model);

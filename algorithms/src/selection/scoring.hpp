@@ -5,6 +5,9 @@
 
 namespace mercer::detail {
 
+/// Throws DataError unless the model predicts that many targets.
+void require_one_per_output(Index targets, const Model& model);
+
 /// A metric in two steps, so that the predictions of several models can be scored together.
 class Scorer {
 public:

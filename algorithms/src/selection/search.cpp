@@ -26,18 +26,6 @@ bool is_better(Metric metric, double score, double other) {
     return (is_lower_better(metric) ? other - score : score - other) > 1e-12 * std::abs(score);
 }
 
-/// A fold may lack a rare class, whose weight would then be an error.
-void keep_present_classes(Supervised& learner, const Targets& targets) {
-    const auto keep = [&](auto& options) {
-        if constexpr (requires { options.class_weights; }) {
-            std::erase_if(options.class_weights, [&](const auto& entry) {
-                return std::ranges::count(std::get<Labels>(targets).values(), entry.first) == 0;
-            });
-        }
-    };
-    std::visit(keep, learner);
-}
-
 /// One search of the grid, with one kernel, on some of the rows.
 class Search {
 public:
@@ -53,13 +41,13 @@ public:
                 return std::ranges::count(study.options.fixed, axis.name) > 0;
             });
         }
-        if (auto* svr = std::get_if<Svr>(&learner_);
-            svr != nullptr && svr->epsilon == Svr().epsilon &&
-            std::ranges::count(study.options.fixed, "epsilon") == 0) {
-            const double scale = target_scale(std::get<std::vector<double>>(own));
-            svr->epsilon *= scale <= 0.125 ? scale : 1;
+        learner_ = impl(learner_).for_search(own, grid_, study.options.fixed).value_or(learner_);
+        learning_ = impl(learner_).tunes_kernel() ? std::nullopt : study.options.learn;
+        for (const Axis& axis : grid_) {
+            if (learning_ && !study.is_learners(axis.name)) { // what the grid varies is not learned
+                learning_->fixed.push_back(axis.name);
+            }
         }
-        hold_grid_fixed();
         folds_ = study.folds_of(
             rows_, {.folds = study.options.folds, .repeats = study.options.repeats}, for_folds_);
     }
@@ -68,6 +56,7 @@ public:
     /// candidate is on the edge.
     double run() {
         score_grid(grid_);
+        require_axes_read();
         baseline_ = baseline_on_folds(study_.scorer, folds_, study_.options.repeats, study_.run);
         for (int count = 0; study_.options.grid.empty() && count < most_grid_steps; ++count) {
             const ScoredGrid scored{grid_, scored_, best_, study_.metric};
@@ -102,8 +91,9 @@ public:
                          study_.options.transform ? std::function(transform) : nullptr);
         const Targets known = subset_of(study_.targets, final_rows);
         const std::vector<Candidate> candidates = in_grid_order();
-        return {.model = fit_learner(learner_of(best_, true, known), gram, known,
-                                     study_.weights(final_rows), {}, control),
+        const std::vector<double> weights = study_.weights(final_rows);
+        const Training training{gram, known, weights, study_.metric == Metric::log_loss, true};
+        return {.model = impl(learner_).fit(std::array{point_of(best_)}, training, {}, control)[0],
                 .metric = study_.metric,
                 .grid = grid_,
                 .candidates = candidates,
@@ -258,15 +248,13 @@ private:
                 encoding.samples.subset(folds_[fold_of(task)].training), control};
     }
 
-    /// What the grid varies is not learned.
-    void hold_grid_fixed() {
-        auto* const process = std::get_if<GaussianProcess>(&learner_);
-        learning_ = process != nullptr ? std::nullopt : study_.options.learn;
+    /// An axis that a user's learner never asks for is a misspelling.
+    void require_axes_read() const {
+        const std::set<std::string>& read = study_.axes_read->names;
         for (const Axis& axis : grid_) {
-            if (process != nullptr) {
-                process->fixed.push_back(axis.name);
-            } else if (learning_ && !has_option(learner_, axis.name)) {
-                learning_->fixed.push_back(axis.name);
+            const double readers = study_.peers.sum(read.contains(axis.name) ? 1.0 : 0.0);
+            if (study_.is_learners(axis.name) && readers == 0) {
+                refuse_axis(axis.name, whole_.kernel, {read.begin(), read.end()});
             }
         }
     }
@@ -312,33 +300,27 @@ private:
 
     Kernel kernel_of(Kernel kernel, const Candidate& candidate) const {
         for (std::size_t a = 0; a < grid_.size(); ++a) {
-            if (!has_option(study_.learner, grid_[a].name)) {
+            if (!study_.is_learners(grid_[a].name)) {
                 kernel = kernel.with(grid_[a].name, candidate.values[a]);
             }
         }
         return kernel;
     }
 
-    /// Calibration is skipped where the score does not need it.
-    Supervised learner_of(const Candidate& candidate, bool is_final, const Targets& known) const {
-        Supervised learner = learner_;
-        keep_present_classes(learner, known);
+    GridPoint point_of(const Candidate& candidate) const {
+        GridPoint::Values values;
         for (std::size_t a = 0; a < grid_.size(); ++a) {
-            if (has_option(learner, grid_[a].name)) {
-                set_option(learner, grid_[a].name, candidate.values[a]);
+            if (study_.is_learners(grid_[a].name)) {
+                values[grid_[a].name] = candidate.values[a];
             }
         }
-        std::visit(
-            [&](auto& options) {
-                if constexpr (requires { options.probability; }) {
-                    options.probability =
-                        study_.metric == Metric::log_loss || (is_final && options.probability);
-                }
-            },
-            learner);
-        return learner;
+        return GridPoint(std::move(values), [read = study_.axes_read](const std::string& name) {
+            const std::lock_guard lock(read->guard);
+            read->names.insert(name);
+        });
     }
 
+    /// Each fit of a path starts from the last.
     void run_path(const Gram& exact, const Samples& all, Index task, const Control& control) {
         const Index fold = fold_of(task);
         const Indices& path = path_of(task);
@@ -350,22 +332,31 @@ private:
         const Targets known = subset_of(study_.targets, training);
 
         const std::vector<double> weights = study_.weights(training);
-        std::vector<Supervised> learners;
+        const Training data{gram, known, weights, study_.metric == Metric::log_loss, false};
+        std::vector<GridPoint> points;
         for (const Index c : path) {
-            learners.push_back(learner_of(candidates_[c], false, known));
+            points.push_back(point_of(candidates_[c]));
         }
-        fit_trials(
-            learners, gram, known, weights, control,
-            [&](Index k, const Model& model) {
+        std::optional<Model> former;
+        std::vector<Model> ready;
+        for (std::size_t k = 0; k < path.size(); ++k) {
+            try {
+                if (ready.empty()) {
+                    ready = impl(learner_).fit(std::span(points).subspan(k), data, former, control);
+                }
+                former = ready.front();
+                ready.erase(ready.begin());
                 study_.run.check();
-                study_.unconverged += model.summary().converged ? 0 : 1;
-                scores_->record(fold, path[k], model, all, control);
-            },
-            [&](Index k, const DataError& error) {
+                study_.unconverged += has_failed_to_converge(former->summary()) ? 1 : 0;
+                scores_->record(fold, path[k], *former, all, control);
+            } catch (const OverBudget&) {
+                throw;
+            } catch (const DataError& error) { // such as an infeasible ν
                 scores_->record_failure(fold, path[k]);
                 const std::lock_guard lock(study_.failing);
                 study_.failure = study_.failure.empty() ? error.what() : study_.failure;
-            });
+            }
+        }
     }
 
     void choose() {
@@ -398,7 +389,7 @@ private:
     Indices rows_;
     Index kernel_;
     Encoded whole_;
-    Supervised learner_;
+    Learner learner_;
     std::optional<KernelLearningOptions> learning_;
     std::vector<Axis> grid_;
     std::vector<Candidate> scored_;
@@ -413,6 +404,19 @@ private:
 };
 
 } // namespace
+
+void refuse_axis(const std::string& axis, const Kernel& kernel,
+                 std::vector<std::string> learners_axes) {
+    std::vector<std::string> names = std::move(learners_axes);
+    for (const Kernel::Parameter& parameter : kernel.parameters()) {
+        if (!parameter.path.ends_with("]") || parameter.path.ends_with("[0]")) {
+            names.push_back(parameter.path);
+        }
+    }
+    fail<OptionError>(
+        "the grid varies '{}', which neither the algorithm nor {:.300} has; it may vary: {}", axis,
+        brief_text(kernel), fmt::join(names, ", "));
+}
 
 std::pair<TuneResult, Samples> search_kernels(Study& study, const Indices& rows,
                                               const Indices& final_rows) {

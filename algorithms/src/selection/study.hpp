@@ -1,6 +1,7 @@
 #pragma once
 
 #include "selection/copies.hpp"
+#include "selection/learner_node.hpp"
 #include "selection/scoring.hpp"
 #include "supervision.hpp"
 
@@ -11,13 +12,24 @@
 
 #include <atomic>
 #include <mutex>
+#include <set>
 
 namespace mercer::detail {
+
+/// Throws the OptionError for an axis that varies nothing, with the names that would.
+[[noreturn]] void refuse_axis(const std::string& axis, const Kernel& kernel,
+                              std::vector<std::string> learners_axes);
+
+/// The axes that a learner has asked for.
+struct AxesRead {
+    std::mutex guard;
+    std::set<std::string> names;
+};
 
 /// What every search of one call shares.
 struct Study {
     const Peers& peers;
-    Supervised learner;
+    Learner learner;
     Encoded given;
     const Targets& targets;
     const TuneOptions& options;
@@ -28,6 +40,8 @@ struct Study {
     std::atomic<Index> unconverged = 0;
     std::mutex failing = {};
     std::string failure = {}; ///< The first.
+    /// It is shared, since a learner may keep a point of the grid after the search.
+    std::shared_ptr<AxesRead> axes_read = std::make_shared<AxesRead>();
 
     Indices copies = {}; ///< A number for each row, which its copies share; empty if they may part.
 
@@ -45,14 +59,26 @@ struct Study {
         return own;
     }
 
+    /// Whether an axis is for the learner, and not for a kernel.
+    bool is_learners(const std::string& axis) const {
+        const auto names = impl(learner).axis_names();
+        return names ? std::ranges::count(*names, axis) > 0 : !is_of_any_kernel(axis);
+    }
+    bool is_of_any_kernel(const std::string& axis) const {
+        const auto has_it = [&](const Kernel& own) { return has_parameter(own, axis); };
+        return has_it(given.kernel) || std::ranges::any_of(options.rivals, has_it);
+    }
+
     /// The grid without the axes that only other kernels have.
     std::vector<Axis> grid_for(const Kernel& kernel) const {
-        std::vector<Axis> grid = options.grid;
-        std::erase_if(grid, [&](const Axis& axis) {
-            const auto has_it = [&](const Kernel& own) { return has_parameter(own, axis.name); };
-            return !has_option(learner, axis.name) && !has_it(kernel) &&
-                   (has_it(given.kernel) || std::ranges::any_of(options.rivals, has_it));
-        });
+        std::vector<Axis> grid;
+        for (const Axis& axis : options.grid) {
+            if (is_learners(axis.name) || has_parameter(kernel, axis.name)) {
+                grid.push_back(axis);
+            } else if (!is_of_any_kernel(axis.name)) {
+                refuse_axis(axis.name, kernel, *impl(learner).axis_names());
+            }
+        }
         return grid;
     }
     Gram transform(const Gram& gram, const Control& own) const {
@@ -65,7 +91,7 @@ struct Study {
     }
 
     /// Whether each fit has a kernel of its own.
-    bool learns() const { return options.learn || algorithm_of(learner).learns_kernel; }
+    bool learns() const { return options.learn || impl(learner).tunes_kernel(); }
     std::vector<double> weights(IndexSpan rows) const {
         return options.weights.empty() ? options.weights : gather(options.weights, rows);
     }

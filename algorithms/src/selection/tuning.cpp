@@ -29,16 +29,16 @@ void check_fold_options(const TuneOptions& options, Index size) {
 
 } // namespace
 
-TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kernel& kernel,
+TuneResult tune_among(const Peers& peers, const Learner& learner, const Kernel& kernel,
                       const Samples& x, const Targets& targets, const TuneOptions& options,
-                      const Control& control) {
+                      const Control& control, const Spelling& spell) {
     require_one_per_sample("targets", size_of(targets), x.size());
     check_supervision(learner, targets, options.weights);
     const Indices playing = rows_in_play(x.size(), options.weights, std::get_if<Labels>(&targets),
                                          class_weights_of(learner));
-    const Metric metric =
-        options.metric.value_or(is_classifier(learner) ? Metric::accuracy : Metric::rmse);
-    if (is_for_classes(metric) != is_classifier(learner)) {
+    const bool has_classes = kind_of(targets) == TargetKind::classes;
+    const Metric metric = options.metric.value_or(has_classes ? Metric::accuracy : Metric::rmse);
+    if (is_for_classes(metric) != has_classes) {
         fail<OptionError>("the metric {} is for {}, which the algorithm does not predict",
                           to_string(metric), is_for_classes(metric) ? "classes" : "quantities");
     }
@@ -78,7 +78,7 @@ TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kerne
         result.breakdown->baseline = baseline;
     }
     const ScoredGrid scored{result.grid, result.candidates, result.candidates[result.best], metric};
-    std::ranges::copy(edge_warnings(scored, options.grid.empty()),
+    std::ranges::copy(edge_warnings(scored, options.grid.empty(), spell),
                       std::back_inserter(result.warnings));
     if (would_flatter && options.group_duplicates != true) {
         result.warnings.push_back(fmt::format(
@@ -102,16 +102,10 @@ TuneResult tune_among(const Peers& peers, const Supervised& learner, const Kerne
 
 } // namespace detail
 
-TuneResult detail::tune_supervised(const Supervised& learner, const Kernel& kernel,
-                                   const Samples& x, const Targets& targets,
-                                   const TuneOptions& options, const Control& control) {
-    return tune_among(*Peers::alone(), learner, kernel, x, targets, options, control);
-}
-
 TuneResult tune(const Learner& learner, const Kernel& kernel, const Samples& x,
                 const Targets& targets, const TuneOptions& options, const Control& control) {
-    return detail::tune_supervised(detail::to_supervised(learner), kernel, x, targets, options,
-                                   control);
+    return detail::tune_among(*detail::Peers::alone(), learner, kernel, x, targets, options,
+                              control);
 }
 
 } // namespace mercer

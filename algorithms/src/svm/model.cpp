@@ -159,6 +159,27 @@ void limit_false_alarms(OptionValues& given, const TrainingFacts& /*facts*/) {
     }
 }
 
+/// The default ε would hold most targets whose deviation is small.
+void narrow_tube(std::any& options, const Targets& targets, const std::vector<std::string>& fixed) {
+    double& epsilon = std::any_cast<Svr&>(options).epsilon;
+    const double scale = target_scale(std::get<std::vector<double>>(targets));
+    if (epsilon == Svr().epsilon && scale <= 0.125 && std::ranges::count(fixed, "epsilon") == 0) {
+        epsilon *= scale;
+    }
+}
+
+std::vector<Model> fit_costs(std::span<const std::any> trials, const Problem& problem,
+                             const Control& control) {
+    std::vector<double> costs;
+    for (const std::any& trial : trials) {
+        costs.push_back(std::any_cast<const Svc&>(trial).c);
+    }
+    auto options = std::any_cast<Svc>(trials[0]);
+    options.warm_start = problem.warm_start;
+    return svm::fit_trials(options, costs, problem.gram(0), problem.labels.value(), problem.weights,
+                           control);
+}
+
 template <typename Options> Option nu_option() {
     return searchable(option("nu", &Options::nu, require_nu,
                              "the most of the samples that may be errors, as a part"));
@@ -238,7 +259,11 @@ Algorithm one_class_row() {
 } // namespace
 
 const Algorithm& row_of(const Svc& /*options*/) {
-    static const Algorithm row = classifier_row<Svc>("svc", cost_option<Svc>(), cost_axis);
+    static const Algorithm row = [] {
+        Algorithm own = classifier_row<Svc>("svc", cost_option<Svc>(), cost_axis);
+        own.fit_trials = fit_costs;
+        return own;
+    }();
     return row;
 }
 
@@ -252,9 +277,13 @@ const Algorithm& row_of(const NuSvc& /*options*/) {
 }
 
 const Algorithm& row_of(const Svr& /*options*/) {
-    static const Algorithm row = regressor_row<Svr>(
-        "svr",
-        searchable(option("epsilon", &Svr::epsilon, zero_or_more, "the half-width of the tube")));
+    static const Algorithm row = [] {
+        Algorithm own =
+            regressor_row<Svr>("svr", searchable(option("epsilon", &Svr::epsilon, zero_or_more,
+                                                        "the half-width of the tube")));
+        own.suit_search = narrow_tube;
+        return own;
+    }();
     return row;
 }
 

@@ -1,3 +1,4 @@
+#include <mercer/detail/require.hpp>
 #include <mercer/summary.hpp>
 
 #include <fmt/format.h>
@@ -22,6 +23,15 @@ std::string_view to_string(StopReason reason) {
         break;
     }
     return "interrupted";
+}
+
+StopReason detail::stop_reason_named(std::string_view name) {
+    for (int k = 0; k <= static_cast<int>(StopReason::unchecked); ++k) {
+        if (to_string(static_cast<StopReason>(k)) == name) {
+            return static_cast<StopReason>(k);
+        }
+    }
+    fail("the reason to stop, '{:.40}', is unknown to this version of Mercer", name);
 }
 
 std::ostream& operator<<(std::ostream& stream, const Summary& summary) {

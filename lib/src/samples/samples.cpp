@@ -13,7 +13,7 @@ namespace {
 
 [[noreturn]] void not_finite(Index row, Index column, double value) {
     fail("row {}, column {} (numbered from 0) is {}, but every value must be finite", row, column,
-         value);
+         value_text(value));
 }
 
 Index count_rows(Index values, Index features) {

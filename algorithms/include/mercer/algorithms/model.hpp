@@ -19,15 +19,20 @@ struct ModelData;
 class Model {
 public:
     /// A model that predicts the values of functions from your own algorithm. Like any other, it
-    /// can be saved, scored and cross-validated.
-    static Model from_expansion(const Expansion& functions);
+    /// can be saved, scored and cross-validated. `name` is what `algorithm` gives. Without a
+    /// `summary`, the model does not claim to have converged.
+    static Model from_expansion(const Expansion& functions, std::string_view name = {},
+                                const std::optional<Summary>& summary = {});
 
     /// The same for a classifier, whose classes are the distinct `labels`, sorted. It gives the
     /// class whose function is highest; or with one function for two classes, the second where that
     /// is above 0. Throws DataError for any other number of functions.
-    static Model from_expansion(const Expansion& functions, const Labels& labels);
+    static Model from_expansion(const Expansion& functions, const Labels& labels,
+                                std::string_view name = {},
+                                const std::optional<Summary>& summary = {});
 
-    /// The name that the command's `--algorithm` takes; or `given-regressor` or `given-classifier`.
+    /// The name that the command's `--algorithm` takes, or that `from_expansion` was given; by
+    /// default that is `given-regressor` or `given-classifier`.
     std::string_view algorithm() const;
     /// How the fit went.
     const Summary& summary() const;

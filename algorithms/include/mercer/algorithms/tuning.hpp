@@ -1,20 +1,12 @@
 #pragma once
 
-#include <concepts>
-#include <mercer/algorithms/gp.hpp>
+#include <mercer/algorithms/learner.hpp>
 #include <mercer/algorithms/learning.hpp>
-#include <mercer/algorithms/logistic.hpp>
-#include <mercer/algorithms/ridge.hpp>
-#include <mercer/algorithms/svc.hpp>
-#include <mercer/algorithms/svr.hpp>
-#include <mercer/algorithms/validation.hpp>
 
 namespace mercer {
 
-/// A supervised algorithm with its options.
-using Learner = std::variant<Svc, NuSvc, Svr, NuSvr, KernelRidge, KernelLogistic>;
-
-/// The values to try for `c`, `nu`, `epsilon`, `lambda`, or a kernel parameter by its path.
+/// The values to try for a kernel parameter, by its path; or for one of the learner's own, such as
+/// `c`, `nu`, `epsilon` or `lambda`.
 struct Axis {
     std::string name;           ///< Such as `c` or `rbf.gamma`.
     std::vector<double> values; ///< At least one.
@@ -102,27 +94,11 @@ struct TuneResult {
 
 /// A grid search by cross-validation. Whatever depends on the data, such as scaling or a default γ,
 /// comes from each fold's training rows alone. Throws Stopped if the Control stops the search; a
-/// stop in the last fit marks the model instead.
+/// stop in the last fit marks the model instead. A Gaussian process learns in each fold whatever
+/// the grid does not vary. Throws OptionError for an axis that neither the kernel nor the learner
+/// uses.
 TuneResult tune(const Learner& learner, const Kernel& kernel, const Samples& x,
                 const Targets& targets, const TuneOptions& options = {},
                 const Control& control = {});
-
-namespace detail {
-/// Programs may visit each alternative of `Learner`, so later algorithms join this list instead.
-using Supervised =
-    std::variant<Svc, NuSvc, Svr, NuSvr, KernelRidge, KernelLogistic, GaussianProcess>;
-TuneResult tune_supervised(const Supervised& learner, const Kernel& kernel, const Samples& x,
-                           const Targets& targets, const TuneOptions& options,
-                           const Control& control);
-} // namespace detail
-
-/// The same for a Gaussian process, which learns in each fold whatever the grid does not vary. With
-/// no grid, that is a plain cross-validation.
-template <std::same_as<GaussianProcess> Process>
-TuneResult tune(const Process& learner, const Kernel& kernel, const Samples& x,
-                const Targets& targets, const TuneOptions& options = {},
-                const Control& control = {}) {
-    return detail::tune_supervised(learner, kernel, x, targets, options, control);
-}
 
 } // namespace mercer

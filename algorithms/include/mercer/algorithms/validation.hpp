@@ -7,7 +7,16 @@
 namespace mercer {
 
 /// Classes, or one quantity per sample.
-using Targets = std::variant<Labels, std::vector<double>>;
+struct Targets : std::variant<Labels, std::vector<double>> {
+    using variant::variant;
+    /// From a vector or any Armadillo expression of one column. Throws DataError for a matrix.
+    template <typename Expression>
+        requires std::same_as<typename Expression::elem_type, double>
+    Targets(const Expression& values) : variant(quantities(values.eval())) {}
+
+private:
+    static std::vector<double> quantities(const arma::Mat<double>& values);
+};
 
 /// A score of predictions. Higher is better, unless it says otherwise.
 enum class Metric {
@@ -30,6 +39,18 @@ std::string_view to_string(Metric metric);
 /// the model or the targets.
 double score(const Model& model, const Samples& x, const Targets& targets, Metric metric,
              const Control& control = {});
+
+namespace detail {
+double mean_score(const Model& model, const Samples& x, const arma::Mat<double>& targets,
+                  Metric metric, const Control& control);
+}
+
+/// The same for a column of quantities for each of the model's targets: the mean of their scores.
+template <std::same_as<double> Number>
+double score(const Model& model, const Samples& x, const arma::Mat<Number>& targets, Metric metric,
+             const Control& control = {}) {
+    return detail::mean_score(model, x, targets, metric, control);
+}
 
 /// What lies behind a score. For quantities it has only the baseline.
 struct ScoreBreakdown {

@@ -33,6 +33,7 @@ struct Problem {
     arma::mat targets = {};
     std::span<const double> weights = {};
     std::function<Gram(Index view)> gram = {};
+    std::optional<Model> warm_start = {}; ///< Ignored by an algorithm that cannot use one.
     /// For an algorithm that takes no Gram: its samples, and the kernel if the user chose one.
     std::optional<Samples> samples = {};
     std::optional<Kernel> kernel = {};
@@ -55,10 +56,26 @@ using Facts = std::vector<
 /// them.
 struct Interface {
     std::any defaults;
-    Model (*fit)(const Algorithm& algorithm, const Problem& problem, const Control& control);
-    /// Null unless the algorithm has targets.
-    Supervised (*learner)(const Algorithm& algorithm, const Problem& problem);
+    /// The struct, with the options of a front end's problem.
+    std::any (*options_for)(const Algorithm& algorithm, const Problem& problem);
+    /// Takes the data from the problem.
+    Model (*fit)(const std::any& options, const Problem& problem, const Control& control);
+    /// Null unless the struct has them.
+    std::map<Label, double>& (*class_weights)(std::any& options);
 };
+
+/// What an algorithm offers if it learns its kernel, which it takes only as a start.
+struct KernelLearning {
+    /// Keeps a parameter, or the noise, from being learned.
+    void (*hold_fixed)(std::any& options, const std::string& name);
+    /// Each feature's, if the model's kernel has lengths.
+    std::vector<double> (*relevance)(const Model& model);
+};
+
+/// A front end's own word for an option or a grid's axis, for messages.
+using Spelling = std::function<std::string(const std::string& name)>;
+
+Learner make_learner(const Algorithm& algorithm, std::any options);
 
 /// All that the command, the Python module, a search and a model file know of an algorithm.
 struct Algorithm {
@@ -70,6 +87,18 @@ struct Algorithm {
     /// The option that a search varies when it is given no grid; null if the fit learns it.
     Axis (*default_axis)(const Targets& targets) = nullptr;
 
+    /// Changes the defaults that would spoil a search on these targets, unless they are `fixed`.
+    void (*suit_search)(std::any& options, const Targets& targets,
+                        const std::vector<std::string>& fixed) = nullptr;
+    /// Given if fits that differ only in that axis can share work: a model for each of `options`,
+    /// which serves only to be scored.
+    std::vector<Model> (*fit_trials)(std::span<const std::any> options, const Problem& problem,
+                                     const Control& control) = nullptr;
+    /// Given if it can choose among some values of λ by leave-one-out error.
+    RidgePath (*fit_path)(const Problem& problem, std::vector<double> lambdas,
+                          const Control& control) = nullptr;
+    std::optional<KernelLearning> kernel_learning = {};
+
     /// For a front end that has no library's defaults to follow: adds to `given` the options that
     /// suit the data, where the struct's own would not.
     void (*add_suitable_options)(OptionValues& given, const TrainingFacts& facts) = nullptr;
@@ -78,9 +107,8 @@ struct Algorithm {
         true; ///< Otherwise it makes its own, so nothing scales, repairs or approximates it.
     bool takes_weights = false;
     bool takes_second_view = false;
-    bool takes_shards = false;     ///< At low rank, the samples may be divided among processes.
-    bool is_least_squares = false; ///< It takes several targets, and has a variance.
-    bool learns_kernel = false;    ///< The kernel that it is given is only a start.
+    bool takes_shards = false; ///< At low rank, the samples may be divided among processes.
+    bool takes_several_targets = false;
     bool has_support_vectors = false;
     bool is_one_against_one = false; ///< It has a function for each pair of classes.
     /// About how many times an exact fit computes the Gram matrix, in the time of doing so in
@@ -92,6 +120,13 @@ struct Algorithm {
     /// other calls can trust one that came from a file.
     void (*check)(const ModelData& model);
     Facts (*describe)(const Model& model);
+    /// Given if a model keeps some of the options that it was fitted with.
+    OptionValues (*fitted_options)(const Model& model) = nullptr;
+    /// Given if a model has variances.
+    Uncertainty (*uncertainty)(const Model& model, const Samples& x,
+                               const Control& control) = nullptr;
+    /// Whether those are part of every prediction, and not only given on request.
+    bool predicts_deviations = false;
     /// For a model that gives labels: a sample's position in `classes`, from its function values,
     /// which are `stride` apart. Without it, the values are the prediction.
     void (*decide)(const ModelData& model, const double* values, Index stride,
@@ -107,12 +142,14 @@ struct Algorithm {
     /// The defaults, with `values` in their place. Throws OptionError for an unknown name.
     std::any read_options(const OptionValues& values) const;
     /// Throws OptionError unless each member of the struct of options keeps its rule.
-    void check_options(const std::any& given) const;
+    void check_options(const std::any& given, const Spelling& spell = {}) const;
 
     Model fit(const Problem& problem, const Control& control) const {
-        return interface.fit(*this, problem, control);
+        return interface.fit(interface.options_for(*this, problem), problem, control);
     }
-    Supervised learner(const Problem& problem) const { return interface.learner(*this, problem); }
+    Learner learner(const Problem& problem) const {
+        return make_learner(*this, interface.options_for(*this, problem));
+    }
 };
 
 std::span<const Algorithm* const> all_algorithms();
@@ -121,6 +158,5 @@ const Algorithm& given_row(bool has_classes);
 /// Null if there is none of that name, among all the algorithms and the given rows.
 const Algorithm* find_algorithm(std::string_view name);
 const Algorithm& algorithm_of(const Model& model);
-const Algorithm& algorithm_of(const Supervised& learner);
 
 } // namespace mercer::detail

@@ -24,6 +24,9 @@ struct ModelData {
     template <typename State> State& as() { return std::any_cast<State&>(state); }
 };
 
+/// The note that holds the name of a user's algorithm.
+inline constexpr auto given_name_note = "algorithm_name";
+
 /// Checks `data` and wraps it.
 Model make_model(ModelData data);
 /// For a model that gives labels: each sample's position in `classes`.

@@ -39,6 +39,9 @@ Samples read_sparse_rows(std::span<const std::string> lines);
 Samples as_precomputed(const Samples& rows, std::optional<Index> width = {});
 
 Model read_model(InputFile& file, const Registry& registry);
+/// The kind of a model file's samples, such as `dense`, `strings` or `objects`, which can be read
+/// without the users' functions that the model needs.
+std::string stored_sample_kind(InputFile& file);
 /// What `save` would write.
 std::string model_bytes(const Model& model, const Registry& registry);
 

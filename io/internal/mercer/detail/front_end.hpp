@@ -22,9 +22,6 @@ std::span<const Expansion> views_of(const Model& model);
 /// For a model that gives labels: each sample's position in `classes()`.
 Indices predict_positions(const Model& model, const Samples& x, const Control& control);
 
-/// For a model of ridge regression or a Gaussian process.
-Uncertainty uncertainty_of(const Model& model, const Samples& x, const Control& control);
-
 /// What front ends save with a model, such as a table's columns.
 const NamedArrays& notes_of(const Model& model);
 Model with_notes(const Model& model, NamedArrays notes);

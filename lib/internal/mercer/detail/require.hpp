@@ -16,6 +16,11 @@ template <typename Exception = DataError, typename... Arguments>
     throw Exception(fmt::format(message, std::forward<Arguments>(arguments)...));
 }
 
+/// A value for a message, with NaN spelled as users know it.
+inline std::string value_text(double value) {
+    return std::isnan(value) ? "NaN" : fmt::to_string(value);
+}
+
 template <typename Number> void require_positive(std::string_view option, Number value) {
     if (!(value > 0) || !std::isfinite(static_cast<double>(value))) {
         fail<OptionError>("{} is {}, but must be a finite number above 0", option, value);

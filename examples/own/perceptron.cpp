@@ -1,7 +1,7 @@
 // An algorithm written outside the library, on Gram's public calls. It takes any kernel and data,
 // and its model is saved, scored and cross-validated like any other.
 
-#include "circles.hpp"
+#include "../circles.hpp"
 
 mercer::Model kernel_perceptron(const mercer::Gram& gram, const mercer::Labels& labels) {
     const arma::vec signs = 2 * arma::conv_to<arma::vec>::from(labels.values()) - 1;
