@@ -218,9 +218,11 @@ KciResult test(const FeatureTable& table, Index size, Index height, double epsil
         diagonal_squares += arma::accu(arma::square(1 - 1 / n - leverages));
     }
     const double statistic = arma::accu(arma::square(covariance));
-    // The regression correlates the samples' residuals, which adds to the statistic's mean.
-    mean *= std::max(regression.fourth_trace / diagonal_squares, 1.0);
-    const double variance = 2 * (on_diagonal + off_diagonal * n * (n - 1) / pairs);
+    // The regression correlates the samples' residuals, so the statistic has more terms than the
+    // diagonal shows. Each adds to its mean and to its variance.
+    const double inflation = std::max(regression.fourth_trace / diagonal_squares, 1.0);
+    mean *= inflation;
+    const double variance = 2 * inflation * (on_diagonal + off_diagonal * n * (n - 1) / pairs);
     if (!(variance > 0 && mean > 0)) {
         return {statistic, 1};
     }
