@@ -40,9 +40,9 @@ def vector(values: Any, name: str) -> Array:
 class Gram:
     """The matrix of a kernel on X, of which no entry is computed until it is asked for.
 
-    ``gram @ V`` is a product, ``gram[i, j]`` an entry or a block, and SciPy's iterative solvers take
-    it as an operator. ``a + b``, ``2 * a`` and ``hadamard(a, b)`` are Grams too. Every call on it,
-    and every solver, keeps to its ``threads`` and ``memory``.
+    ``gram @ V`` is a product, ``gram[i, j]`` an entry or a block, and SciPy's iterative solvers
+    take it as an operator. ``a + b``, ``2 * a`` and ``hadamard(a, b)`` are Grams too. Every call
+    on it, and every solver, keeps to its ``threads`` and ``memory``.
 
     A bare kernel name has gamma="scale". ``scale`` is as for the estimators.
     """

@@ -44,7 +44,9 @@ def _reported(fields: tuple[Any, ...]) -> Summary:
     for message in summary.warnings:
         warnings.warn(message, UserWarning, stacklevel=3)
     if not summary.converged:
-        message = f"the solver did not converge ({summary.stop_reason}); its gap is {summary.gap:.3g}"
+        message = (
+            f"the solver did not converge ({summary.stop_reason}); its gap is {summary.gap:.3g}"
+        )
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
     return summary
 
@@ -132,7 +134,9 @@ def factorize(gram: Gram, diagonal: Any, *, tolerance: float = 1e-8) -> Factor:
     An infinite d leaves its sample out. The Factor iterates, to a relative residual of
     ``tolerance``, while that is quicker than Cholesky's factor or the factor does not fit.
     """
-    native = _core.Factor.of(_native(gram), _per_sample(diagonal, "diagonal"), tolerance, gram._control)
+    native = _core.Factor.of(
+        _native(gram), _per_sample(diagonal, "diagonal"), tolerance, gram._control
+    )
     _reported(native.summary())
     return Factor(native, gram._control)
 
@@ -158,7 +162,7 @@ def eigenpairs(
 
 @dataclass(frozen=True)
 class LowRankFactor:
-    """K ≈ F·Fᵀ, which is exact at the rows ``pivots``. ``error`` is the part of the trace missed."""
+    """K ≈ F·Fᵀ, which is exact at the rows ``pivots``. ``error`` is the trace's share missed."""
 
     factor: Array
     pivots: Array

@@ -1,7 +1,7 @@
 """Mercer checks, and tests of dependence and of difference.
 
-A bare kernel name here has gamma="scale". ``hsic`` and ``mmd`` have the command's default kernel, and take
-``scale`` as the estimators do.
+A bare kernel name here has gamma="scale". ``hsic`` and ``mmd`` have the command's default kernel,
+and take ``scale`` as the estimators do.
 """
 
 from __future__ import annotations
@@ -17,7 +17,16 @@ from . import _core, _inputs, _names
 from ._inputs import Array, Memory, RandomState
 from ._names import KernelLike
 
-__all__ = ["KciResult", "MercerReport", "PermutationTest", "Witness", "check_mercer", "hsic", "kci", "mmd"]
+__all__ = [
+    "KciResult",
+    "MercerReport",
+    "PermutationTest",
+    "Witness",
+    "check_mercer",
+    "hsic",
+    "kci",
+    "mmd",
+]
 
 
 @dataclass(frozen=True)

@@ -181,10 +181,10 @@ def tune(
     none. ``outer_folds`` adds nested cross-validation.
 
     In place of an estimator, your own algorithm is a function ``fit(gram, y, point)`` that returns
-    ``gram.expand(...)``. ``point`` maps each axis that is not the kernel's to its value. ``kernel``,
-    ``scale``, ``threads`` and ``memory`` are then as for ``Gram``; for an estimator, they replace its
-    own. Unless ``metric`` says otherwise, y holds classes if it has words, two values, or at most 20
-    integers.
+    ``gram.expand(...)``. ``point`` maps each axis that is not the kernel's to its value.
+    ``kernel``, ``scale``, ``threads`` and ``memory`` are then as for ``Gram``; for an estimator,
+    they replace its own. Unless ``metric`` says otherwise, y holds classes if it has words, two
+    values, or at most 20 integers.
     """
     settings = {"kernel": kernel, "scale": scale, "threads": threads, "memory": memory}
     settings = {name: value for name, value in settings.items() if value is not None}
@@ -194,7 +194,9 @@ def tune(
     changes = [
         {"kernel": kernel} for kernel in ([kernels] if isinstance(kernels, str) else kernels)
     ]
-    contenders = [_contender(estimator, list(grid or {}), metric, **settings | own) for own in changes or [{}]]
+    contenders = [
+        _contender(estimator, list(grid or {}), metric, **settings | own) for own in changes or [{}]
+    ]
     first, *rivals = (own._problem(X, y, sample_weight) for own in contenders)
     division = _core.Folds()
     division.repeats, division.outer_folds = repeats, outer_folds

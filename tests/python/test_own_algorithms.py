@@ -26,7 +26,9 @@ K = rbf_kernel(X, gamma=0.5)
 def command(*arguments):
     if not shutil.which("mercer"):
         pytest.skip("the command is not built")
-    done = subprocess.run(["mercer", *map(str, arguments)], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        ["mercer", *map(str, arguments)], capture_output=True, text=True, check=True
+    )
     assert "converge" not in done.stderr
     return done.stdout
 
@@ -63,8 +65,11 @@ def test_the_solvers_agree_with_scipy():
 
     fit = mercer.solve_qp(gram, linear=-Y, lower=0, upper=np.full(120, 2), tolerance=1e-8)
     peer = scipy.optimize.minimize(
-        lambda b: (b @ K @ b / 2 - b @ Y, K @ b - Y), np.zeros(120), jac=True,
-        bounds=[(0, 2)] * 120, tol=1e-14,
+        lambda b: (b @ K @ b / 2 - b @ Y, K @ b - Y),
+        np.zeros(120),
+        jac=True,
+        bounds=[(0, 2)] * 120,
+        tol=1e-14,
     )
     assert_allclose(fit.summary.objective, peer.fun, rtol=1e-7)
     with pytest.raises(ValueError, match="no solution is feasible"):
@@ -104,7 +109,10 @@ def test_a_classifier_keeps_its_words_and_columns_in_a_file(tmp_path):
     assert result.best_score > 0.95
     assert kept[0].matrix().shape == (96, 96)  # it outlives the search
     mercer.save(result.best_estimator, tmp_path / "own.mercer")
-    for model in mercer.load(tmp_path / "own.mercer"), pickle.loads(pickle.dumps(result.best_estimator)):
+    for model in (
+        mercer.load(tmp_path / "own.mercer"),
+        pickle.loads(pickle.dumps(result.best_estimator)),
+    ):
         assert model.algorithm_ == "least squares"
         assert not model.summary_.converged
         assert list(model.feature_names_in_) == list("abc")
@@ -116,7 +124,11 @@ def test_a_classifier_keeps_its_words_and_columns_in_a_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("example", "name", "features"),
-    [("quantile_regression", "quantile", 1), ("data_description", "svdd", 2), ("fisher_discriminant", "fisher", 2)],
+    [
+        ("quantile_regression", "quantile", 1),
+        ("data_description", "svdd", 2),
+        ("fisher_discriminant", "fisher", 2),
+    ],
 )
 def test_an_example_is_used_from_the_command_and_python(example, name, features, tmp_path):
     if not shutil.which(f"example_{example}"):
@@ -126,7 +138,9 @@ def test_an_example_is_used_from_the_command_and_python(example, name, features,
     np.save(tmp_path / "rows.npy", rows)
     predictions = mercer.load(path).predict(rows)
     assert len(set(predictions)) > 1
-    assert_allclose(np.array(command("predict", path, tmp_path / "rows.npy").split()[1:], float), predictions)
+    assert_allclose(
+        np.array(command("predict", path, tmp_path / "rows.npy").split()[1:], float), predictions
+    )
     assert json.loads(command("info", path, "--json"))["algorithm"] == name
 
 
