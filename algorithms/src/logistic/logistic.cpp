@@ -246,7 +246,8 @@ private:
             if (idle == 3 || !search(step, space_->dot(g, step), summary.objective)) {
                 return StopReason::stalled;
             }
-            is_fresh = false;
+            // A tiny step in double adds less rounding to the values than recomputing them would.
+            is_fresh &= !is_rough && arma::norm(step, "fro") <= 1e-3 * arma::norm(point_, "fro");
         }
     }
 

@@ -139,7 +139,8 @@ Factorization::Halves Factorization::halves(arma::mat b, const Run& run) {
     }
     b.each_col() %= system_.roots;
     cholesky_->forward_substitute(b, run);
-    return {b, b};
+    arma::mat same = b;
+    return {std::move(b), std::move(same)};
 }
 
 arma::mat Factorization::complete(arma::mat right, const Run& run) const {
