@@ -1,6 +1,6 @@
 find_package(Boost CONFIG REQUIRED COMPONENTS program_options)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp plot/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp input/*.cpp output/*.cpp plot/*.cpp training/*.cpp)
 add_library(mercer_cli STATIC ${sources})
 mercer_use_internals(mercer_cli)
 mercer_unity(mercer_cli)

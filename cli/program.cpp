@@ -1,4 +1,4 @@
-#include "commands.hpp"
+#include "commands/commands.hpp"
 #include "start_up.hpp"
 
 #include <mercer/detail/require.hpp>

@@ -133,7 +133,11 @@ std::string Model::label_name(Label label) const {
 
 arma::mat Model::predict(const Samples& x, const Control& control) const {
     if (impl_->classes.empty()) {
-        return expansion()(x, control);
+        arma::mat values = expansion()(x, control);
+        if (impl_->algorithm->respond != nullptr) {
+            impl_->algorithm->respond(*impl_, values);
+        }
+        return values;
     }
     return arma::conv_to<arma::vec>::from(predict_labels(x, control));
 }

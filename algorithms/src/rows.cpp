@@ -66,10 +66,15 @@ std::span<const Algorithm* const> all_algorithms() {
     return all;
 }
 
+const Algorithm& automatic_row(TargetKind targets) {
+    return targets == TargetKind::classes ? row_of(AutoClassifier()) : row_of(AutoRegressor());
+}
+
 const Algorithm* find_algorithm(std::string_view name) {
-    for (const bool has_classes : {false, true}) {
-        if (given_row(has_classes).name == name) {
-            return &given_row(has_classes);
+    for (const Algorithm* row : {&given_row(false), &given_row(true), &row_of(AutoRegressor()),
+                                 &row_of(AutoClassifier())}) {
+        if (row->name == name) {
+            return row;
         }
     }
     const auto all = all_algorithms();

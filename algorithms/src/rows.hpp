@@ -104,6 +104,13 @@ Model fit_problem(const std::any& given, const Problem& problem, const Control& 
     }
     if constexpr (requires { options.kernel; }) {
         return options.fit(problem.samples.value(), control);
+    } else if constexpr (requires { options.groups; }) {
+        options.groups = problem.groups;
+        if constexpr (std::is_same_v<Options, AutoClassifier>) {
+            return options.fit(problem.samples.value(), problem.labels.value(), control);
+        } else {
+            return options.fit(problem.samples.value(), arma::vectorise(problem.targets), control);
+        }
     } else {
         const Gram gram = problem.gram(0);
         const auto& weights = problem.weights;

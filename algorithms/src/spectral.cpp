@@ -190,7 +190,7 @@ std::vector<std::string> default_widths(const Kernel& kernel) {
     std::vector<std::string> paths;
     const std::vector<ParameterFacts> facts = parameter_facts(kernel);
     for (std::size_t k = 0; const Kernel::Parameter& parameter : kernel.parameters()) {
-        const auto& [spec, is_given, is_number] = facts[k++];
+        const auto& [spec, is_given, is_number, follows] = facts[k++];
         const bool is_gamma = spec->rule == Rule::gamma && spec->preset.index() == 0 &&
                               spec->unit != Unit::per_overlap;
         if (!is_given &&

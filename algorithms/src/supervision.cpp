@@ -87,6 +87,20 @@ arma::mat checked_targets(const arma::mat& given, Index samples) {
             true};
 }
 
+Indices stratified_order(const std::vector<Indices>& groups, Generator& random) {
+    std::vector<std::pair<double, Index>> keyed;
+    for (const Indices& group : groups) {
+        double rank = random.uniform();
+        for (const Index row : random.shuffled(group)) {
+            keyed.emplace_back(rank++ / static_cast<double>(group.size()), row);
+        }
+    }
+    std::ranges::sort(keyed);
+    Indices order(keyed.size());
+    std::ranges::transform(keyed, order.begin(), &std::pair<double, Index>::second);
+    return order;
+}
+
 Classes group_classes(const Labels& labels, const Weights& weights,
                       const std::map<Label, double>& class_weights, bool balanced,
                       const Peers& peers) {

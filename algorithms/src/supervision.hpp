@@ -3,6 +3,7 @@
 #include <mercer/algorithms/labels.hpp>
 #include <mercer/detail/dense/statistics.hpp>
 #include <mercer/detail/gram/gram_node.hpp>
+#include <mercer/detail/run/random.hpp>
 
 #include <map>
 
@@ -46,6 +47,9 @@ struct Classes {
     std::vector<double> weights;    ///< For every sample, with the class's factor.
     std::vector<std::string> warnings;
 };
+
+/// The groups' rows in a random order in which every beginning has each group in proportion.
+Indices stratified_order(const std::vector<Indices>& groups, Generator& random);
 
 inline constexpr Index max_classes = 1000;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inputs.hpp"
+#include "input/inputs.hpp"
 #include "plot/bars.hpp"
 
 #include <mercer/algorithms/tuning.hpp>

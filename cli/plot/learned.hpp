@@ -3,6 +3,7 @@
 #include "plot/canvas.hpp"
 
 #include <mercer/algorithms/model.hpp>
+#include <mercer/algorithms/uncertainty.hpp>
 
 /// What a learned model adds to its figure.
 namespace mercer::cli::plot {
@@ -10,8 +11,8 @@ namespace mercer::cli::plot {
 /// Bars for the columns that matter most; nothing unless the model has relevances for several.
 std::optional<Canvas> relevance_chart(const Model& model);
 
-/// For a Gaussian process: how far 95% of new observations lie from the mean, at each sample.
-/// Empty for other models.
-arma::vec half_widths(const Model& model, const Samples& x, const Control& control);
+/// The bounds of 95% of new observations at each sample, if the model always gives them.
+std::optional<PredictionInterval> usual_interval(const Model& model, const Samples& x,
+                                                 const Control& control);
 
 } // namespace mercer::cli::plot

@@ -117,14 +117,12 @@ public:
         Canvas canvas(title_, note_ + (values_.n_cols > 1 ? "The first target." : ""), both,
                       {both.low, both.high, "predicted"});
         const Indices some = spread(x_.size(), 300);
-        const arma::vec reaches = half_widths(model_, x_.subset(some), control_);
-        for (arma::uword k = 0; k < reaches.n_elem; ++k) {
-            const double actual = targets_.numbers(some[k], 0);
-            canvas.line({{actual, values_(some[k], 0) - reaches[k]},
-                         {actual, values_(some[k], 0) + reaches[k]}},
-                        colour(5), false, 0.8);
-        }
-        if (!reaches.is_empty()) {
+        if (const auto bounds = usual_interval(model_, x_.subset(some), control_)) {
+            for (arma::uword k = 0; k < some.size(); ++k) {
+                const double actual = targets_.numbers(some[k], 0);
+                canvas.line({{actual, bounds->lower(k, 0)}, {actual, bounds->upper(k, 0)}},
+                            colour(5), false, 0.8);
+            }
             canvas.explain_line(colour(5), false, "95% interval");
         }
         for (arma::uword i = 0; i < values_.n_rows; ++i) {
@@ -248,17 +246,17 @@ private:
         const arma::vec xs = arma::linspace(at.min(), at.max(), 400);
         const Samples line = *plane.lift(arma::resize(xs, 400, 2));
         const arma::vec fitted = model_.predict(line, control_).col(0);
-        const arma::vec reaches = half_widths(model_, line, control_);
+        const auto bounds = usual_interval(model_, line, control_);
         const arma::vec outline =
-            reaches.is_empty()
-                ? fitted
-                : arma::vec(arma::join_cols(fitted + reaches, arma::reverse(fitted - reaches)));
+            bounds ? arma::vec(
+                         arma::join_cols(bounds->upper.col(0), arma::reverse(bounds->lower.col(0))))
+                   : fitted;
         const std::vector<std::string> names =
             data_.encoder ? data_.encoder->names({Role::target}) : std::vector<std::string>();
         Canvas canvas(
             title_, note_, Scale::around(at, plane.labels[0]),
             Scale::around(arma::join_cols(actual, outline), names.empty() ? "target" : names[0]));
-        if (!reaches.is_empty()) {
+        if (bounds) {
             canvas.area(arma::join_rows(arma::join_cols(xs, arma::reverse(xs)), outline), "#f6d9c2",
                         1);
             canvas.explain_box("#f6d9c2", "95% of new samples");

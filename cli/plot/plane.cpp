@@ -21,16 +21,15 @@ Indices named_features(const std::string& list, const Input& data, Index width) 
         const TableData& table = impl(*data.table);
         const Encoder& encoder = *data.encoder;
         const Indices places = encoder.locate(table);
-        const auto names =
-            encoder.names({Role::ignored, Role::target, Role::number, Role::category, Role::text});
-        const std::vector<std::string> columns = encoder.feature_columns();
+        const std::vector<Encoder::Feature> all = encoder.features();
         for (const Index j : table.select(list)) {
             const Index own = std::ranges::find(places, j) - places.begin();
             if (own == std::ssize(places) || encoder.roles()[own] != Role::number) {
                 fail<OptionError>("--columns names {}, which the model does not read as a number",
                                   in_quotes(table.names[j]));
             }
-            features.push_back(std::ranges::find(columns, names[own]) - columns.begin());
+            features.push_back(std::ranges::find(all, own, &Encoder::Feature::column) -
+                               all.begin());
         }
     } else {
         for (const double number : parse_values("columns", list)) {

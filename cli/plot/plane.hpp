@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inputs.hpp"
+#include "input/inputs.hpp"
 
 namespace mercer::cli::plot {
 

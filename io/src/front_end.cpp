@@ -2,6 +2,9 @@
 #include <mercer/detail/gram/gram_node.hpp>
 #include <mercer/detail/kernel/kernel_node.hpp>
 #include <mercer/detail/model_data.hpp>
+#include <mercer/detail/table/encoder.hpp>
+
+#include <fmt/format.h>
 
 namespace mercer::detail {
 
@@ -15,6 +18,20 @@ std::span<const Expansion> views_of(const Model& model) { return impl(model).exp
 
 Indices predict_positions(const Model& model, const Samples& x, const Control& control) {
     return predict_positions(impl(model), x, control);
+}
+
+arma::mat prediction_gradient(const Model& model, const Samples& x, const Control& control) {
+    arma::mat gradient = model.expansion().gradient(x, control);
+    if (const auto respond = algorithm_of(model).respond) {
+        const arma::vec values = model.expansion()(x, control);
+        const arma::vec steps = 1e-6 * (1 + arma::abs(values));
+        arma::mat above = values + steps;
+        arma::mat below = values - steps;
+        respond(impl(model), above);
+        respond(impl(model), below);
+        gradient.each_col() %= (above - below) / (2 * steps);
+    }
+    return gradient;
 }
 
 const NamedArrays& notes_of(const Model& model) { return impl(model).notes; }
@@ -42,6 +59,47 @@ std::vector<double> relevance_of(const Model& model) {
     }
     const NamedArrays& notes = notes_of(model);
     return notes.reals.contains("relevance") ? notes.real("relevance") : std::vector<double>();
+}
+
+std::vector<std::pair<std::string, double>> column_relevance(const Model& model) {
+    const std::vector<double> by_feature = relevance_of(model);
+    const std::optional<Encoder> encoder = Encoder::of(model);
+    std::vector<std::pair<std::string, double>> columns;
+    for (std::size_t j = 0; !encoder && j < by_feature.size(); ++j) {
+        columns.emplace_back(fmt::format("feature_{}", j + 1), by_feature[j]);
+    }
+    if (encoder && !by_feature.empty()) {
+        for (const auto& [name, positions] : encoder->features_by_column()) {
+            double together = 0;
+            for (const Index j : positions) {
+                together = std::hypot(together, j < std::ssize(by_feature) ? by_feature[j] : 0);
+            }
+            columns.emplace_back(name, together);
+        }
+    }
+    std::ranges::stable_sort(columns, std::greater(), &std::pair<std::string, double>::second);
+    return columns;
+}
+
+NamedScores held_out_scores(const Model& model) {
+    const auto held_out = algorithm_of(model).held_out;
+    const std::optional<HeldOutScores> own = held_out != nullptr ? held_out(model) : std::nullopt;
+    if (!own) {
+        return {};
+    }
+    NamedScores scores;
+    for (const auto& [name, score] : {std::pair{"rmse", own->rmse},
+                                      {"r2", own->r2},
+                                      {"coverage", own->coverage},
+                                      {"log_loss", own->log_loss},
+                                      {"accuracy", own->accuracy}}) {
+        if (score) {
+            scores.emplace_back(name, *score);
+        }
+    }
+    scores.emplace_back("baseline", own->baseline);
+    scores.emplace_back("samples", own->samples);
+    return scores;
 }
 
 const SvmState* find_svm_state(const Model& model) {

@@ -6,7 +6,9 @@
 #include <boost/iostreams/filtering_stream.hpp>
 
 #include <cstdio>
+#include <sys/stat.h>
 #include <system_error>
+#include <unistd.h>
 
 namespace mercer::detail {
 
@@ -43,6 +45,7 @@ struct InputFile::Streams {
     };
     std::unique_ptr<std::FILE, Close> file;
     io::filtering_istream bytes;
+    bool is_untouched = true;
 };
 
 InputFile::InputFile(const std::filesystem::path& path)
@@ -81,7 +84,23 @@ std::string_view InputFile::peek(Index count) {
     return std::string_view(peeked_).substr(0, count);
 }
 
+std::optional<Index> InputFile::plain_size() const {
+    struct stat status = {};
+    std::FILE* const file = streams_->file.get();
+    const bool is_plain = streams_->is_untouched && streams_->bytes.size() == 1 && file != stdin &&
+                          fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode) &&
+                          status.st_size > 0;
+    return is_plain ? std::optional<Index>(status.st_size) : std::nullopt;
+}
+
+void InputFile::read_at(Index offset, char* out, Index count) const {
+    if (pread(fileno(streams_->file.get()), out, count, offset) != count) {
+        fail("{}: cannot be read to its end; has it just been changed?", name_);
+    }
+}
+
 Index InputFile::read(std::string& bytes, Index count) {
+    streams_->is_untouched = false;
     const Index ready = std::min(count, std::ssize(peeked_));
     bytes.append(peeked_, 0, ready);
     peeked_.erase(0, ready);

@@ -25,6 +25,7 @@
     ROW(bilinear) \
     ROW(constant) \
     ROW(spectrum) \
+    ROW(words) \
     ROW(weighted_degree) \
     ROW(subsequence) \
     ROW(weisfeiler_lehman) \
@@ -37,6 +38,7 @@
     ROW(normalize) \
     ROW(length_scales) \
     ROW(projected) \
+    ROW(warped) \
     ROW(standardize) \
     ROW(minmax) \
     ROW(on) \

@@ -4,6 +4,7 @@ import typing as _typing
 
 from . import kernels as kernels
 from ._approximation import *
+from ._auto import *
 from ._base import Summary as Summary
 from ._cluster import *
 from ._core import version as _version

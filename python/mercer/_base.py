@@ -5,16 +5,17 @@ from __future__ import annotations
 import functools
 import inspect
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+import scipy.sparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _core, _inputs, _names
+from . import _core, _frames, _inputs, _names
 from ._inputs import Array
 from ._kernel import Function, Kernel, known, merged
 
@@ -50,6 +51,11 @@ class Fitted:
     model: _core.Model
     functions: Mapping[str, Function]
 
+    @functools.cached_property
+    def encoder(self) -> _core.Encoder | None:
+        """None unless the model was trained on a table."""
+        return _core.Encoder.of(self.model)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickle, (self.model.to_bytes(), self.functions, self.model.basis(0).kind)
 
@@ -64,15 +70,31 @@ def gradients(model: _core.Model, x: _core.Samples, control: _core.Control) -> A
     return side_by_side.reshape(x.size, len(model.offsets()), -1).transpose(0, 2, 1)
 
 
-def _cell(value: object) -> str:
-    """pandas turns whole numbers into floats where one is missing."""
-    if isinstance(value, float):
-        return str(value).removesuffix(".0")
-    return "" if value is None else str(value)
-
-
 def _warn_user(message: str) -> None:
     warnings.warn(message, UserWarning, stacklevel=7)
+
+
+def is_table_for(kernel: _names.KernelLike | None, X: Any) -> bool:
+    """Whether X is a table whose columns the kernel can read. A function is given X's own cells."""
+    takes = _names.takes(kernel or "rbf")
+    return takes in ("vectors", "strings") and _frames.is_table(X)
+
+
+def table_view(
+    X: Any,
+    kernel: _names.KernelLike | None,
+    control: _core.Control,
+    roles: Mapping[str, str],
+    date_order: str | None = None,
+    keep_case: bool | None = None,
+) -> _core.View:
+    """A training table, with its columns' roles chosen for that kernel."""
+    own = Kernel("rbf") if kernel is None or kernel in _names.NAMES else _names.explicit(kernel)
+    table = _frames.table(X, is_for_training=True, date_order=date_order)
+    view = _core.View.of_table(table, own._native("vectors"), dict(roles), keep_case, control)
+    for message in view.warnings:
+        _warn_user(message)
+    return view
 
 
 class Estimator(BaseEstimator):
@@ -80,7 +102,11 @@ class Estimator(BaseEstimator):
 
     device: str = "cpu"  # for a pickle, or a subclass's constructor, that does not set it
     scale: str = "none"  # likewise, and for scikit-learn's namesakes
+    _time_units: Sequence[str] = ()  # of the training columns, if any were times taken as numbers
     _algorithm: ClassVar[str]
+    _reads_tables: ClassVar[bool] = (
+        False  # whether a frame's columns get roles, as the command's do
+    )
     _takes_blocks: ClassVar[bool] = False  # whether a callable gets two matrices, not two rows
 
     def __sklearn_tags__(self) -> Any:
@@ -118,6 +144,9 @@ class Estimator(BaseEstimator):
             threads, self.memory, getattr(self, "random_state", None), self.device
         )
 
+    def _fit_control(self) -> _core.Control:
+        return self._control()
+
     def _resolve(self, kernel: _names.KernelLike, x: _core.Samples) -> Kernel:
         extra = getattr(self, "kernel_params", None) or {}
         if kernel not in _names.NAMES:
@@ -154,6 +183,7 @@ class Estimator(BaseEstimator):
         self._takes = _names.takes(self.kernel or "rbf")
         for name in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
+        self._time_units = _frames.time_units(X)
         validate = functools.partial(validate_data, self)
         x = _inputs.samples(X, self._takes, validate, kernel=self.kernel)
         self._shape: tuple[int, ...] = (x.size, x.features) if x.features else (x.size,)
@@ -163,44 +193,63 @@ class Estimator(BaseEstimator):
             )
         return x
 
+    def _training_view(self, X: Any) -> _core.View:
+        if self._reads_tables and is_table_for(self.kernel, X):
+            return self._table_view(X, getattr(self, "roles", None) or {})
+        return _core.View.of(self._training_samples(X))
+
+    def _table_view(self, X: Any, roles: Mapping[str, str]) -> _core.View:
+        settings = {name: getattr(self, name, None) for name in ("date_order", "keep_case")}
+        view = table_view(X, self.kernel, self._control(), roles, **settings)
+        self._takes, self._time_units = _names.takes(self.kernel or "rbf"), []
+        self._shape = (view.samples.size, view.samples.features)
+        self.__dict__.pop("feature_names_in_", None)
+        if names := _frames.column_names(X):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        self.n_features_in_ = len(names) if names else np.shape(X)[1]
+        return view
+
+    def _kernels(self, view: _core.View) -> list[Kernel]:
+        return [self._resolve(self.kernel, view.samples)]
+
     def _pose(
-        self, views: list[_core.Samples], kernels: list[Kernel], weights: Any = None
+        self, views: list[_core.View], kernels: list[Kernel], weights: Any = None
     ) -> _core.Problem:
         self._functions = functools.reduce(
             merged, (k._functions for k in kernels), dict[str, Function]()
         )
-        given = {"rank": getattr(self, "rank", None)} | self._options(views[0])
+        given = {"rank": getattr(self, "rank", None)} | self._options(views[0].samples)
         options: dict[str, float | str] = {
             name: str(value) if name in ("basis", "contrast") else float(value)
             for name, value in given.items()
             if value is not None
         }
-        natives = [
-            k._native(x.kind).scaled(x, self._scaling())
-            for k, x in zip(kernels, views, strict=False)
-        ]
-        problem = _core.Problem(self._algorithm, options, natives, views)
+        natives = [k._native(view.samples.kind) for k, view in zip(kernels, views, strict=False)]
+        problem = _core.Problem(self._algorithm, options, natives, views, self._scaling())
         if weights is not None:
-            values = np.asarray(weights, dtype=np.float64)
-            if values.shape not in ((), (views[0].size,)):
+            values, size = np.asarray(weights, dtype=np.float64), views[0].samples.size
+            if values.shape not in ((), (size,)):
                 raise ValueError(
-                    f"sample_weight has shape {values.shape}, but there are {views[0].size} samples"
+                    f"sample_weight has shape {values.shape}, but there are {size} samples"
                 )
-            problem.set_weights(np.ascontiguousarray(np.broadcast_to(values, views[0].size)))
+            problem.set_weights(np.ascontiguousarray(np.broadcast_to(values, size)))
         return problem
 
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> _core.Problem:
-        x = self._training_samples(X)
-        return self._pose([x], [self._resolve(self.kernel, x)], sample_weight)
+        view = self._training_view(X)
+        return self._pose([view], self._kernels(view), sample_weight)
 
     def _fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> None:
         problem = self._problem(X, y, sample_weight)
-        self._adopt(problem.fit(lambda name: _PARAMETERS.get(name, name), self._control()))
+        self._adopt(problem.fit(lambda name: _PARAMETERS.get(name, name), self._fit_control()))
         self._warn()
 
     def _adopt(self, model: _core.Model) -> None:
         self._fitted = Fitted(model, self._functions)
         self.summary_ = Summary(*model.summary())
+        self.__dict__.pop("roles_", None)
+        if self._fitted.encoder:
+            self.roles_ = self._fitted.encoder.roles
         self._describe()
 
     def _warn(self) -> None:
@@ -217,16 +266,34 @@ class Estimator(BaseEstimator):
         return self._fitted.model
 
     def _samples(self, X: Any) -> _core.Samples:
-        """New samples. A model that the command trained on a table reads a frame by name."""
-        is_table = self._model.input_columns and not hasattr(self, "feature_names_in_")
-        if is_table and hasattr(X, "columns"):
-            rows = [[_cell(cell) for cell in row] for row in _inputs.frame_rows(X)]
-            x, messages = self._model.encode([str(name) for name in X.columns], rows)
+        """New samples. A model that was trained on a table reads its columns by name."""
+        encoder = self._model and self._fitted.encoder
+        if encoder and (rows := self._as_table(X, encoder)) is not None:
+            x, messages = encoder.encode(
+                _frames.table(rows, date_order=getattr(self, "date_order", None))
+            )
             for message in messages:
                 warnings.warn(message, UserWarning, stacklevel=3)
             return x
+        if self._time_units:
+            X = _frames.in_time_units(X, self._time_units)
         validate = functools.partial(validate_data, self, reset=False)
         return _inputs.samples(X, self._takes, validate, kept=self._model.basis(0))
+
+    def _as_table(self, X: Any, encoder: _core.Encoder) -> Any:
+        """X, if it holds a table's columns; None if it holds the model's features already."""
+        if hasattr(X, "columns") or _frames.is_table(X):
+            return X
+        if self._takes != "vectors" or scipy.sparse.issparse(X):
+            return None
+        values = np.asarray(X)
+        if values.ndim != 2 or values.dtype.kind not in "fiu":
+            return values if _frames.is_table(values) else None
+        has_all_features = values.shape[1] == self._model.basis(0).features
+        if encoder.is_plain:
+            return values if has_all_features and np.isnan(values).any() else None
+        roles = [role for role in encoder.roles.values() if role != "target"]
+        return values if values.shape[1] == len(roles) and not has_all_features else None
 
     def _gradients(self, X: Any) -> Array:
         return gradients(self._model, self._samples(X), self._control())

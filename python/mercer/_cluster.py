@@ -30,6 +30,7 @@ class KernelKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMix
     """Minimises Σ wᵢ ‖φ(xᵢ) - μ‖², which is ``inertia_``, from ``n_init`` k-means++ starts."""
 
     _algorithm = "kmeans"
+    _reads_tables = True
 
     def __init__(
         self,
@@ -93,6 +94,7 @@ class KernelSpectralClustering(ClusterMixin, Estimator):
     """
 
     _algorithm = "spectral"
+    _reads_tables = True
 
     def __init__(
         self,

@@ -13,6 +13,7 @@ class Control:
         self, threads: int | None, memory: int | None, seed: int, device: str, /
     ) -> None: ...
 
+def watched(self, time_limit: float | None, is_verbose: bool, /) -> Control: ...
 def devices() -> list[tuple[str, str, int, int, bool]]: ...
 
 class Samples:
@@ -66,11 +67,47 @@ class Kernel:
     def with_median(self, path: str, /) -> Kernel: ...
     def matrix(self, a: Samples, b: Samples, control: Control, /) -> _Array: ...
 
+class Table:
+    @staticmethod
+    def of(
+        names: Sequence[str],
+        columns: Sequence[_Array | list[Any]],
+        size: int,
+        has_header: bool,
+        declared: Sequence[str],
+        date_order: str | None,
+        text_of: Callable[[Any], str],
+        /,
+    ) -> Table: ...
+
+class View:
+    samples: Samples
+    warnings: list[str]
+    @staticmethod
+    def of(samples: Samples, /) -> View: ...
+    @staticmethod
+    def of_table(
+        table: Table,
+        kernel: Kernel,
+        roles: Mapping[str, str],
+        keep_case: bool | None,
+        control: Control,
+        /,
+    ) -> View: ...
+    def arranged(self, kernel: Kernel, scaling: str, /) -> Kernel: ...
+    def kernel_to_learn(self) -> Kernel: ...
+
+class Encoder:
+    is_plain: bool
+    roles: dict[str, str]
+    @staticmethod
+    def of(model: Model, /) -> Encoder | None: ...
+    def encode(self, table: Table, /) -> tuple[Samples, list[str]]: ...
+
 class Model:
     algorithm: str
     name: str
     has_probabilities: bool
-    input_columns: list[str]
     classes: list[int]
     label_names: list[str]
     @staticmethod
@@ -114,9 +151,8 @@ class Model:
     def packed_coefficients(self) -> _Array: ...
     def weights(self) -> _Array: ...
     def eigenvectors(self) -> _Array: ...
-    def encode(
-        self, names: Sequence[str], rows: Sequence[Sequence[str]], /
-    ) -> tuple[Samples, list[str]]: ...
+    def held_out(self) -> list[tuple[str, float]]: ...
+    def interval(self, x: Samples, part: float, control: Control, /) -> tuple[_Array, _Array]: ...
     def predict(self, x: Samples, control: Control, /) -> _Array: ...
     def positions(self, x: Samples, control: Control, /) -> _Array: ...
     def gradient(self, x: Samples, control: Control, /) -> _Array: ...
@@ -206,7 +242,8 @@ class Problem:
         algorithm: str,
         options: Mapping[str, float | str],
         kernels: Sequence[Kernel],
-        views: Sequence[Samples],
+        views: Sequence[View],
+        scaling: str,
         /,
     ) -> None: ...
     def set_labels(
@@ -260,7 +297,6 @@ def learn_kernel(
     control: Control,
     /,
 ) -> tuple[Kernel, list[str], bool]: ...
-def default_learned_kernel(x: Samples, /) -> Kernel: ...
 def likelihood(
     kernel: Kernel,
     x: Samples,

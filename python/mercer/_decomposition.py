@@ -10,6 +10,7 @@ from sklearn.utils import check_array
 
 from . import _core, _inputs, _names
 from ._base import Estimator
+from ._kernel import Kernel
 from ._inputs import Array, Memory, RandomState
 from ._linear import KernelRidge
 from ._names import Gamma, KernelLike
@@ -156,6 +157,7 @@ class KernelCCA(Transformer):
     """
 
     _algorithm = "cca"
+    _reads_tables = True
 
     def __init__(
         self,
@@ -203,7 +205,8 @@ class KernelCCA(Transformer):
         return _inputs.samples(y, takes, kernel=self.kernel2 or self.kernel, kept=kept)
 
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> _core.Problem:
-        x = self._training_samples(X)
+        view = self._training_view(X)
+        x = view.samples
         require_targets(self, y)
         views = [x, self._second(y)]
         second = self.kernel2 or self.kernel
@@ -211,7 +214,7 @@ class KernelCCA(Transformer):
             second = custom(second, name="kernel2")
         kernels = [self._resolve(self.kernel, x), self._resolve(second, views[1])]
         kernels[1] = kernels[1]._on(views[1].kind) if views[1].kind != x.kind else kernels[1]
-        return self._pose(views, kernels)
+        return self._pose([view, _core.View.of(views[1])], kernels)
 
     def _options(self, x: _core.Samples) -> dict[str, Any]:
         return {"components": self.n_components, "kappa": self.kappa}
@@ -252,9 +255,8 @@ class KernelICA(Transformer):
         """Mixes sources again."""
         return self._model.mix(self._scores(X))
 
-    def _problem(self, X: Any, y: Any, sample_weight: Any) -> _core.Problem:
-        x = self._training_samples(X)
-        return self._pose([x], [] if self.kernel is None else [self._resolve(self.kernel, x)])
+    def _kernels(self, view: _core.View) -> list[Kernel]:
+        return [] if self.kernel is None else super()._kernels(view)
 
     def _options(self, x: _core.Samples) -> dict[str, Any]:
         return {

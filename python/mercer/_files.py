@@ -62,6 +62,7 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     notes = {
         "feature_names": list(getattr(estimator, "feature_names_in_", [])),
         "python.parameters": [json.dumps(plain)],
+        "python.time_units": list(estimator._time_units),
     }
     if isinstance(estimator, Classifier):
         notes["python.classes_dtype"] = [estimator.classes_.dtype.str]
@@ -106,6 +107,7 @@ def estimator_of(model: _core.Model, functions: Mapping[str, Function]) -> Any:
     """The fitted estimator of a model whose kernel names those functions."""
     estimator = _estimators()[model.algorithm]()
     outputs = len(model.offsets())
+    estimator._time_units = model.note("python.time_units")
     stored: dict[str, Any] = {
         "kernel": Kernel(model.kernel(0).text, functions) if model.takes_gram else None,
         "kernel2": Kernel(model.kernel(1).text, functions) if model.views > 1 else None,
@@ -129,6 +131,7 @@ def estimator_of(model: _core.Model, functions: Mapping[str, Function]) -> Any:
         estimator.n_features_in_ = basis.features
     if names := model.note("feature_names"):
         estimator.feature_names_in_ = np.array(names, dtype=object)
+        estimator.n_features_in_ = len(names)
     if isinstance(estimator, Classifier):
         estimator._seen, estimator._labels = _classes(model), np.array(model.classes)
     estimator._adopt(model)

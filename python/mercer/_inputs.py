@@ -47,11 +47,6 @@ def control(
     return _core.Control(threads, size_in_bytes, int(random_state or 0), str(device))
 
 
-def frame_rows(X: Any) -> list[tuple[Any, ...]]:
-    """The rows of a polars or pandas frame, with each cell in its column's own type."""
-    return list(X.iter_rows() if hasattr(X, "iter_rows") else X.itertuples(index=False, name=None))
-
-
 def is_numeric(X: Any) -> bool:
     """Whether X is a matrix of numbers, as against a list of other things."""
     if scipy.sparse.issparse(X):

@@ -38,11 +38,11 @@ def _scaling(scale: str, bounds: Bounds) -> str:
     return "none" if scale == "auto" and set(bounds or ()) - {"noise"} else scale
 
 
-def _start(kernel: KernelLike | None, x: _core.Samples) -> Kernel:
+def _start(kernel: KernelLike | None, view: _core.View) -> Kernel:
     if kernel is None:
-        return Kernel(_core.default_learned_kernel(x).text)
+        return Kernel(view.kernel_to_learn().text)
     if kernel in _names.NAMES:
-        return _names.named(str(kernel), x, "scale", None, None)
+        return _names.named(str(kernel), view.samples, "scale", None, None)
     if hasattr(kernel, "theta"):
         raise ValueError(
             f"the kernel {kernel} is scikit-learn's, but must be Mercer's: "
@@ -73,6 +73,7 @@ class GaussianProcess(MultiOutputMixin, Regressor):
     """
 
     _algorithm = "gp"
+    _reads_tables = True
     priors: bool = False  # for a pickle that does not set it
 
     def __init__(
@@ -146,8 +147,8 @@ class GaussianProcess(MultiOutputMixin, Regressor):
     def _process(self) -> _core.Process:
         return _core.Process(self._model)
 
-    def _resolve(self, kernel: KernelLike, x: _core.Samples) -> Kernel:
-        return _start(kernel, x)
+    def _kernels(self, view: _core.View) -> list[Kernel]:
+        return [_start(self.kernel, view)]
 
     def _scaling(self) -> str:
         return _scaling(self.scale, self.bounds)
@@ -204,7 +205,7 @@ def learn_kernel(
     those of ``GaussianProcess``.
     """
     x = _inputs.samples(X, _names.takes(kernel or "rbf"), kernel=kernel)
-    start = _start(kernel, x)
+    start = _start(kernel, _core.View.of(x))
     y = check_array(y, ensure_2d=False, dtype=None, input_name="y")
     if classes is None:
         is_few = y.dtype.kind in "iu" and len(np.unique(y)) <= 30

@@ -120,6 +120,7 @@ class KernelLogisticRegression(Classifier):
     """
 
     _algorithm = "logistic"
+    _reads_tables = True
 
     def __init__(
         self,

@@ -52,7 +52,9 @@ __all__ = [
     "spectrum",
     "standardize",
     "tanimoto",
+    "warped",
     "weighted_degree",
+    "words",
     "global_alignment",
     "ruzicka",
     "shortest_path",
@@ -187,6 +189,11 @@ def spectrum(length: int = 3) -> Kernel:
     return _call("spectrum", length=length)
 
 
+def words() -> Kernel:
+    """On strings: the number of different words that both hold, in any letter case."""
+    return _call("words")
+
+
 def weighted_degree(degree: int = 8) -> Kernel:
     """On strings: matching substrings, up to that length, at the same positions."""
     return _call("weighted_degree", degree=degree)
@@ -277,8 +284,17 @@ def projected(kernel: Kernel, matrix: ArrayLike) -> Kernel:
     return _call("projected", kernel, matrix=matrix)
 
 
-def on(kernel: Kernel, columns: Sequence[int]) -> Kernel:
-    """k on those columns, numbered from 0."""
+def warped(kernel: Kernel, columns: Sequence[int], knots: ArrayLike, values: ArrayLike) -> Kernel:
+    """k with each of those columns mapped by straight lines through a row of knots and values."""
+    return _call("warped", kernel, columns=columns, knots=knots, values=values)
+
+
+def on(kernel: Kernel, columns: Sequence[int] | Sequence[str] | str) -> Kernel:
+    """k on those features, numbered from 0, or on those columns of a frame, by name."""
+    if any(isinstance(column, str) for column in columns):
+        names = [columns] if isinstance(columns, str) else map(str, columns)
+        listed = ", ".join(f"'{name}'" if '"' in name else f'"{name}"' for name in names)
+        return Kernel(f"on({kernel.text}, columns=[{listed}])", kernel._functions)
     return _call("on", kernel, columns=columns)
 
 

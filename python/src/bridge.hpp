@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mercer/detail/pipeline/data_view.hpp>
 #include <mercer/mercer.hpp>
 
 #include <nanobind/nanobind.h>
@@ -91,6 +92,16 @@ using SummaryFields = std::tuple<bool, std::string, double, double, Index, std::
 SummaryFields fields_of(const Summary& summary);
 Summary summary_from(const SummaryFields& fields);
 
+/// Training samples, with their table if they came from one.
+struct View {
+    detail::DataView data;
+    std::optional<Table> table = {};
+    std::vector<std::string> warnings = {};
+};
+/// From an estimator's `scale`.
+detail::Scaling scaling_named(std::string_view name);
+
+void bind_tables(nb::module_& module);
 void bind_solvers(nb::module_& module);
 void bind_samples(nb::module_& module);
 void bind_kernels(nb::module_& module);

@@ -1,6 +1,7 @@
 #include "bridge.hpp"
 
 #include <mercer/detail/front_end.hpp>
+#include <mercer/detail/pipeline/pipeline.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::python {
@@ -43,86 +44,45 @@ Learner learner_calling(const nb::callable& fit) {
     };
 }
 
-/// What an estimator asks for: its algorithm's options, and how to make the Gram.
+/// What an estimator asks for.
 struct Request {
     /// `given` is under the names of the command's flags. An empty algorithm asks for a feature
-    /// map.
-    Request(std::string_view name, detail::OptionValues given, std::vector<Kernel> own_kernels,
-            std::vector<Samples> own_views)
-        : algorithm(detail::find_algorithm(name)), kernels(std::move(own_kernels)),
-          views(std::move(own_views)) {
-        if (algorithm == nullptr && !name.empty()) {
+    /// map. ICA may have no kernel.
+    Request(std::string_view name, detail::OptionValues given, const std::vector<Kernel>& kernels,
+            const std::vector<View>& views, std::string_view scaling)
+        : pipeline{.algorithm = detail::find_algorithm(name),
+                   .kernels = kernels,
+                   .scaling = scaling_named(scaling)},
+          table(views.at(0).table) {
+        if (pipeline.algorithm == nullptr && !name.empty()) {
             detail::fail<OptionError>("the algorithm '{}' is unknown", name);
         }
         if (const auto taken = given.extract("rank")) {
-            rank = static_cast<Index>(
+            pipeline.change.rank = static_cast<Index>(
                 detail::Option{"rank", detail::Option::Kind::whole, {}}.number_for(taken.mapped()));
         }
         if (const auto taken = given.extract("basis")) {
-            basis = std::get<std::string>(taken.mapped());
+            using enum detail::GramChange::Basis;
+            const auto& basis = std::get<std::string>(taken.mapped());
+            pipeline.change.basis = basis == "fourier"   ? fourier
+                                    : basis == "uniform" ? uniform
+                                                         : pivoted;
         }
         if (const auto taken = given.extract("balanced")) {
-            problem.balanced = std::get<double>(taken.mapped()) != 0;
+            pipeline.problem.balanced = std::get<double>(taken.mapped()) != 0;
         }
-        problem.options = std::move(given);
-        problem.samples = views.at(0);
-        problem.kernel = kernels.empty() ? std::nullopt : std::optional(kernels[0]);
-    }
-
-    Gram approximated(const Gram& gram, const Control& control) const {
-        if (rank && basis == "fourier") {
-            return random_fourier(gram, {.rank = *rank}, control);
-        }
-        const Landmarks landmarks = basis == "uniform" ? Landmarks::uniform : Landmarks::pivoted;
-        return rank ? nystroem(gram, {.rank = rank, .landmarks = landmarks}, control) : gram;
-    }
-
-    Gram gram(const Control& control, Index view) const {
-        const Samples& x = views.at(view);
-        const std::optional<Labels>& labels = problem.labels;
-        if (labels) {
-            detail::require_one_per_sample("labels", labels->size(), x.size());
-            detail::check_supervision(learner(), *labels, weights);
-        }
-        if (weights.empty() && problem.class_weights.empty()) {
-            return approximated({kernels.at(view), x, control}, control);
-        }
-        const auto approximate = [&](const Gram& exact) { return approximated(exact, control); };
-        return detail::gram_in_play(kernels.at(view), x,
-                                    detail::rows_in_play(x.size(), weights,
-                                                         labels ? &*labels : nullptr,
-                                                         problem.class_weights),
-                                    control, rank ? std::function(approximate) : nullptr);
-    }
-
-    Learner learner() const {
-        if (algorithm == nullptr || algorithm->targets == detail::TargetKind::none ||
-            problem.targets.n_cols > 1) {
-            detail::fail<OptionError>("a search needs a supervised estimator with one target");
-        }
-        return own_learner ? *own_learner : algorithm->learner(problem);
-    }
-
-    Targets known() const {
-        return problem.labels ? Targets(*problem.labels)
-                              : std::vector<double>(problem.targets.begin(), problem.targets.end());
+        pipeline.problem.options = std::move(given);
+        pipeline.problem.kernel = kernels.empty() ? std::nullopt : std::optional(kernels[0]);
+        std::ranges::transform(views, std::back_inserter(pipeline.views), &View::data);
     }
 
     Model fit(const Control& control) {
-        problem.weights = weights;
-        problem.gram = [this, control](Index view) { return gram(control, view); };
-        return algorithm != nullptr ? algorithm->fit(problem, control)
-                                    : detail::feature_map_model(gram(control, 0));
+        return pipeline.algorithm != nullptr ? pipeline.fit(control).model
+                                             : detail::feature_map_model(pipeline.gram(control));
     }
 
-    const detail::Algorithm* algorithm;
-    std::vector<Kernel> kernels; ///< One for each view; ICA may have none.
-    std::vector<Samples> views;
-    std::optional<Index> rank;
-    std::string basis;
-    std::vector<double> weights;
-    std::optional<Learner> own_learner;
-    detail::Problem problem;
+    detail::Pipeline pipeline;
+    std::optional<Table> table;
 };
 
 /// The held-out rows and their predictions, then the baseline, the confusion matrix and the
@@ -141,13 +101,15 @@ nb::tuple held_out_of(const TuneResult& result) {
 }
 
 /// The kernels of `rivals` compete with that of `problem`.
-nb::tuple search(const Request& problem, const std::vector<const Request*>& rivals,
+nb::tuple search(Request& problem, const std::vector<const Request*>& rivals,
                  const std::vector<std::tuple<std::string, std::vector<double>>>& grid,
                  TuneOptions options, std::optional<std::string> metric, const nb::callable& spell,
                  const Control& control) {
-    options.weights = problem.weights;
+    if (options.time_order && problem.table) {
+        detail::require_time_order(detail::impl(*problem.table));
+    }
     for (const Request* rival : rivals) {
-        options.rivals.push_back(rival->kernels.at(0));
+        options.rivals.push_back(rival->pipeline.kernels.at(0));
     }
     for (const auto& [name, values] : grid) {
         options.grid.push_back({name, values});
@@ -155,16 +117,9 @@ nb::tuple search(const Request& problem, const std::vector<const Request*>& riva
     if (metric) {
         options.metric = detail::metric_named(*metric);
     }
-    if (problem.rank) {
-        options.transform = [&](const Gram& gram, const Control& own) {
-            return problem.approximated(gram, own);
-        };
-    }
     const detail::Spelling spelling = spelling_of(spell);
-    const TuneResult result = released(control, [&](const Control& own) {
-        return detail::tune_among(*detail::Peers::alone(), problem.learner(), problem.kernels[0],
-                                  problem.views[0], problem.known(), options, own, spelling);
-    });
+    const TuneResult result = released(
+        control, [&](const Control& own) { return problem.pipeline.tune(options, own, spelling); });
     nb::list names;
     for (const Axis& axis : result.grid) {
         names.append(axis.name);
@@ -194,31 +149,36 @@ nb::tuple check_kernel(const Kernel& kernel, const Samples& x, const Control& co
 
 void bind_fits(nb::module_& module) {
     nb::class_<Request>(module, "Problem")
-        .def(nb::init<std::string_view, detail::OptionValues, std::vector<Kernel>,
-                      std::vector<Samples>>())
+        .def(nb::init<std::string_view, detail::OptionValues, const std::vector<Kernel>&,
+                      const std::vector<View>&, std::string_view>())
         .def("set_labels",
              [](Request& self, const List<Label>& values, std::vector<std::string> names,
                 std::map<Label, double> class_weights) {
-                 self.problem.labels = Labels(copy_of(values), std::move(names));
-                 self.problem.class_weights = std::move(class_weights);
+                 self.pipeline.problem.labels = Labels(copy_of(values), std::move(names));
+                 self.pipeline.problem.class_weights = std::move(class_weights);
              })
         .def("set_targets",
-             [](Request& self, const Rows& targets) { self.problem.targets = matrix_of(targets); })
+             [](Request& self, const Rows& targets) {
+                 self.pipeline.problem.targets = matrix_of(targets);
+             })
         .def("set_weights",
-             [](Request& self, const List<double>& weights) { self.weights = copy_of(weights); })
+             [](Request& self, const List<double>& weights) {
+                 self.pipeline.weights = copy_of(weights);
+             })
         .def("set_limits",
              [](Request& self, std::vector<std::string> fixed,
                 std::map<std::string, std::pair<double, double>> bounds) {
-                 self.problem.fixed = std::move(fixed);
-                 self.problem.bounds = std::move(bounds);
+                 self.pipeline.problem.fixed = std::move(fixed);
+                 self.pipeline.problem.bounds = std::move(bounds);
              })
-        .def(
-            "set_learner",
-            [](Request& self, const nb::callable& fit) { self.own_learner = learner_calling(fit); })
+        .def("set_learner",
+             [](Request& self, const nb::callable& fit) {
+                 self.pipeline.learner = learner_calling(fit);
+             })
         .def("fit",
              [](Request& self, const nb::callable& spell, const Control& control) {
-                 if (const detail::Algorithm* const row = self.algorithm) {
-                     row->check_options(row->read_options(self.problem.options),
+                 if (const detail::Algorithm* const row = self.pipeline.algorithm) {
+                     row->check_options(row->read_options(self.pipeline.problem.options),
                                         spelling_of(spell));
                  }
                  return released(control, [&](const Control& own) { return self.fit(own); });

@@ -1,6 +1,5 @@
 #include "bridge.hpp"
 
-#include <mercer/detail/default_scaling.hpp>
 #include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/kernels/rules.hpp>
@@ -62,20 +61,21 @@ Kernel callable_kernel(std::string_view rule, std::string name, std::string_view
                                 : detail::make_mapped)(constant(), std::move(name), type, map);
 }
 
-Kernel scaled(const Kernel& kernel, const Samples& x, std::string_view method) {
-    if (method == "auto" || method == "none") {
-        return method == "auto" ? detail::standardized_as_table(kernel, x) : kernel;
-    }
-    if (method != "standard" && method != "minmax") {
-        detail::fail<OptionError>(
-            "scale is '{}', but must be 'auto', 'standard', 'minmax' or 'none'", method);
-    }
-    return detail::arrange(kernel, false, [&](const Kernel& own) {
-        return method == "standard" ? standardize(own) : minmax(own);
-    });
-}
-
 } // namespace
+
+detail::Scaling scaling_named(std::string_view name) {
+    using enum detail::Scaling;
+    for (const auto& [own, scaling] : {std::pair{"auto", as_table},
+                                       {"standard", standard},
+                                       {"minmax", minmax},
+                                       {"none", none}}) {
+        if (name == own) {
+            return scaling;
+        }
+    }
+    detail::fail<OptionError>("scale is '{}', but must be 'auto', 'standard', 'minmax' or 'none'",
+                              name);
+}
 
 void bind_kernels(nb::module_& module) {
     nb::class_<Kernel>(module, "Kernel")
@@ -112,7 +112,10 @@ void bind_kernels(nb::module_& module) {
                  return released(control,
                                  [&](const Control& own) { return Gram(self, x, own).kernel(); });
              })
-        .def("scaled", scaled)
+        .def("scaled",
+             [](const Kernel& self, const Samples& x, std::string_view scaling) {
+                 return detail::DataView{x}.arranged(self, scaling_named(scaling));
+             })
         .def("parameter", &Kernel::parameter)
         .def("replace", [](const Kernel& self, std::string_view path,
                            double value) { return self.with(path, value); })

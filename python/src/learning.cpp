@@ -80,7 +80,6 @@ void bind_learning(nb::module_& module) {
         .def_rw("restarts", &KernelLearningOptions::restarts)
         .def_rw("weights", &KernelLearningOptions::weights);
     module.def("learn_kernel", learned_kernel);
-    module.def("default_learned_kernel", detail::default_learned_kernel);
     module.def("likelihood", likelihood, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
                nb::arg().none(), nb::arg());
     module.def("fit_with_noises", [](const Kernel& kernel, const Samples& x, const Rows& targets,

@@ -143,7 +143,6 @@ void bind_models(nb::module_& module) {
         .def_prop_ro("algorithm", [](const Model& self) { return detail::algorithm_of(self).name; })
         .def_prop_ro("name", &Model::algorithm)
         .def_prop_ro("has_probabilities", &Model::has_probabilities)
-        .def_prop_ro("input_columns", input_columns)
         .def_prop_ro("classes", &Model::classes)
         .def_prop_ro("label_names", &Model::label_names)
         .def_prop_ro("takes_gram",
@@ -201,13 +200,7 @@ void bind_models(nb::module_& module) {
              [](const Model& self) {
                  return to_numpy(arma::mat(arma::normalise(PcaModel(self).scores())));
              })
-        .def("encode",
-             [](const Model& self, std::vector<std::string> names,
-                const std::vector<std::vector<std::string>>& rows) {
-                 std::vector<std::string> warnings;
-                 const Samples samples = encode(self, Table(std::move(names), rows), &warnings);
-                 return std::tuple(samples, warnings);
-             })
+        .def("held_out", detail::held_out_scores)
         .def("predict",
              [](const Model& self, const Samples& x, const Control& control) {
                  return applied(self, x, control,
@@ -228,7 +221,7 @@ void bind_models(nb::module_& module) {
         .def("gradient",
              [](const Model& self, const Samples& x, const Control& control) {
                  return applied(self, x, control, [&](const Control& own) {
-                     return self.expansion().gradient(x, own);
+                     return detail::prediction_gradient(self, x, own);
                  });
              })
         .def("against_rest",
@@ -248,6 +241,15 @@ void bind_models(nb::module_& module) {
                      return detail::algorithm_of(self).uncertainty(self, x, own);
                  });
                  return nb::make_tuple(to_numpy(found.variances), to_numpy(found.deviations));
+             })
+        .def("interval",
+             [](const Model& self, const Samples& x, double part, const Control& control) {
+                 const PredictionInterval found = released(control, [&](const Control& own) {
+                     return detail::algorithm_of(self)
+                         .uncertainty(self, x, own)
+                         .interval(self.predict(x, own), part);
+                 });
+                 return nb::make_tuple(to_numpy(found.lower), to_numpy(found.upper));
              })
         .def("pre_images",
              [](const Model& self, const Rows& scores, const Control& control) {

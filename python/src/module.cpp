@@ -1,6 +1,27 @@
 #include "bridge.hpp"
 #include <mercer/detail/device/device.hpp>
 
+namespace mercer::python {
+namespace {
+
+/// With a limit on time, and with each new stage written to standard error.
+Control watched(Control control, std::optional<double> time_limit, bool is_verbose) {
+    control.time_limit = time_limit;
+    if (is_verbose) {
+        control.progress = [last = std::make_shared<std::string>()](const Progress& progress) {
+            if (std::exchange(*last, progress.stage) != progress.stage) {
+                const nb::gil_scoped_acquire lock;
+                PySys_WriteStderr("mercer: %s\n", last->c_str());
+            }
+            return true;
+        };
+    }
+    return control;
+}
+
+} // namespace
+} // namespace mercer::python
+
 NB_MODULE(_core, module) {
     using namespace mercer;
     using namespace mercer::python;
@@ -25,7 +46,8 @@ NB_MODULE(_core, module) {
                                    .seed = seed,
                                    .device = std::move(device)};
             },
-            nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
+            nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg())
+        .def("watched", watched, nb::arg().none(), nb::arg());
     module.def("devices", [] {
         std::vector<std::tuple<std::string, std::string, Index, Index, bool>> rows;
         for (const auto& device : detail::survey_devices().devices) {
@@ -37,6 +59,7 @@ NB_MODULE(_core, module) {
     bind_samples(module);
     bind_kernels(module);
     bind_models(module);
+    bind_tables(module);
     bind_solvers(module);
     bind_fits(module);
     bind_learning(module);

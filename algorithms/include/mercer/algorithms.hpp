@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mercer/algorithms/auto.hpp>
 #include <mercer/algorithms/cca.hpp>
 #include <mercer/algorithms/dependence.hpp>
 #include <mercer/algorithms/gp.hpp>

@@ -14,7 +14,7 @@ public:
         : landscape_(landscape), limits_(limits),
           least_gain_(limits.tolerance * limits.observations), best_{start} {}
 
-    Summit run(const ParameterSpace& space) {
+    Summit run(const Box& box) {
         const Objective objective = [this](const arma::vec& point, arma::vec& gradient) {
             return loss_at(point, gradient);
         };
@@ -22,7 +22,7 @@ public:
         double before = 0;
         do {
             before = best_.score;
-            minimise(objective, best_.point, space.lower(), space.upper());
+            minimise(objective, best_.point, box.lower, box.upper);
         } while (!is_over() && best_.score > before + least_gain_);
 
         Summit summit{best_};
@@ -43,7 +43,10 @@ private:
     bool is_flat() const {
         return idle_ >= patience_ || (records_.size() > judged_steps && gain() < least_gain_);
     }
-    bool is_over() const { return records_.empty() || is_flat() || spent_ >= limits_.evaluations; }
+    bool is_over() const {
+        return records_.empty() || is_flat() || spent_ >= limits_.evaluations ||
+               (limits_.is_late && limits_.is_late());
+    }
 
     /// What L-BFGS minimises: the fall from the first score, for each observation.
     std::optional<double> loss_at(const arma::vec& point, arma::vec& gradient) {
@@ -82,9 +85,9 @@ private:
 
 } // namespace
 
-Summit ascend(const Landscape& landscape, const arma::vec& start, const ParameterSpace& space,
+Summit ascend(const Landscape& landscape, const arma::vec& start, const Box& box,
               const AscentLimits& limits) {
-    return Ascent(landscape, start, limits).run(space);
+    return Ascent(landscape, start, limits).run(box);
 }
 
 } // namespace mercer::detail::gp

@@ -29,10 +29,15 @@ struct AscentLimits {
     Index evaluations;
     double observations;
     double tolerance; ///< The least gain for each observation that keeps it going.
+    std::function<bool()> is_late = {}; ///< If it is given, it can end the ascent after any step.
+};
+
+struct Box {
+    arma::vec lower, upper;
 };
 
 /// Climbs by L-BFGS. The score is −∞ if the start itself has none.
-Summit ascend(const Landscape& landscape, const arma::vec& start, const ParameterSpace& space,
+Summit ascend(const Landscape& landscape, const arma::vec& start, const Box& box,
               const AscentLimits& limits);
 
 } // namespace mercer::detail::gp

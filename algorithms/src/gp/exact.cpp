@@ -29,30 +29,29 @@ public:
                       result);
         result.value -=
             static_cast<double>(data_.y.n_cols) * factor.log_determinant(run_).value / 2;
+        double amplitude = 1;
+        if (data_.has_free_amplitude) {
+            const auto count = static_cast<double>(data_.y.n_elem);
+            amplitude = arma::accu(result.squares) / count;
+            result.value += count * (amplitude - 1 - std::log(amplitude)) / 2;
+        }
         if (wanted != nullptr) {
             inverse_ = std::move(factor).inverse(run_);
-            add_gradient(hyperparameters.kernel, *wanted, result);
+            add_gradient(hyperparameters.kernel, *wanted,
+                         result.coefficients / std::sqrt(amplitude), result);
         }
         return result;
     }
 
 private:
-    void add_gradient(const Kernel& kernel, const std::vector<bool>& wanted,
+    void add_gradient(const Kernel& kernel, const std::vector<bool>& wanted, const arma::mat& alpha,
                       Evaluation& result) const {
         const auto count = static_cast<double>(data_.y.n_cols);
-        const TileUser of_inverse = [&](const Tile& tile) {
-            for (Index r = 0; r < tile.rows; ++r) {
-                const double* const inverse = &inverse_.at(tile.first_column, tile.first_row + r);
-                std::transform(inverse, inverse + tile.columns, tile.row(r).as<double>(),
-                               [=](double own) { return -count * own; });
-            }
-        };
         const Reservation for_inverse = run_.reserve(8 * std::pow(data_.size(), 2), "an inverse");
         KernelGradient gradient(kernel, samples_, wanted, run_);
         gradient.add_square(sequence(data_.size()),
-                            {of_inverse, result.coefficients, result.coefficients});
-        result.noise_gradient =
-            (arma::sum(arma::square(result.coefficients), 1) - count * inverse_.diag()) / 2;
+                            {tiles_of_matrix(inverse_, -count), alpha, alpha});
+        result.noise_gradient = (arma::sum(arma::square(alpha), 1) - count * inverse_.diag()) / 2;
         result.gradient = arma::join_cols(
             gradient.total(), arma::vec{arma::dot(result.noise_gradient, data_.shares)});
     }

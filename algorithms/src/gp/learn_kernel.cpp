@@ -7,21 +7,6 @@ namespace {
 
 constexpr double least_scaled_noise = 0.1;
 
-/// The positions in a random order in which every beginning has each group in proportion.
-Indices stratified_order(const std::vector<Indices>& groups, Generator& random) {
-    std::vector<std::pair<double, Index>> keyed;
-    for (const Indices& group : groups) {
-        double rank = random.uniform();
-        for (const Index row : random.shuffled(group)) {
-            keyed.emplace_back(rank++ / static_cast<double>(group.size()), row);
-        }
-    }
-    std::ranges::sort(keyed);
-    Indices order(keyed.size());
-    std::ranges::transform(keyed, order.begin(), &std::pair<double, Index>::second);
-    return order;
-}
-
 /// The samples' variance in feature space. Under long lengths, the kernel's diagonal is nearly all
 /// a constant, which an intercept takes away.
 double feature_variance(const Kernel& kernel, const Samples& samples, const Run& run) {

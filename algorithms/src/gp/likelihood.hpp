@@ -34,6 +34,8 @@ struct Data {
     Indices landmarks; ///< Likewise; empty for an exact process.
     arma::vec shares;  ///< 1/w
     bool has_intercept;
+    /// Whether the exact likelihood is taken at the likeliest multiple of all of A.
+    bool has_free_amplitude = false;
     arma::rowvec base;   ///< What is taken off the targets, so that a constant one is exactly 0.
     arma::rowvec scales; ///< What they are then divided by. The first is 1.
     arma::mat y;
@@ -76,6 +78,9 @@ std::unique_ptr<Likelihood> make_likelihood(const Data& data, const Run& run);
 std::unique_ptr<Likelihood> make_exact_likelihood(const Data& data, const Run& run);
 std::unique_ptr<Likelihood> make_iterative_likelihood(const Data& data, const Run& run);
 std::unique_ptr<Likelihood> make_sparse_likelihood(const Data& data, const Run& run);
+
+/// For targets that are each 0 or 1, with the kernel as the covariance of their log-odds.
+std::unique_ptr<Likelihood> make_laplace_likelihood(const Data& data, const Run& run);
 
 /// Sets the coefficients, the intercepts and all of the value but the determinant's part, from
 /// A⁻¹·(y, 1).

@@ -194,7 +194,7 @@ private:
             .observations = static_cast<double>(data_->y.n_elem),
             .tolerance = options_.tolerance * (data_ == stages_.back() ? 1 : 100)};
         const Summit end = ascend([this](const arma::vec& point) { return slope_at(point); }, start,
-                                  space_, limits);
+                                  {space_.lower(), space_.upper()}, limits);
         if (best && best->data == data_ && best->score == end.score) {
             best->stop_reason = end.stop_reason;
             best->gap = end.gap;

@@ -88,6 +88,9 @@ ParameterSpace::ParameterSpace(const Kernel& kernel, const Data& data,
                                   std::ranges::all_of(sizes[k].scales, is_free);
         if (k < noise && sizes[k].is_idle && is_free(k) && !bounded.contains(k)) {
             start[k] = sizes[k].typical;
+        } else if (k < noise && facts_[k].follows > 0 && is_free(k) && !bounded.contains(k) &&
+                   std::ranges::binary_search(free, k - facts_[k].follows)) {
+            followers_.push_back(k);
         } else if (is_free(k) && !is_redundant) {
             free.push_back(k);
         } else if (!is_free(k) && bounded.contains(k)) {
@@ -98,12 +101,14 @@ ParameterSpace::ParameterSpace(const Kernel& kernel, const Data& data,
     wanted_.resize(noise);
     std::erase(free, noise);
     std::ranges::for_each(free, [&](Index k) { wanted_[k] = true; });
+    std::ranges::for_each(followers_, [&](Index k) { wanted_[k] = true; });
 
     // An inner width sees the samples through the outer scales, so it is measured again after them.
     typical_ = start;
     for (int round = 0; round < 3 && !free.empty(); ++round) {
         sizes = round > 0 ? measure_parameters(kernel_of(typical_), x, run) : sizes;
         std::ranges::for_each(free, [&](Index k) { typical_[k] = sizes[k].typical; });
+        tie(typical_);
     }
     find_period(sizes, gather(data.y.col(0), measured));
     typical_[noise] = is_free(noise) ? typical_noise : start[noise];
@@ -112,6 +117,12 @@ ParameterSpace::ParameterSpace(const Kernel& kernel, const Data& data,
     set_bounds(kernel, options, start);
     index_parameters();
     keep_valid(bounded, x, run);
+}
+
+void ParameterSpace::tie(arma::vec& values) const {
+    for (const Index k : followers_) {
+        values[k] = values[k - facts_[k].follows];
+    }
 }
 
 Indices ParameterSpace::declared_shapes() const {
@@ -382,6 +393,7 @@ arma::vec ParameterSpace::values_at(const arma::vec& point) const {
     for (std::size_t k = 0; k < facts_.size(); ++k) { // the logarithm may round past a limit
         values[k] = std::min(values[k], facts_[k].spec->most);
     }
+    tie(values);
     return values;
 }
 
@@ -396,9 +408,13 @@ arma::vec ParameterSpace::point_of(const arma::vec& values) const {
 
 arma::vec ParameterSpace::gradient(const arma::vec& point, const Evaluation& found) const {
     const arma::vec values = values_at(point);
+    arma::vec slopes = found.gradient;
+    for (const Index k : followers_) {
+        slopes[k - facts_[k].follows] += slopes[k];
+    }
     arma::vec result(size());
     std::ranges::transform(free_, result.begin(), [&](arma::uword k) {
-        return found.gradient[k] * (steps_[k] > 0 ? steps_[k] : values[k]);
+        return slopes[k] * (steps_[k] > 0 ? steps_[k] : values[k]);
     });
     return result;
 }

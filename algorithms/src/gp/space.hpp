@@ -96,6 +96,8 @@ private:
                         const Samples& x, const Run& run) const;
     /// Gives the first period that the user left alone the value that the targets show.
     void find_period(const std::vector<ParameterSize>& sizes, const arma::vec& targets);
+    /// Gives each scale that follows another that one's value.
+    void tie(arma::vec& values) const;
     void index_parameters();
     /// Those of `length_powers` that shrink in a scan. A dot product's γ is no width.
     arma::vec width_powers() const;
@@ -111,6 +113,7 @@ private:
     arma::vec typical_; ///< Of every parameter; of one that is not free, its value.
     arma::vec steps_;   ///< Of every parameter; 0 unless it is learned as it is.
     arma::uvec free_;
+    Indices followers_; ///< The scales that are learned as one with an earlier scale.
     arma::uvec multiples_;
     std::vector<Indices> length_groups_;
     arma::vec length_powers_;

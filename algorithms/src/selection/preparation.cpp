@@ -63,21 +63,53 @@ Indices rows_in_play(Index size, std::span<const double> weights, const Labels* 
     return rows;
 }
 
-Gram gram_in_play(const Kernel& kernel, const Samples& x, IndexSpan rows, const Control& control,
-                  const std::function<Gram(const Gram&)>& transform) {
+std::optional<TargetKind> only_kind_of(const Learner& learner) {
+    return !impl(learner).takes(TargetKind::classes)      ? std::optional(TargetKind::quantities)
+           : !impl(learner).takes(TargetKind::quantities) ? std::optional(TargetKind::classes)
+                                                          : std::nullopt;
+}
+
+bool learns_kernel(const Learner& learner) { return impl(learner).tunes_kernel(); }
+
+Model fit_learner(const Learner& learner, const Gram& gram, const Targets& targets,
+                  std::span<const double> weights, const Control& control) {
+    check_supervision(learner, targets, weights);
+    return impl(learner).fit(std::array{GridPoint(GridPoint::Values())},
+                             {gram, targets, weights, false, true}, {}, control)[0];
+}
+
+Control Countdown::control() const {
+    Control rest = control_;
+    if (rest.time_limit && *rest.time_limit > 0) {
+        const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start_;
+        rest.time_limit = std::max(*rest.time_limit - spent.count(), 1e-9);
+    }
+    return rest;
+}
+
+PreparedGram prepare_gram(const Kernel& kernel, const Samples& x, IndexSpan rows,
+                          const GramSteps& steps, const Countdown& clock) {
     const bool is_all = std::ssize(rows) == x.size();
-    const Gram playing(kernel, is_all ? x : x.subset(rows), control);
-    if (is_all) {
-        return transform ? transform(playing) : playing;
+    const Samples playing = is_all ? x : x.subset(rows);
+    PreparedGram result{Gram(kernel, playing, clock.control()), {}};
+    if (steps.learn) {
+        result.learned = steps.learn(result.gram, clock.control());
+        result.gram = Gram(result.learned->kernel, playing, clock.control());
     }
-    if (!transform) {
-        return {playing.kernel(), x, control};
+    if (steps.transform) {
+        result.gram = steps.transform(result.gram, clock.control());
     }
-    Indices places(x.size()); // the other rows have no weight, so any sample can stand in for them
-    for (Index k = 0; k < std::ssize(rows); ++k) {
-        places[rows[k]] = k;
+    if (!is_all && !steps.transform) {
+        result.gram = Gram(result.gram.kernel(), x, clock.control());
+    } else if (!is_all) {
+        Indices places(
+            x.size()); // the other rows have no weight, so any sample can stand in for them
+        for (Index k = 0; k < std::ssize(rows); ++k) {
+            places[rows[k]] = k;
+        }
+        result.gram = result.gram.subset(places);
     }
-    return transform(playing).subset(places);
+    return result;
 }
 
 std::vector<Axis> default_grid(const Learner& learner, bool varies_kernel, const Kernel& kernel,

@@ -79,20 +79,15 @@ public:
     /// Fits the best candidate to `final_rows`, which are the search's, with any of weight 0.
     TuneResult conclude(const Indices& final_rows) const {
         const Control control = study_.run.nested(1, "fitting the best", [] { return 1.0; });
-        const auto transform = [&](const Gram& gram) { return study_.transform(gram, control); };
-        const Kernel start = kernel_of(whole_.kernel, best_);
-        std::optional<LearnedKernel> learned;
-        if (learning_) {
-            learned = learn({start, whole_.samples.subset(rows_), control}, rows_, control);
-        }
-        const Gram gram =
-            gram_in_play(learned ? learned->kernel : start, whole_.samples.subset(final_rows),
-                         final_rows == rows_ ? sequence(std::ssize(rows_)) : rows_, control,
-                         study_.options.transform ? std::function(transform) : nullptr);
+        PreparedGram prepared =
+            prepare_gram(kernel_of(whole_.kernel, best_), whole_.samples.subset(final_rows),
+                         final_rows == rows_ ? sequence(std::ssize(rows_)) : rows_,
+                         steps_for(rows_), Countdown(control));
         const Targets known = subset_of(study_.targets, final_rows);
         const std::vector<Candidate> candidates = in_grid_order();
         const std::vector<double> weights = study_.weights(final_rows);
-        const Training training{gram, known, weights, study_.metric == Metric::log_loss, true};
+        const Training training{prepared.gram, known, weights, study_.metric == Metric::log_loss,
+                                true};
         return {.model = impl(learner_).fit(std::array{point_of(best_)}, training, {}, control)[0],
                 .metric = study_.metric,
                 .grid = grid_,
@@ -101,7 +96,7 @@ public:
                         candidates.begin(),
                 .warnings = study_.is_stratified() ? std::vector<std::string>()
                                                    : absent_class_warnings(folds_, study_.targets),
-                .learned = std::move(learned),
+                .learned = std::move(prepared.learned),
                 .best_kernel = kernel_,
                 .held_out = held_out_,
                 .breakdown = ScoreBreakdown{.baseline = baseline_}};
@@ -259,14 +254,20 @@ private:
         }
     }
 
-    /// The kernel that the `training` rows teach, if the search learns one. `gram` is theirs.
-    LearnedKernel learn(const Gram& gram, IndexSpan training, const Control& control) const {
-        KernelLearningOptions options = *learning_;
-        options.weights = study_.weights(training);
-        LearnedKernel learned =
-            learn_from(gram, subset_of(study_.targets, training), options, control);
-        study_.run.check();
-        return learned;
+    /// For a fit of the `training` rows, which must outlive the result.
+    GramSteps steps_for(IndexSpan training) const {
+        GramSteps steps{.transform = study_.options.transform};
+        if (learning_) {
+            steps.learn = [this, training](const Gram& gram, const Control& control) {
+                KernelLearningOptions options = *learning_;
+                options.weights = study_.weights(training);
+                LearnedKernel learned =
+                    learn_from(gram, subset_of(study_.targets, training), options, control);
+                study_.run.check();
+                return learned;
+            };
+        }
+        return steps;
     }
 
     void list_candidates(const std::vector<Axis>& axes) {
@@ -325,10 +326,12 @@ private:
         const Index fold = fold_of(task);
         const Indices& path = path_of(task);
         const Indices& training = folds_[fold].training;
-        const Gram gram = study_.transform(
-            learning_ ? Gram(learn(exact, training, control).kernel, all.subset(training), control)
-                      : exact,
-            control);
+        const GramSteps steps = steps_for(training);
+        const Gram gram = !steps.learn && !steps.transform
+                              ? exact // which may share its quantities with other tasks
+                              : prepare_gram(exact.kernel(), all.subset(training),
+                                             sequence(exact.size()), steps, Countdown(control))
+                                    .gram;
         const Targets known = subset_of(study_.targets, training);
 
         const std::vector<double> weights = study_.weights(training);

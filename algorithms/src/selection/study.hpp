@@ -81,9 +81,6 @@ struct Study {
         }
         return grid;
     }
-    Gram transform(const Gram& gram, const Control& own) const {
-        return options.transform ? options.transform(gram, own) : gram;
-    }
     /// Whether every fold gets its share of each class.
     bool is_stratified() const {
         return options.groups.empty() && copies.empty() && !options.time_order &&

@@ -6,3 +6,4 @@
 #include <mercer/io/model_file.hpp>
 #include <mercer/io/structured.hpp>
 #include <mercer/io/table.hpp>
+#include <mercer/io/training.hpp>

@@ -62,7 +62,7 @@ std::vector<std::vector<std::string_view>> channels_in(const TableData& table, I
 } // namespace
 
 StructuredDataset read_arff_series(InputFile& file, const TableOptions& options) {
-    const Arff arff = read_arff(file.name(), read_text(file, options));
+    const Arff arff = read_arff(file.name(), read_text(file, options, Run::serial()).view());
     const TableData& table = arff.table;
     const ArffLayout layout(arff);
     const auto has_label = [&](Index row) {

@@ -2,7 +2,7 @@
 
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/table_data.hpp>
+#include <mercer/detail/table/table_data.hpp>
 
 namespace mercer::detail {
 

@@ -6,7 +6,7 @@
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/samples/storage.hpp>
-#include <mercer/detail/table_data.hpp>
+#include <mercer/detail/table/table_data.hpp>
 
 namespace mercer {
 namespace detail {

@@ -5,7 +5,7 @@
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/samples/structured.hpp>
-#include <mercer/detail/table_data.hpp>
+#include <mercer/detail/table/table_data.hpp>
 
 #include <boost/crc.hpp>
 #include <fmt/ranges.h>

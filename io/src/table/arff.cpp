@@ -4,6 +4,7 @@
 
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/table/roles.hpp>
 
 namespace mercer::detail {
 namespace {
@@ -72,6 +73,7 @@ public:
     }
 
     TableData table;
+    CellWriter writer;
     std::vector<ArffType> types;
 
 private:
@@ -89,7 +91,7 @@ private:
                         : is_nominal      ? ArffType::nominal
                         : is_in_relation_ ? ArffType::relational
                                           : ArffType::text);
-        table.declared_categories.push_back(!is_number);
+        table.declared_roles.push_back(is_nominal ? std::optional(Role::category) : std::nullopt);
         omitted_.push_back(is_nominal ? take_value(line, ",}") : is_number ? "0" : "");
     }
 
@@ -123,9 +125,9 @@ private:
         if (std::ssize(cells) != table.width()) {
             fail("has {} values, but {} attributes are declared", cells.size(), table.width());
         }
-        std::ranges::for_each(cells, [&](const std::string& cell) { table.cells.add(cell); });
+        std::ranges::for_each(cells, [&](const std::string& cell) { writer.add(cell); });
         table.rows.push_back(table.size());
-        table.cells.end_row(line_);
+        writer.end_row(line_);
     }
 
     std::vector<std::string> omitted_; ///< What a sparse row means by leaving each column out.
@@ -154,6 +156,7 @@ Arff read_arff(const std::string& name, std::string_view text) {
     if (reader.table.size() == 0) {
         throw EmptyFile(name);
     }
+    reader.table.cells = std::move(reader.writer).finish();
     return {std::move(reader.table), std::move(reader.types)};
 }
 

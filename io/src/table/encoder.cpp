@@ -1,143 +1,197 @@
-#include <mercer/detail/encoder.hpp>
+// What training learns of each column, and how a model keeps it.
+
 #include <mercer/detail/files.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/samples/vectors.hpp>
+#include <mercer/detail/table/encoder.hpp>
 
-#include <armadillo>
+#include <map>
 
-#include <set>
-#include <unordered_map>
-
-namespace mercer {
-namespace detail {
+namespace mercer::detail {
 namespace {
 
-constexpr Index most_categories = 5000;
-/// Wider vectors are sparse, if they are mostly one-hot features.
-constexpr Index widest_dense = 256;
+/// Medians and cycles come from at most this many rows, evenly spread.
+constexpr Index most_measured_rows = 100'000;
 
 std::string key_of(Index view, std::string_view name) {
     return fmt::format("table{}.{}", view + 1, name);
 }
 
-bool is_input(Role role) { return role >= Role::number; }
-
-} // namespace
-
-Encoder::Encoder(const TableData& table, std::vector<Role> roles, IndexSpan training)
-    : names_(table.names), roles_(std::move(roles)), medians_(roles_.size()),
-      categories_(roles_.size()), has_header_(table.has_header) {
-    if (std::ranges::none_of(roles_, is_input)) {
-        fail("{}: has no columns left as features", table.file);
+/// The cycles that the dates span, and are fine enough to show.
+Index cycles_in(const arma::vec& days) {
+    const arma::vec distinct = arma::unique(days);
+    if (distinct.n_elem < 3) {
+        return 0;
     }
-    const ColumnIndex columns(table);
-    for (Index j = 0; j < table.width(); ++j) {
-        if (is_input(roles_[j])) {
-            columns.find(names_[j]); // which throws if two have this name
-        }
-        if (roles_[j] == Role::number) {
-            const arma::vec values(gather(table.numbers(j), training));
-            const arma::uvec present = arma::find_finite(values);
-            medians_[j] = present.is_empty() ? 0 : arma::median(values(present));
-        } else if (roles_[j] == Role::category) {
-            std::set<std::string> seen;
-            for (const Index row : training) {
-                seen.insert(category_key(table.at(row, j)));
-            }
-            if (std::ssize(seen) > most_categories) {
-                fail("{}: column {} has {} categories, but the limit is {}: leave it out with "
-                     "--ignore",
-                     table.file, in_quotes(names_[j]), seen.size(), most_categories);
-            }
-            categories_[j].assign(seen.begin(), seen.end());
-        }
+    const double span = distinct.back() - distinct.front();
+    const double finest = arma::diff(distinct).min();
+    const bool are_times_alone = distinct.front() >= 0 && distinct.back() <= 1;
+    Index traits = are_times_alone ? Index{Encoder::daily} : 0;
+    for (const Cycle& cycle : cycles) {
+        traits |= span + finest >= 0.99 * cycle.days && finest < 0.9 * cycle.days
+                      ? Index{cycle.trait}
+                      : 0;
+    }
+    return traits;
+}
+
+void measure_numbers(Encoder::Column& column, const TypedColumn& cells, IndexSpan training) {
+    const arma::vec values(
+        gather(cells.numbers, gather(training, spread(std::ssize(training), most_measured_rows))));
+    const arma::vec present = values(arma::find_finite(values));
+    column.median = present.is_empty() ? 0 : arma::median(present);
+    const auto is_gap = [&](Index row) { return std::isnan(cells.numbers[row]); };
+    column.traits |=
+        !present.is_empty() && std::ranges::any_of(training, is_gap) ? Index{Encoder::has_gaps} : 0;
+    column.traits |= column.role == Role::date ? cycles_in(present) : 0;
+    if (cells.date_order) {
+        column.traits |=
+            cells.date_order == DateOrder::day_first ? Encoder::day_first : Encoder::month_first;
     }
 }
 
+/// Past the limit, the rarest values count as unseen.
+void list_values(Encoder::Column& column, const TypedColumn& cells, IndexSpan training,
+                 std::optional<bool> keep_case) {
+    Indices counts(cells.spellings.size());
+    for (const Index row : training) {
+        ++counts[cells.codes[row]];
+    }
+    const SpellingRule rule = SpellingRule::of(cells.spellings, keep_case);
+    std::map<std::string, Index> by_key;
+    for (std::size_t k = 0; k < counts.size(); ++k) {
+        if (counts[k] > 0) {
+            by_key[rule.key(cells.spellings[k])] += counts[k];
+        }
+    }
+    std::vector<std::string> keys;
+    for (const auto& entry : by_key) {
+        keys.push_back(entry.first);
+    }
+    if (std::ssize(keys) > most_categories) {
+        std::ranges::stable_sort(keys, std::greater(),
+                                 [&](const std::string& key) { return by_key[key]; });
+        keys.resize(most_categories);
+        std::ranges::sort(keys);
+    }
+    column.values = {std::move(keys), rule};
+    column.traits |= Encoder::flags_unseen | Encoder::matches_numbers;
+    column.traits |= rule.keeps_case ? Index{Encoder::keeps_case} : 0;
+}
+
+} // namespace
+
+Encoder::Encoder(const std::vector<std::string>& names, const std::vector<Role>& roles,
+                 bool has_header)
+    : has_header_(has_header) {
+    for (std::size_t j = 0; j < roles.size(); ++j) {
+        columns_.push_back({names[j], roles[j]});
+    }
+}
+
+Encoder::Encoder(const TypedColumns& table, const std::vector<Role>& roles, IndexSpan training,
+                 const EncodingOptions& options, const Run& run)
+    : Encoder(table.names, roles, table.has_header) {
+    options_ = options;
+    if (std::ranges::none_of(roles, is_input)) {
+        fail("{}: has no columns left as features", table.file);
+    }
+    run.parallel(std::ssize(roles), 20.0 * static_cast<double>(training.size()), [&](Index j) {
+        Column& column = columns_[j];
+        column.median = 0;
+        if (column.role == Role::number || column.role == Role::date) {
+            measure_numbers(column, table.columns[j], training);
+        } else if (column.role == Role::category) {
+            list_values(column, table.columns[j], training, options.keep_case);
+        }
+        if (!options.has_extras) {
+            column.traits &= ~(has_gaps | flags_unseen | yearly | weekly | daily);
+        }
+    });
+}
+
 void Encoder::store(NamedArrays& notes, Index view) const {
-    notes.texts[key_of(view, "names")] = names_;
-    notes.reals[key_of(view, "medians")] = medians_;
+    notes.texts[key_of(view, "names")] = names();
     notes.integers[key_of(view, "header")] = {has_header_ ? 1 : 0};
     auto& all = notes.texts[key_of(view, "categories")];
-    for (std::size_t j = 0; j < roles_.size(); ++j) {
-        notes.integers[key_of(view, "roles")].push_back(static_cast<Index>(roles_[j]));
-        notes.integers[key_of(view, "category_counts")].push_back(std::ssize(categories_[j]));
-        all.insert(all.end(), categories_[j].begin(), categories_[j].end());
+    for (const Column& column : columns_) {
+        const std::vector<std::string>& keys = column.values.keys();
+        notes.reals[key_of(view, "medians")].push_back(column.median);
+        notes.integers[key_of(view, "roles")].push_back(static_cast<Index>(column.role));
+        notes.integers[key_of(view, "traits")].push_back(column.traits);
+        notes.integers[key_of(view, "category_counts")].push_back(std::ssize(keys));
+        all.insert(all.end(), keys.begin(), keys.end());
     }
+}
+
+bool Encoder::is_in(const Model& model, Index view) {
+    return impl(model).notes.texts.contains(key_of(view, "names"));
 }
 
 std::optional<Encoder> Encoder::of(const Model& model, Index view) {
     const NamedArrays& notes = impl(model).notes;
-    Encoder result;
-    if (!notes.texts.contains(key_of(view, "names"))) {
-        // A model of a data frame knows only the names of its numbers.
+    if (!is_in(model, view)) { // a model of a data frame may know only the names of its numbers
         if (view > 0 || !notes.texts.contains("feature_names") ||
             notes.text("feature_names").empty()) {
             return {};
         }
-        result.names_ = notes.text("feature_names");
-        result.roles_.resize(result.names_.size(), Role::number);
-        result.medians_.resize(result.names_.size(), NAN);
-        result.categories_.resize(result.names_.size());
-        return result;
+        const std::vector<std::string>& names = notes.text("feature_names");
+        return Encoder(names, std::vector(names.size(), Role::number), true);
     }
-    result.names_ = notes.text(key_of(view, "names"));
-    const Index width = std::ssize(result.names_);
-    result.medians_ = notes.real(key_of(view, "medians"), width);
-    result.has_header_ = notes.integer(key_of(view, "header"), 1)[0] != 0;
+    const std::vector<std::string>& names = notes.text(key_of(view, "names"));
+    const Index width = std::ssize(names);
+    const std::vector<double>& medians = notes.real(key_of(view, "medians"), width);
     const Indices& roles = notes.integer(key_of(view, "roles"), width);
     const Indices& counts = notes.integer(key_of(view, "category_counts"), width);
+    // Release 0.1 stored no traits, and its columns have none.
+    const Indices traits = notes.integers.contains(key_of(view, "traits"))
+                               ? notes.integer(key_of(view, "traits"), width)
+                               : Indices(width);
     std::span rest(notes.text(key_of(view, "categories")));
+    Encoder result;
+    result.has_header_ = notes.integer(key_of(view, "header"), 1)[0] != 0;
     for (Index j = 0; j < width; ++j) {
-        require_consistent(roles[j] >= 0 && roles[j] <= static_cast<Index>(Role::text) &&
-                               counts[j] >= 0 && counts[j] <= std::ssize(rest),
+        require_consistent(roles[j] >= 0 && roles[j] < role_count && counts[j] >= 0 &&
+                               counts[j] <= std::ssize(rest),
                            "columns");
-        result.roles_.push_back(static_cast<Role>(roles[j]));
-        result.categories_.emplace_back(rest.begin(), rest.begin() + counts[j]);
+        Column column{names[j], static_cast<Role>(roles[j]), medians[j], traits[j]};
+        column.values = {{rest.begin(), rest.begin() + counts[j]},
+                         {column.has(keeps_case), column.has(matches_numbers)}};
         rest = rest.subspan(counts[j]);
+        result.columns_.push_back(std::move(column));
     }
     return result;
 }
 
-Index Encoder::entries(Index column) const {
-    return roles_[column] == Role::number     ? 1
-           : roles_[column] == Role::category ? std::ssize(categories_[column])
-                                              : 0;
+std::vector<Role> Encoder::roles() const {
+    std::vector<Role> result(columns_.size());
+    std::ranges::transform(columns_, result.begin(), &Column::role);
+    return result;
+}
+
+std::vector<std::string> Encoder::names() const {
+    std::vector<std::string> result(columns_.size());
+    std::ranges::transform(columns_, result.begin(), &Column::name);
+    return result;
 }
 
 std::vector<std::string> Encoder::names(std::initializer_list<Role> wanted) const {
-    Indices columns = sequence(std::ssize(roles_));
-    std::erase_if(columns, [&](Index j) { return std::ranges::count(wanted, roles_[j]) == 0; });
-    return gather(names_, columns);
-}
-
-std::vector<std::string> Encoder::feature_names() const {
     std::vector<std::string> result;
-    for (Index j = 0; j < std::ssize(roles_); ++j) {
-        for (Index k = 0; k < entries(j); ++k) {
-            result.push_back(roles_[j] == Role::number
-                                 ? names_[j]
-                                 : fmt::format("{}={}", names_[j], categories_[j][k]));
+    for (const Column& column : columns_) {
+        if (std::ranges::count(wanted, column.role) > 0) {
+            result.push_back(column.name);
         }
     }
     return result;
 }
 
-std::vector<std::string> Encoder::feature_columns() const {
-    std::vector<std::string> result;
-    for (Index j = 0; j < std::ssize(roles_); ++j) {
-        result.insert(result.end(), entries(j), names_[j]);
-    }
-    return result;
+std::vector<std::string> Encoder::input_names() const {
+    return names({Role::number, Role::category, Role::text, Role::date});
 }
 
-Indices Encoder::indicators() const {
-    Indices result;
-    for (Index j = 0, first = 0; j < std::ssize(roles_); first += entries(j++)) {
-        std::ranges::copy(sequence(roles_[j] == Role::category ? entries(j) : 0, first),
-                          std::back_inserter(result));
-    }
-    return result;
+bool Encoder::is_plain() const {
+    return std::ranges::all_of(columns_, [](const Column& column) {
+        return column.role == Role::target || (column.role == Role::number && column.traits == 0);
+    });
 }
 
 /// The table has every training column, or all but the targets, or just those that are read.
@@ -145,9 +199,9 @@ Indices Encoder::locate_by_position(const TableData& table) const {
     for (const int form : {0, 1, 2}) {
         Indices places;
         Index next = 0;
-        for (const Role role : roles_) {
+        for (const Column& column : columns_) {
             const bool is_there =
-                form == 0 || is_input(role) || (form == 1 && role == Role::ignored);
+                form == 0 || is_input(column.role) || (form == 1 && column.role != Role::target);
             places.push_back(is_there ? next++ : -1);
         }
         if (next == table.width()) {
@@ -156,7 +210,7 @@ Indices Encoder::locate_by_position(const TableData& table) const {
     }
     fail(
         "{}: has {} columns, which cannot be matched by name without a header, but training had {}",
-        table.file, table.width(), roles_.size());
+        table.file, table.width(), columns_.size());
 }
 
 Indices Encoder::locate(const TableData& table) const {
@@ -165,11 +219,12 @@ Indices Encoder::locate(const TableData& table) const {
     }
     Indices places;
     std::vector<std::string> missing;
-    const ColumnIndex columns(table);
-    for (std::size_t j = 0; j < roles_.size(); ++j) {
-        places.push_back(roles_[j] == Role::ignored ? -1 : columns.find(names_[j]).value_or(-1));
-        if (places.back() < 0 && is_input(roles_[j])) {
-            missing.push_back(in_quotes(names_[j]));
+    const ColumnIndex index(table);
+    for (const Column& column : columns_) {
+        const bool is_wanted = is_input(column.role) || column.role == Role::target;
+        places.push_back(is_wanted ? index.find(column.name).value_or(-1) : -1);
+        if (places.back() < 0 && is_input(column.role)) {
+            missing.push_back(in_quotes(column.name));
         }
     }
     if (!missing.empty()) {
@@ -178,111 +233,4 @@ Indices Encoder::locate(const TableData& table) const {
     return places;
 }
 
-std::vector<std::int32_t> Encoder::categories_in(const TableData& table, Index column, Index place,
-                                                 std::vector<std::string>* warnings) const {
-    // A model may keep apart spellings that `category_key` joins, so its own come first.
-    std::unordered_map<std::string, std::int32_t> known;
-    for (const bool as_stored : {true, false}) {
-        for (std::int32_t k = 0; const std::string& category : categories_[column]) {
-            known.emplace(as_stored ? category : category_key(category), k++);
-        }
-    }
-    std::vector<std::int32_t> result;
-    bool has_warned = warnings == nullptr;
-    for (Index row = 0; row < table.size(); ++row) {
-        const std::string_view cell = table.at(row, place);
-        auto found = known.find(cell.size() == 1 ? std::string(cell) : ascii_lower(cell));
-        found = found != known.end() ? found : known.find(category_key(cell));
-        result.push_back(found != known.end() ? found->second : -1);
-        if (found == known.end() && !std::exchange(has_warned, true)) {
-            warnings->push_back(
-                fmt::format("{}: {} is a category that training never saw, so it matches none",
-                            table.place(row, place), in_quotes(cell)));
-        }
-    }
-    return result;
-}
-
-Samples Encoder::encode_vectors(const TableData& table, IndexSpan places,
-                                std::vector<std::string>* warnings) const {
-    Index width = 0;
-    Index columns = 0;
-    for (Index j = 0; j < std::ssize(roles_); ++j) {
-        width += entries(j);
-        columns += entries(j) > 0 ? 1 : 0;
-    }
-    // Calls `put(row, entry, value)`, column by column.
-    const auto for_each_entry = [&](const auto& put) {
-        for (Index j = 0, first = 0; j < std::ssize(roles_); first += entries(j++)) {
-            if (roles_[j] == Role::number) {
-                for (Index row = 0; const double value : table.numbers(places[j])) {
-                    put(row++, first, std::isnan(value) ? medians_[j] : value);
-                }
-            } else if (entries(j) > 0) {
-                for (Index row = 0;
-                     const std::int32_t k : categories_in(table, j, places[j], warnings)) {
-                    put(row++, first + std::max(k, 0), k >= 0 ? 1 : 0);
-                }
-            }
-        }
-    };
-    if (width <= widest_dense || width <= 8 * columns) {
-        const auto fill = [&](double* out) {
-            for_each_entry(
-                [&](Index row, Index entry, double value) { out[row * width + entry] = value; });
-        };
-        return checked_samples(filled_rows(table.size(), width, fill), table.size());
-    }
-    SparseRows rows{width,
-                    sequence(table.size() + 1),
-                    std::vector<std::int32_t>(table.size() * columns),
-                    std::vector<double>(table.size() * columns),
-                    {}};
-    std::ranges::for_each(rows.starts, [&](Index& start) { start *= columns; });
-    Indices next = rows.starts;
-    for_each_entry([&](Index row, Index entry, double value) {
-        rows.columns[next[row]] = static_cast<std::int32_t>(entry);
-        rows.values[next[row]++] = value;
-    });
-    return checked_samples(std::move(rows));
-}
-
-Samples Encoder::encode(const TableData& table, IndexSpan places,
-                        std::vector<std::string>* warnings) const {
-    std::vector<Samples> parts;
-    if (!names({Role::number, Role::category}).empty()) {
-        parts.push_back(encode_vectors(table, places, warnings));
-    }
-    for (Index j = 0; j < std::ssize(roles_); ++j) {
-        if (roles_[j] == Role::text) {
-            std::vector<std::string> texts;
-            for (Index row = 0; row < table.size(); ++row) {
-                texts.emplace_back(table.at(row, places[j]));
-            }
-            parts.push_back(Samples::strings(std::move(texts)));
-        }
-    }
-    return parts.size() == 1 ? parts[0] : Samples::join(std::move(parts));
-}
-
-} // namespace detail
-
-std::vector<std::string> input_columns(const Model& model) {
-    using detail::Role;
-    const auto encoder = detail::Encoder::of(model);
-    return encoder ? encoder->names({Role::number, Role::category, Role::text})
-                   : std::vector<std::string>();
-}
-
-Samples encode(const Model& model, const Table& table, std::vector<std::string>* warnings) {
-    const auto encoder = detail::Encoder::of(model);
-    if (!encoder) {
-        detail::fail("the model was not trained on a table, so it knows no columns");
-    }
-    if (warnings != nullptr) {
-        std::ranges::copy(detail::impl(table).warnings, std::back_inserter(*warnings));
-    }
-    return encoder->encode(detail::impl(table), encoder->locate(detail::impl(table)), warnings);
-}
-
-} // namespace mercer
+} // namespace mercer::detail

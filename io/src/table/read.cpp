@@ -31,7 +31,7 @@ public:
         }
         // Comments go, except one that may be the header.
         std::erase_if(rows_, [&](Index row) {
-            return cells_.at(row, 0).starts_with("# ") && cells_.width(row) != width_;
+            return cells_.width(row) != width_ && cells_.at(row, 0).starts_with("# ");
         });
         while (width_ > 1 && std::ranges::all_of(rows_, [&](Index row) {
                    return cells_.at(row, width_ - 1).empty();
@@ -58,8 +58,10 @@ public:
         }
         if (table_.has_header) { // again too, where files were joined
             std::erase_if(rows_, [&](Index row) {
-                return count_where(
-                           [&](Index j) { return cells_.at(row, j) != cells_.at(top, j); }) == 0;
+                const auto differs = [&](Index j) {
+                    return cells_.at(row, j) != cells_.at(top, j);
+                };
+                return !differs(0) && count_where(differs) == 0;
             });
         }
         if (rows_.empty()) {
@@ -329,14 +331,15 @@ std::optional<char> usual_decimal(const TableData& table, char separator) {
 } // namespace
 
 Table read_table(InputFile& file, const TableOptions& options,
-                 std::span<const std::string> expected) {
+                 std::span<const std::string> expected, const Run& run) {
     if (options.decimal.value_or('.') != '.' && options.decimal != ',') {
         fail<OptionError>("the decimal mark is '{}', but must be a point or a comma",
                           *options.decimal);
     }
-    std::string text = read_text(file, options);
-    if (is_arff(text)) {
-        Arff arff = read_arff(file.name(), text);
+    const TextBuffer text = read_text(file, options, run);
+    if (is_arff(text.view())) {
+        Arff arff = read_arff(file.name(), text.view());
+        arff.table.date_order = options.date_order;
         if (std::ranges::count(arff.types, ArffType::relational) > 0) {
             fail("{}: has a relational attribute, which only a kernel on series can read, such as "
                  "global_alignment()",
@@ -344,8 +347,7 @@ Table read_table(InputFile& file, const TableOptions& options,
         }
         return Access::wrap<Table>(std::make_shared<const TableData>(std::move(arff.table)));
     }
-    auto [cells, separator] = split_text(file.name(), text, options);
-    std::string().swap(text);
+    auto [cells, separator] = split_text(file.name(), text, options, run);
     // Between blanks, a missing cell could be any of them.
     const bool may_be_short = separator != ' ';
     auto table = std::make_shared<TableData>(TableData{file.name(), std::move(cells), {}, {}});
@@ -356,6 +358,7 @@ Table read_table(InputFile& file, const TableOptions& options,
              file.name());
     }
     table->doubtful_marks = separator == ';' ? ",." : ",";
+    table->date_order = options.date_order;
     table->is_decimal_given = options.decimal.has_value();
     table->decimal = options.decimal ? options.decimal : usual_decimal(*table, separator);
     drop_closing_rows(*table);
@@ -366,10 +369,11 @@ Table read_table(InputFile& file, const TableOptions& options,
 
 } // namespace detail
 
-Table read_table(const std::filesystem::path& path, const TableOptions& options) {
+Table read_table(const std::filesystem::path& path, const TableOptions& options,
+                 const Control& control) {
     detail::InputFile file(path);
     refuse_other_formats(file);
-    return detail::read_table(file, options, {});
+    return detail::read_table(file, options, {}, detail::Run(control));
 }
 
 } // namespace mercer

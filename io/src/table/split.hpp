@@ -1,7 +1,7 @@
 #pragma once
 
 #include <mercer/detail/files.hpp>
-#include <mercer/detail/table_data.hpp>
+#include <mercer/detail/table/table_data.hpp>
 
 namespace mercer::detail {
 
@@ -10,9 +10,11 @@ struct SplitFile {
     char separator;
 };
 
-/// The whole file as UTF-8, without a byte-order mark.
-std::string read_text(InputFile& file, const TableOptions& options);
-SplitFile split_text(const std::string& name, std::string_view text, const TableOptions& options);
+/// The whole file as UTF-8.
+TextBuffer read_text(InputFile& file, const TableOptions& options, const Run& run);
+/// It changes the text where a cell is in quotes.
+SplitFile split_text(const std::string& name, const TextBuffer& whole, const TableOptions& options,
+                     const Run& run);
 /// Whether the text is in Weka's format, whose header declares the columns.
 bool is_arff(std::string_view text);
 

@@ -2,7 +2,8 @@
 #include <mercer/detail/files.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/detail/table_data.hpp>
+#include <mercer/detail/table/dates.hpp>
+#include <mercer/detail/table/roles.hpp>
 
 #include <boost/algorithm/string.hpp>
 
@@ -15,46 +16,87 @@ std::string TableData::place(Index row, Index column) const {
 }
 
 bool TableData::is_numeric(Index column) const {
-    if (!declared_categories.empty()) {
-        return !declared_categories[column];
+    if (!declared_roles.empty() && declared_roles[column]) {
+        return declared_roles[column] == Role::number;
     }
     Index lead = 0;
-    for (const Index row : spread(size(), 10'000)) {
+    for (const Index row : spread(size(), 2000)) {
         lead += is_any_number(at(row, column)) ? 1 : is_no_number(at(row, column)) ? 0 : -1;
     }
     return lead >= 0;
 }
 
-std::vector<double> TableData::numbers(Index column) const {
+std::optional<char> TableData::decimal_of(Index column) const {
     std::optional<char> own;
     for (Index row = 0; row < std::min<Index>(size(), 1000) && !own && !is_decimal_given; ++row) {
         own = proven_decimal(at(row, column));
     }
-    own = own ? own : decimal;
-    std::vector<double> result;
+    return own ? own : decimal;
+}
+
+double TableData::number_at(Index row, Index column, std::optional<char> mark) const {
+    const std::string_view cell = at(row, column);
+    if (const auto plain = mark == '.' ? to_number<double>(cell) : std::nullopt;
+        plain || cell.empty()) {
+        return plain.value_or(NAN);
+    }
+    if (!mark && cell.find_first_of(doubtful_marks) != std::string_view::npos &&
+        !proven_decimal(cell) && is_any_number(cell)) {
+        fail("{}: {} could have a decimal mark or a mark for thousands: say which with --decimal",
+             place(row, column), in_quotes(cell));
+    }
+    const auto number = cell_number(cell, mark.value_or('.'));
+    if (!number && !is_no_number(cell)) {
+        // A frame's column of flags is written as words.
+        if (const std::string word = ascii_lower(cell); word == "true" || word == "false") {
+            return word == "true" ? 1 : 0;
+        }
+        if (!is_numeric(column)) {
+            fail("{}: {} is not a finite number, but numbers are needed here", place(row, column),
+                 in_quotes(cell));
+        }
+        fail("{}: {} is not a finite number{}. Correct it or leave it empty; --categories reads a "
+             "whole column as text",
+             place(row, column), in_quotes(cell),
+             is_any_number(cell) ? " with the decimal mark that the rest have"
+                                 : ", though the column holds numbers");
+    }
+    return number.value_or(NAN);
+}
+
+std::vector<double> TableData::numbers(Index column) const {
+    const std::optional<char> mark = decimal_of(column);
+    std::vector<double> result(size());
     for (Index row = 0; row < size(); ++row) {
-        const std::string_view cell = at(row, column);
-        if (!own && cell.find_first_of(doubtful_marks) != std::string_view::npos &&
-            !proven_decimal(cell) && is_any_number(cell)) {
-            fail("{}: {} could have a decimal mark or a mark for thousands: say which with "
-                 "--decimal",
-                 place(row, column), in_quotes(cell));
-        }
-        const auto number = cell_number(cell, own.value_or('.'));
-        if (!number && !is_no_number(cell)) {
-            if (!is_numeric(column)) {
-                fail("{}: {} is not a finite number, but numbers are needed here",
-                     place(row, column), in_quotes(cell));
-            }
-            fail("{}: {} is not a finite number{}. Correct it or leave it empty; --categories "
-                 "reads a whole column as text",
-                 place(row, column), in_quotes(cell),
-                 is_any_number(cell) ? " with the decimal mark that the rest have"
-                                     : ", though the column holds numbers");
-        }
-        result.push_back(number.value_or(NAN));
+        result[row] = number_at(row, column, mark);
     }
     return result;
+}
+
+std::optional<DateOrder> TableData::date_order_of(Index column) const {
+    // After many dates that need no order, as ISO's do not, the rest are taken to be alike.
+    constexpr Index enough_plain = 1000;
+    bool is_needed = false;
+    for (Index row = 0, plain = 0;
+         row < size() && !date_order && (is_needed || plain < enough_plain); ++row) {
+        const Moment moment = parse_moment(at(row, column)).value_or(Moment{NAN, NAN});
+        if (std::isnan(moment.day_first) != std::isnan(moment.month_first)) {
+            return std::isnan(moment.month_first) ? DateOrder::day_first : DateOrder::month_first;
+        }
+        // The first of January reads alike both ways, and a sorted table may start with many.
+        plain += moment.day_first == moment.month_first && row > 0 &&
+                         at(row, column).substr(0, 10) != at(row - 1, column).substr(0, 10)
+                     ? 1
+                     : 0;
+        is_needed |= moment.day_first != moment.month_first && !std::isnan(moment.day_first);
+    }
+    return date_order;
+}
+
+Table TableData::subset(IndexSpan positions) const {
+    TableData part = *this;
+    part.rows = gather(rows, positions);
+    return Access::wrap<Table>(std::make_shared<const TableData>(std::move(part)));
 }
 
 ColumnIndex::ColumnIndex(const TableData& table) : table_(table) {
@@ -106,15 +148,17 @@ Indices TableData::select(std::string_view list) const {
 
 Table::Table(std::vector<std::string> names, const std::vector<std::vector<std::string>>& rows) {
     detail::TableData table{"the table", {}, detail::sequence(std::ssize(rows)), std::move(names)};
-    for (const auto& row : rows) {
+    detail::CellWriter cells;
+    for (Index line = 1; const auto& row : rows) {
         if (std::ssize(row) != table.width()) {
             detail::fail("a row has {} cells, but there are {} names", row.size(), table.width());
         }
         for (const std::string& cell : row) {
-            table.cells.add(cell);
+            cells.add(cell);
         }
-        table.cells.end_row(table.cells.rows() + 1);
+        cells.end_row(line++);
     }
+    table.cells = std::move(cells).finish();
     impl_ = std::make_shared<const detail::TableData>(std::move(table));
 }
 

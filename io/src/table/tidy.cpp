@@ -86,8 +86,36 @@ bool occurs_above(const TableData& table, Index end, Index column, std::string_v
 
 enum class Closing { data, maybe_summary, summary, note };
 
+/// Whether a row has a word that its column has in a row before `end` too.
+bool repeats_a_word(const TableData& table, Index row, Index end) {
+    return std::ranges::any_of(sequence(table.width()), [&](Index j) {
+        return is_word(table.at(row, j)) && occurs_above(table, end, j, table.at(row, j));
+    });
+}
+
+/// A note may have commas of its own, but is then a sentence in a short row.
+bool is_note(const TableData& table, Index row, Index end) {
+    const Index filled = std::ranges::count_if(sequence(table.width()),
+                                               [&](Index j) { return !table.at(row, j).empty(); });
+    const Index length = table.cells.width(table.rows[row]);
+    const bool is_sentence = table.at(row, 0).find(' ') != std::string_view::npos;
+    const bool is_apart =
+        table.cells.line(table.rows[row]) > table.cells.line(table.rows[row - 1]) + 1 ||
+        table.at(row, 0).find(':') != std::string_view::npos;
+    return table.width() > 1 && is_word(table.at(row, 0)) &&
+           (filled == 1 ? length == 1 || is_sentence || ColumnSummary(table, 0, end).is_numeric
+                        : is_sentence && is_apart && length < table.width()) &&
+           !repeats_a_word(table, row, end);
+}
+
 /// What `row` is, given that those before `end` are data.
 Closing judge(const TableData& table, Index row, Index end) {
+    if (is_note(table, row, end)) {
+        return Closing::note;
+    }
+    if (repeats_a_word(table, row, end)) {
+        return Closing::data;
+    }
     const char decimal = table.decimal.value_or('.');
     Index filled = 0;
     bool is_labelled = false;
@@ -95,24 +123,8 @@ Closing judge(const TableData& table, Index row, Index end) {
     for (Index j = 0; j < table.width(); ++j) {
         const std::string_view cell = table.at(row, j);
         filled += cell.empty() ? 0 : 1;
-        if (is_word(cell)) {
-            if (occurs_above(table, end, j, cell)) {
-                return Closing::data;
-            }
-            is_labelled |= is_summary_word(cell);
-            has_own_word = true;
-        }
-    }
-    // A note may have commas of its own, but is then a sentence in a short row.
-    const Index length = table.cells.width(table.rows[row]);
-    const bool is_sentence = table.at(row, 0).find(' ') != std::string_view::npos;
-    const bool is_apart =
-        table.cells.line(table.rows[row]) > table.cells.line(table.rows[row - 1]) + 1 ||
-        table.at(row, 0).find(':') != std::string_view::npos;
-    if (table.width() > 1 && is_word(table.at(row, 0)) &&
-        (filled == 1 ? length == 1 || is_sentence || ColumnSummary(table, 0, end).is_numeric
-                     : is_sentence && is_apart && length < table.width())) {
-        return Closing::note;
+        is_labelled |= is_word(cell) && is_summary_word(cell);
+        has_own_word |= is_word(cell);
     }
     Index sums = 0;
     Index means = 0;
@@ -123,11 +135,11 @@ Closing judge(const TableData& table, Index row, Index end) {
         if (cell.empty()) {
             continue;
         }
-        const ColumnSummary column(table, j, end);
         if (!is_any_number(cell)) {
-            is_out_of_place |= column.is_numeric && is_summary_word(cell);
+            is_out_of_place |= is_summary_word(cell) && ColumnSummary(table, j, end).is_numeric;
             continue;
         }
+        const ColumnSummary column(table, j, end);
         const bool is_sum = shows(cell, decimal, column.sum) && column.nonzero > 0;
         sums += is_sum ? 1 : 0;
         means += shows(cell, decimal, column.sum / column.count) && column.nonzero > 1 ? 1 : 0;
@@ -199,8 +211,7 @@ void drop_closing_rows(TableData& table) {
     const auto may_close = [&](Index row) {
         return row == table.size() - 1 || has_summary_word(table, row) ||
                table.cells.width(table.rows[row]) == 1 ||
-               (table.width() > 1 && table.at(row, 1).empty()) ||
-               judge(table, row + 1, row) == Closing::note;
+               (table.width() > 1 && table.at(row, 1).empty()) || is_note(table, row + 1, row);
     };
     while (end > 2 && table.size() - end < most_closing_rows && may_close(end - 1)) {
         --end;
@@ -283,7 +294,10 @@ void note_gaps(TableData& table, char separator) {
         const Index own = table.rows[row];
         const bool has_lines =
             own + 1 == table.cells.rows() || table.cells.line(own + 1) > table.cells.line(own) + 1;
-        for (Index j = 0; j < table.width(); ++j) {
+        const std::string_view whole = table.cells.whole_row(own);
+        const bool is_worth_a_look = has_lines || whole.find('#') != std::string_view::npos ||
+                                     whole.find("Err:") != std::string_view::npos;
+        for (Index j = 0; j < table.width() && is_worth_a_look; ++j) {
             const std::string_view cell = table.at(row, j);
             if (is_formula_error(cell) && errors++ == 0) {
                 first_error = fmt::format("{}: {}", table.place(row, j), in_quotes(cell));

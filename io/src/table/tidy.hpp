@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/table_data.hpp>
+#include <mercer/detail/table/table_data.hpp>
 
 /// Rows that lie among a table's data, but are not data or are not whole. Each step says in the
 /// table's warnings what it did.

@@ -1,6 +1,7 @@
 #include "rules/spread.hpp"
 
 #include <mercer/detail/default_scaling.hpp>
+#include <mercer/detail/kernel_columns.hpp>
 #include <mercer/detail/kernel_table.hpp>
 #include <mercer/kernels/rules.hpp>
 
@@ -31,8 +32,8 @@ bool may_be_scaled(const Kernel& kernel, const Samples& x) {
 
 Samples probe_of(const Samples& x) { return x.subset(spread(x.size(), probed_samples)); }
 
-Kernel with_standard_scale(const Kernel& kernel) {
-    return arrange(kernel, false, [](const Kernel& own) { return standardize(own); });
+Kernel with_standard_scale(const Kernel& kernel, const Samples& x) {
+    return arrange(kernel, x, [](const Kernel& own) { return standardize(own); });
 }
 
 } // namespace
@@ -60,7 +61,7 @@ Kernel standardized_if_unlike(const Kernel& kernel, const Samples& x, const Peer
     // spread.
     const bool is_far_apart =
         arma::var(means, 1) > unlike_ratio * arma::mean(arma::square(deviations));
-    return (is_unlike || is_far_apart) && !is_like_text ? with_standard_scale(kernel) : kernel;
+    return (is_unlike || is_far_apart) && !is_like_text ? with_standard_scale(kernel, x) : kernel;
 }
 
 Kernel standardized_as_table(const Kernel& kernel, const Samples& x) {
@@ -69,7 +70,7 @@ Kernel standardized_as_table(const Kernel& kernel, const Samples& x) {
     }
     const arma::mat some = probe_of(x).to_matrix();
     const bool is_binary = arma::all(arma::vectorise(some == 0 || some == 1));
-    return may_be_scaled(kernel, x) && !is_binary ? with_standard_scale(kernel) : kernel;
+    return may_be_scaled(kernel, x) && !is_binary ? with_standard_scale(kernel, x) : kernel;
 }
 
 } // namespace mercer::detail

@@ -145,15 +145,23 @@ std::vector<ParameterSize> measure_parameters(const Kernel& kernel, const Sample
             continue;
         }
         const Tape::View& view = survey.tape.views[v];
-        const arma::vec& deviations = survey.spread(view.parent).scales;
+        Spread pooled = survey.spread(view.parent);
+        const arma::vec own_deviations = pooled.scales;
+        Numbers groups;
+        for (Index j = 0; j < view.slots; ++j) {
+            groups.push_back(
+                static_cast<double>(j - facts[positions[view.first_slot + j]].follows));
+        }
+        pooled.pool(groups);
+        const arma::vec& deviations = pooled.scales;
         double stretch = 1;
         if (survey.widths[v].size() == 1) {
             const Index width = survey.widths[v][0];
             const Unit unit = survey.tape.parameters[width].unit;
             sizes[positions[width]].scales =
                 gather(positions, sequence(view.slots, view.first_slot));
-            stretch = length_of(unit, suitable_value(unit, {{}, arma::sign(deviations)})) /
-                      survey.length(width);
+            const arma::vec scaled = own_deviations / arma::vec(pooled.divisors());
+            stretch = length_of(unit, suitable_value(unit, {{}, scaled})) / survey.length(width);
         }
         for (arma::uword j = 0; j < deviations.n_elem; ++j) {
             const Index slot = view.first_slot + static_cast<Index>(j);
@@ -212,9 +220,9 @@ std::vector<double> measure_relevance(const Kernel& kernel, const Samples& sampl
     return result;
 }
 
-Kernel default_learned_kernel(const Samples& samples) {
+Kernel default_learned_kernel(Index features) {
     const Kernel smooth = matern({.nu = 2.5});
-    return parts_of(samples)[0].features() <= 100 ? length_scales(smooth) : smooth;
+    return features <= 100 ? length_scales(smooth) : smooth;
 }
 
 } // namespace mercer::detail

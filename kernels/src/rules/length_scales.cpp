@@ -16,7 +16,12 @@ Term build_scaled(KernelNode& k, const Builder& x) {
         if (vectors.width() == 0) {
             return x.compile(k.operands[0]);
         }
-        k.arguments[0] = measure_deviations(vectors, x.peers(), x.run()).divisors();
+        Spread spread = measure_deviations(vectors, x.peers(), x.run());
+        if (const auto* groups = std::get_if<Numbers>(&k.argument("groups"))) {
+            require_per_feature("groups", std::ssize(*groups), x.samples());
+            spread.pool(*groups);
+        }
+        k.arguments[0] = spread.divisors();
     }
     const auto& scales = k.get<Numbers>("scales");
     require_per_feature("length scales", std::ssize(scales), x.samples());
@@ -30,7 +35,7 @@ const KernelType& types::length_scales() {
     static const KernelType type{
         .name = "length_scales",
         .formula = "k with feature j divided by scales[j]; by default, by its standard deviation",
-        .parameters = {{"scales", Rule::scales, {}, Unit::feature_length}},
+        .parameters = {{"scales", Rule::scales, {}, Unit::feature_length}, {"groups", Rule::list}},
         .operands = 1,
         .form = Form::rescaling,
         .keeps_units = true,

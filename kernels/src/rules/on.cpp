@@ -13,6 +13,10 @@ namespace detail {
 namespace {
 
 Term build_restricted(KernelNode& k, const Builder& x) {
+    if (std::holds_alternative<ColumnNames>(k.arguments[0])) {
+        fail("the kernel is on the columns {}, but only a table's have names: number them from 0",
+             format_argument(k.arguments[0]));
+    }
     const auto& numbers = k.get<Numbers>("columns");
     const Indices columns(numbers.begin(), numbers.end());
     if (const Index width = Vectors(x.samples()).width(); std::ranges::max(columns) >= width) {
@@ -49,7 +53,7 @@ std::string format_restricted(const KernelNode& k) {
 const KernelType& types::on() {
     static const KernelType type{
         .name = "on",
-        .formula = "k on those columns, numbered from 0; any kernel also takes on=[...]",
+        .formula = "k on those columns, named or numbered from 0; any kernel also takes on=[...]",
         .parameters = {{"columns", Rule::positions}},
         .operands = 1,
         .build = build_restricted,
@@ -64,6 +68,10 @@ const KernelType& types::on() {
 Kernel on(const Kernel& kernel, const std::vector<Index>& columns) {
     return make_kernel(detail::types::on(), {detail::Numbers(columns.begin(), columns.end())},
                        {kernel});
+}
+
+Kernel on_columns(const Kernel& kernel, const std::vector<std::string>& names) {
+    return make_kernel(detail::types::on(), {names}, {kernel});
 }
 
 } // namespace mercer

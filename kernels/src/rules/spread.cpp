@@ -2,6 +2,8 @@
 
 #include <mercer/detail/require.hpp>
 
+#include <map>
+
 namespace mercer::detail {
 namespace {
 
@@ -36,6 +38,16 @@ arma::mat by_part(const Vectors& x, double start) {
 }
 
 } // namespace
+
+void Spread::pool(std::span<const double> groups) {
+    std::map<double, double> pooled;
+    for (arma::uword j = 0; j < scales.n_elem; ++j) {
+        pooled[groups[j]] = std::hypot(pooled[groups[j]], scales[j]);
+    }
+    for (arma::uword j = 0; j < scales.n_elem; ++j) {
+        scales[j] = pooled[groups[j]];
+    }
+}
 
 std::vector<double> Spread::divisors() const {
     std::vector<double> result(scales.begin(), scales.end());

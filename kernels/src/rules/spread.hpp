@@ -13,6 +13,9 @@ struct Spread {
 
     /// The scales, with 1 for a constant feature.
     std::vector<double> divisors() const;
+    /// Gives the features of each group one scale: the root of the sum of their squares. `groups`
+    /// has a number for each feature.
+    void pool(std::span<const double> groups);
 };
 
 /// The middle of each feature's range, and half its length, over all the processes.

@@ -152,7 +152,7 @@ private:
             const std::string name = in_.word("name=value");
             in_.expect('=');
             if (name == "on" && columns.index() == 0) {
-                columns = in_.argument();
+                columns = in_.columns();
             } else {
                 parameters.emplace_back(name, in_.number());
             }
@@ -212,7 +212,8 @@ private:
             in_.fail_at(start, fmt::format("{} is given twice", name));
         }
         in_.expect('=');
-        arguments[index] = in_.argument();
+        const bool takes_columns = name == "on" || type.parameters[index].rule == Rule::positions;
+        arguments[index] = takes_columns ? in_.columns() : in_.argument();
     }
 
     Scanner in_;

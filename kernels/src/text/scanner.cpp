@@ -125,6 +125,36 @@ Argument Scanner::argument() {
     return rows;
 }
 
+std::string Scanner::column_name() {
+    if (rest().starts_with('"') || rest().starts_with('\'')) {
+        return std::string(quoted("a column").rest());
+    }
+    std::string_view name = rest_.substr(0, rest_.find_first_of(",[]()"));
+    name = name.substr(0, name.find_last_not_of(" \t\r\n") + 1);
+    if (name.empty()) {
+        fail_expecting("a column");
+    }
+    rest_.remove_prefix(name.size());
+    return std::string(name);
+}
+
+Argument Scanner::columns() {
+    Scanner ahead = *this;
+    const bool is_list = ahead.take('[');
+    if (ahead.at_number() || ahead.take('[')) {
+        return argument();
+    }
+    *this = ahead;
+    ColumnNames names = {column_name()};
+    while (is_list && take(',')) {
+        names.push_back(column_name());
+    }
+    if (is_list) {
+        expect(']');
+    }
+    return names;
+}
+
 void Scanner::fail_at(std::size_t position, std::string_view message) const {
     constexpr std::size_t context = 40;
     const std::size_t first = position > context ? position - context : 0;

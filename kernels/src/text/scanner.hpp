@@ -27,6 +27,9 @@ public:
     double number();
     /// A number, a quoted name, a list or a list of lists.
     Argument argument();
+    /// A list of numbers; or else of names, which need quotes only if they hold a comma or a
+    /// bracket. One name alone needs no list.
+    Argument columns();
 
     /// Throws OptionError, pointing at `position`.
     [[noreturn]] void fail_at(std::size_t position, std::string_view message) const;
@@ -34,6 +37,7 @@ public:
 
 private:
     Numbers rest_of_list();
+    std::string column_name();
 
     std::string_view text_;
     std::string_view rest_;

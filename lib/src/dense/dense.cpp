@@ -1,8 +1,7 @@
 #include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/indices.hpp>
 #include <mercer/detail/require.hpp>
-
-#include <sys/mman.h>
+#include <mercer/detail/run/machine.hpp>
 
 namespace mercer::detail {
 namespace {
@@ -61,14 +60,7 @@ arma::mat sum_over_rows(const arma::mat& a, const arma::mat& b, Index parts, con
 
 arma::mat blank_matrix(Index rows, Index columns) {
     arma::mat result(rows, columns, arma::fill::none);
-#ifdef MADV_HUGEPAGE
-    constexpr std::size_t huge_page = 2 << 20;
-    void* start = result.memptr();
-    std::size_t bytes = result.n_elem * sizeof(double);
-    if (std::align(huge_page, huge_page, start, bytes) != nullptr) {
-        madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-    }
-#endif
+    prefer_huge_pages(result.memptr(), 8 * rows * columns);
     return result;
 }
 

@@ -92,6 +92,13 @@ void Partners::add(const Tile& g, const arma::mat& x, arma::mat& sums) const {
         }
     } else if (quantity_.fold) {
         add_fold(g, x, sums);
+    } else if (quantity_.pairing == Pairing::minimum && !dense_.is_empty()) {
+        arma::mat padded = arma::resize(x, sum_size(), x.n_cols);
+        padded.row(width_).fill(2); // above the partners' 1, so this row gets the total
+        simd::add_signed_sums({g.rows, g.columns, sum_size(), g.values.data, g.stride(),
+                               dense_.colptr(g.first_column), sum_size(), sums.memptr(),
+                               sum_size()},
+                              padded.memptr());
     } else if (quantity_.pairing == Pairing::minimum) {
         add_entries(g, x, sums, absolute_slope);
     } else if (quantity_.pairing == Pairing::harmonic) {
@@ -123,9 +130,10 @@ void Partners::finish(const arma::mat& x, const arma::mat& sums, arma::mat& slop
                 continue;
             }
             // These overlaps are (x + z − distance)/2, since no entry is negative.
-            const double of_distance =
-                sum + total * (quantity_.pairing == Pairing::minimum ? absolute_slope(own, 0)
-                                                                     : chi2_slope(own, 0));
+            const double at_zero = quantity_.pairing == Pairing::harmonic ? chi2_slope(own, 0)
+                                   : dense_.is_empty()                    ? absolute_slope(own, 0)
+                                                                          : 0;
+            const double of_distance = sum + total * at_zero;
             slopes.at(j, r) += quantity_.side          ? total
                                : quantity_.is_distance ? of_distance
                                                        : (total - of_distance) / 2;

@@ -19,6 +19,16 @@ TileUser tiles_of(const PairWeights& weights) {
     };
 }
 
+TileUser tiles_of_matrix(const arma::mat& weights, double factor) {
+    return [&weights, factor](const Tile& tile) {
+        for (Index r = 0; r < tile.rows; ++r) {
+            const double* const line = weights.colptr(tile.first_row + r) + tile.first_column;
+            std::transform(line, line + tile.columns, tile.row(r).as<double>(),
+                           [=](double own) { return factor * own; });
+        }
+    };
+}
+
 arma::vec weighted_row_sums(const PairWeights& weights, Index size, const TileUser& multiply,
                             const Run& run) {
     constexpr Index height = 48;

@@ -35,6 +35,15 @@ bool is_matrix(const Argument& argument, bool must_be_square) {
            });
 }
 
+/// The text form must be able to put each in one kind of quotes.
+bool are_column_names(const Argument& argument) {
+    const auto* names = std::get_if<ColumnNames>(&argument);
+    return names != nullptr && !names->empty() &&
+           std::ranges::none_of(*names, [](const std::string& name) {
+               return name.find('"') != std::string::npos && name.find('\'') != std::string::npos;
+           });
+}
+
 /// Whether it may be given as "median" or "neighbours".
 bool is_width(const ParameterSpec& spec) {
     if (spec.rule == Rule::declared) {
@@ -75,12 +84,14 @@ std::string_view complaint(Rule rule, const Argument& argument) {
             "a name in printable ASCII, with no double quote");
     }
     case Rule::positions:
-        return unless(is_list(argument, is_whole), "a list of whole numbers, such as [0, 2]");
+        return unless(is_list(argument, is_whole) || are_column_names(argument),
+                      "a list of whole numbers, such as [0, 2], or of a table's columns");
     case Rule::scales:
         return unless(argument.index() == 0 || is_list(argument, is_positive),
                       "a list of numbers above 0, such as [1, 0.5]");
     case Rule::list:
         return unless(argument.index() == 0 || is_list(argument, is_finite), "a list of numbers");
+    case Rule::rows:
     case Rule::projection:
         return unless(is_matrix(argument, false),
                       "a finite matrix with a row for each feature, such as [[2], [1]]");
@@ -228,6 +239,13 @@ std::string format_argument(const Argument& argument) {
                 return "missing";
             } else if constexpr (std::is_same_v<T, std::string>) {
                 return fmt::format("\"{}\"", value);
+            } else if constexpr (std::is_same_v<T, ColumnNames>) {
+                ColumnNames quoted;
+                for (const std::string& name : value) {
+                    const char mark = name.find('"') == std::string::npos ? '"' : '\'';
+                    quoted.push_back(mark + name + mark);
+                }
+                return fmt::format("[{}]", fmt::join(quoted, ", "));
             } else {
                 return fmt::format("{}", value); // the shortest digits that read back exactly
             }

@@ -30,6 +30,18 @@ struct Place {
     std::optional<std::size_t> entry = {}; ///< Its position, if the argument is a list.
 };
 
+/// `ParameterFacts::follows`, for each entry of one of a node's lists.
+std::vector<Index> distances_to_leaders(const KernelNode& node, Rule rule, std::size_t count) {
+    std::vector<Index> distances(count);
+    const auto* groups =
+        rule == Rule::scales ? std::get_if<detail::Numbers>(&node.argument("groups")) : nullptr;
+    std::map<double, std::size_t> leaders;
+    for (std::size_t j = 0; groups != nullptr && j < std::min(count, groups->size()); ++j) {
+        distances[j] = static_cast<Index>(j - leaders.try_emplace((*groups)[j], j).first->second);
+    }
+    return distances;
+}
+
 class PlaceFinder {
 public:
     explicit PlaceFinder(const KernelNode& root) {
@@ -65,6 +77,7 @@ private:
             const bool has_entries =
                 (rule == Rule::scales || rule == Rule::projection) && argument.index() != 0;
             const detail::Numbers list = has_entries ? entries_of(argument) : detail::Numbers();
+            const std::vector<Index> follows = distances_to_leaders(node, rule, list.size());
             for (std::size_t j = 0; j < list.size(); ++j) {
                 places.push_back({{fmt::format("{}.{}[{}]", prefix, name, j), list[j]},
                                   name,
@@ -73,6 +86,7 @@ private:
                                   i,
                                   facts,
                                   j});
+                places.back().facts.follows = follows[j];
             }
             if (rule == Rule::sigma && places.end()[-2].parameter.value) {
                 places.back().parameter.value = std::sqrt(0.5 / *places.end()[-2].parameter.value);

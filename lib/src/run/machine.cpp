@@ -4,6 +4,7 @@
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -122,6 +123,25 @@ bool limits_address_space() {
 Index default_threads() {
     static const Index allowed = tbb::info::default_concurrency();
     return std::min(allowed, own_quota().threads.value_or(allowed));
+}
+
+void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] Index bytes) {
+#ifdef MADV_HUGEPAGE
+    constexpr std::size_t huge_page = 2 << 20;
+    auto left = static_cast<std::size_t>(bytes);
+    if (std::align(huge_page, huge_page, start, left) != nullptr) {
+        madvise(start, left / huge_page * huge_page, MADV_HUGEPAGE);
+    }
+#endif
+}
+
+std::shared_ptr<void> zeroed_memory(Index bytes) {
+    void* const start = std::calloc(static_cast<std::size_t>(bytes) + 1, 1);
+    if (start == nullptr) {
+        throw std::bad_alloc();
+    }
+    prefer_huge_pages(start, bytes);
+    return {start, std::free};
 }
 
 Index default_memory() {

@@ -19,9 +19,10 @@ std::shared_ptr<void> map_file(int descriptor, Index bytes, bool writable) {
 DenseRows filled_rows(Index size, Index width, const std::function<void(double*)>& fill) {
     const Index count = size * width;
     if (count < default_memory() / 64) {
-        std::vector<double> values(count);
-        fill(values.data());
-        return owning_rows(std::move(values), width);
+        const std::shared_ptr<void> memory = zeroed_memory(8 * count);
+        auto* const values = static_cast<double*>(memory.get());
+        fill(values);
+        return {width, {values, static_cast<std::size_t>(count)}, memory};
     }
     // Its space is reserved, since a full disk would otherwise show as a signal.
     const TemporaryFile file(count, "a working copy of the samples");

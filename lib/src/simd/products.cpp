@@ -149,6 +149,43 @@ void multiply_add_for(const Product& product) {
     }
 }
 
+template <int Rows>
+HWY_INLINE void add_signed_rows(const Product& p, const double* x, Index row, Index column) {
+    const Tag<double> d;
+    const double* const a = static_cast<const double*>(p.a) + row * p.a_stride;
+    const double* const b = static_cast<const double*>(p.b) + column;
+    Vector<double> own[Rows];
+    Vector<double> sums[Rows];
+    for (int r = 0; r < Rows; ++r) {
+        own[r] = hn::LoadU(d, x + (row + r) * p.c_stride + column);
+        sums[r] = hn::LoadU(d, p.c + (row + r) * p.c_stride + column);
+    }
+    for (Index k = 0; k < p.depth; ++k) {
+        const auto other = hn::LoadU(d, b + k * p.b_stride);
+        repeat<Rows>([&](int r) MERCER_INLINE_LAMBDA {
+            const auto amount = hn::Set(d, a[r * p.a_stride + k]);
+            const auto difference = hn::Sub(own[r], other);
+            const auto with_sign = hn::Xor(amount, hn::And(difference, hn::SignBit(d)));
+            sums[r] = hn::Add(sums[r], hn::IfThenZeroElse(hn::Eq(own[r], other), with_sign));
+        });
+    }
+    for (int r = 0; r < Rows; ++r) {
+        hn::StoreU(sums[r], d, p.c + (row + r) * p.c_stride + column);
+    }
+}
+
+void add_signed_sums_for(const Product& product, const double* x) {
+    for (Index column = 0; column < product.columns; column += lanes<double>) {
+        Index row = 0;
+        for (; row + 4 <= product.rows; row += 4) {
+            add_signed_rows<4>(product, x, row, column);
+        }
+        for (; row < product.rows; ++row) {
+            add_signed_rows<1>(product, x, row, column);
+        }
+    }
+}
+
 template <int Rows, typename T>
 HWY_INLINE void add_dots(const T* matrix, Index stride, Values vector, double* out,
                          Index out_stride) {
@@ -232,6 +269,7 @@ namespace mercer::detail::simd {
 HWY_EXPORT(add_row_dots_for);
 HWY_EXPORT(accumulate_for);
 HWY_EXPORT(multiply_add_for);
+HWY_EXPORT(add_signed_sums_for);
 HWY_EXPORT(dot_for);
 HWY_EXPORT(peak_probe_for);
 
@@ -244,6 +282,9 @@ void accumulate(Values matrix, Index stride, std::span<const std::int32_t> rows,
     HWY_DYNAMIC_DISPATCH(accumulate_for)(matrix, stride, rows, coefficients, out);
 }
 void multiply_add(const Product& product) { HWY_DYNAMIC_DISPATCH(multiply_add_for)(product); }
+void add_signed_sums(const Product& product, const double* x) {
+    HWY_DYNAMIC_DISPATCH(add_signed_sums_for)(product, x);
+}
 double dot(std::span<const double> a, std::span<const double> b) {
     return HWY_DYNAMIC_DISPATCH(dot_for)(a, b);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mercer/algorithms/auto.hpp>
 #include <mercer/algorithms/tuning.hpp>
 #include <mercer/detail/model_fields.hpp>
 #include <mercer/detail/option.hpp>
@@ -37,6 +38,7 @@ struct Problem {
     /// For an algorithm that takes no Gram: its samples, and the kernel if the user chose one.
     std::optional<Samples> samples = {};
     std::optional<Kernel> kernel = {};
+    Indices groups = {}; ///< For one that chooses its kernel: as in AutoRegressor.
     /// For one that learns its kernel.
     std::vector<std::string> fixed = {};
     std::map<std::string, std::pair<double, double>> bounds = {};
@@ -105,6 +107,7 @@ struct Algorithm {
 
     bool takes_gram =
         true; ///< Otherwise it makes its own, so nothing scales, repairs or approximates it.
+    bool chooses_kernel = false; ///< It takes the samples alone, and no option.
     bool takes_weights = false;
     bool takes_second_view = false;
     bool takes_shards = false; ///< At low rank, the samples may be divided among processes.
@@ -120,6 +123,8 @@ struct Algorithm {
     /// other calls can trust one that came from a file.
     void (*check)(const ModelData& model);
     Facts (*describe)(const Model& model);
+    /// Given if a fit scores itself.
+    std::optional<HeldOutScores> (*held_out)(const Model& model) = nullptr;
     /// Given if a model keeps some of the options that it was fitted with.
     OptionValues (*fitted_options)(const Model& model) = nullptr;
     /// Given if a model has variances.
@@ -127,6 +132,8 @@ struct Algorithm {
                                const Control& control) = nullptr;
     /// Whether those are part of every prediction, and not only given on request.
     bool predicts_deviations = false;
+    /// Given if the functions are of a transformed target: turns their values into predictions.
+    void (*respond)(const ModelData& model, arma::mat& values) = nullptr;
     /// For a model that gives labels: a sample's position in `classes`, from its function values,
     /// which are `stride` apart. Without it, the values are the prediction.
     void (*decide)(const ModelData& model, const double* values, Index stride,
@@ -153,9 +160,11 @@ struct Algorithm {
 };
 
 std::span<const Algorithm* const> all_algorithms();
+/// The row of the automatic model for those targets.
+const Algorithm& automatic_row(TargetKind targets);
 /// The row of a model that `Model::from_expansion` made, which has no fit.
 const Algorithm& given_row(bool has_classes);
-/// Null if there is none of that name, among all the algorithms and the given rows.
+/// Null if there is none of that name, among all the algorithms and those rows.
 const Algorithm* find_algorithm(std::string_view name);
 const Algorithm& algorithm_of(const Model& model);
 

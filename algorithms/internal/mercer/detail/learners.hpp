@@ -4,6 +4,8 @@
 #include <mercer/detail/run/peers.hpp>
 #include <mercer/error.hpp>
 
+#include <chrono>
+
 namespace mercer::detail {
 
 /// A user's algorithm that gave no summary has neither converged nor failed to.
@@ -29,10 +31,39 @@ void check_supervision(const Learner& learner, const Targets& targets,
 Indices rows_in_play(Index size, std::span<const double> weights, const Labels* labels = nullptr,
                      const std::map<Label, double>& class_weights = {});
 std::map<Label, double> class_weights_of(const Learner& learner);
+/// Nothing if it takes either kind.
+std::optional<TargetKind> only_kind_of(const Learner& learner);
+/// Whether it takes the kernel only as a start.
+bool learns_kernel(const Learner& learner);
+/// With its own options, and no grid.
+Model fit_learner(const Learner& learner, const Gram& gram, const Targets& targets,
+                  std::span<const double> weights, const Control& control);
+
+/// A Control that several calls use in turn, within its one limit on time.
+class Countdown {
+public:
+    explicit Countdown(Control control) : control_(std::move(control)) {}
+    /// With the time that is left.
+    Control control() const;
+
+private:
+    Control control_;
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// What may come between a kernel and the Gram that is fitted.
+struct GramSteps {
+    std::function<LearnedKernel(const Gram&, const Control&)> learn = {};
+    std::function<Gram(const Gram&, const Control&)> transform = {};
+};
+struct PreparedGram {
+    Gram gram;
+    std::optional<LearnedKernel> learned;
+};
 /// The Gram of all of `x`, for a fit in which only `rows` play a part. They alone give it its
-/// default γ, its scaling, and whatever `transform` takes from the data, if that is given.
-Gram gram_in_play(const Kernel& kernel, const Samples& x, IndexSpan rows, const Control& control,
-                  const std::function<Gram(const Gram&)>& transform = {});
+/// default γ and its scaling, and each step is given their Gram.
+PreparedGram prepare_gram(const Kernel& kernel, const Samples& x, IndexSpan rows,
+                          const GramSteps& steps, const Countdown& clock);
 
 /// Without `varies_kernel`, only the algorithm's own option.
 std::vector<Axis> default_grid(const Learner& learner, bool varies_kernel, const Kernel& kernel,

@@ -10,13 +10,42 @@ namespace detail {
 struct TableData;
 }
 
+/// How to read a date such as 03/04/2024.
+enum class DateOrder {
+    day_first,   ///< The third of April.
+    month_first, ///< The fourth of March.
+};
+
 /// What `read_table` would otherwise work out.
 struct TableOptions {
     detail::ByName by_name = {};
-    std::string encoding = "UTF-8";     ///< Any that iconv knows.
-    std::optional<char> separator = {}; ///< A space stands for any run of blanks.
-    std::optional<char> decimal = {};   ///< A point or a comma.
-    std::optional<bool> header = {};    ///< Whether the first row names the columns.
+    std::string encoding = "UTF-8";           ///< Any that iconv knows.
+    std::optional<char> separator = {};       ///< A space stands for any run of blanks.
+    std::optional<char> decimal = {};         ///< A point or a comma.
+    std::optional<bool> header = {};          ///< Whether the first row names the columns.
+    std::optional<DateOrder> date_order = {}; ///< Needed only if no date in a column shows it.
+};
+
+/// What a table's target is.
+enum class Task {
+    classes,  ///< Labels, of which a classifier gives one.
+    quantity, ///< Numbers, for a regression.
+};
+
+/// What `train` would otherwise work out of a table's columns. Each is given by its name, or by its
+/// number from 1.
+struct ColumnRoles {
+    detail::ByName by_name = {};
+    std::vector<std::string> target = {};     ///< By default the last column.
+    std::vector<std::string> ignore = {};     ///< To leave out.
+    std::vector<std::string> numbers = {};    ///< Even if they look like ids, codes or dates.
+    std::vector<std::string> categories = {}; ///< Even if they hold numbers.
+    std::vector<std::string> dates = {};      ///< Dates, times or both.
+    std::vector<std::string> text = {};       ///< Free text.
+    /// By default, text is classes; fractions, or many different whole numbers, are a quantity.
+    std::optional<Task> task = {};
+    /// Whether `Yes` and `yes` are two values. By default only those such as `AA` and `Aa` are.
+    std::optional<bool> keep_case = {};
 };
 
 /// Rows of text cells under named columns. Immutable, cheap to copy and safe to share.
@@ -41,9 +70,10 @@ private:
 
 /// Reads CSV, TSV, ARFF or columns separated by blanks, compressed or not; `-` is standard input.
 /// Throws DataError with the file, line and cause.
-Table read_table(const std::filesystem::path& path, const TableOptions& options = {});
+Table read_table(const std::filesystem::path& path, const TableOptions& options = {},
+                 const Control& control = {});
 
-/// The columns that a model reads, if the command trained it on a table; otherwise none.
+/// The columns that a model reads, if it was trained on a table; otherwise none.
 std::vector<std::string> input_columns(const Model& model);
 
 /// Rows as the samples of such a model. Columns are matched by name, and others ignored. Missing

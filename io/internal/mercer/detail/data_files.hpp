@@ -2,6 +2,7 @@
 
 #include <mercer/control.hpp>
 #include <mercer/detail/files.hpp>
+#include <mercer/detail/run/run.hpp>
 #include <mercer/io/libsvm.hpp>
 #include <mercer/io/model_file.hpp>
 #include <mercer/io/structured.hpp>
@@ -58,6 +59,6 @@ StructuredDataset read_fps(InputFile& file);
 StructuredDataset read_fasta(InputFile& file);
 /// A first row that has one of the `expected` names is a header.
 Table read_table(InputFile& file, const TableOptions& options,
-                 std::span<const std::string> expected);
+                 std::span<const std::string> expected, const Run& run = Run::serial());
 
 } // namespace mercer::detail

@@ -8,6 +8,7 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -34,6 +35,11 @@ public:
     Index read(std::string& bytes, Index count);
     /// The next `count` bytes, or all that are left, without taking them.
     std::string_view peek(Index count);
+
+    /// Given for a regular file that is not compressed, and from which nothing has been taken.
+    std::optional<Index> plain_size() const;
+    /// For such a file. Calls may be concurrent.
+    void read_at(Index offset, char* out, Index count) const;
 
 private:
     struct Streams;

@@ -31,6 +31,10 @@ Kernel length_scales(const Kernel& kernel);
 /// k(Mᵀx, Mᵀz), for a `matrix` M with a row for each feature. Its path is `projected.matrix`, and
 /// it is learned with the other parameters.
 Kernel projected(const Kernel& kernel, const arma::Mat<double>& matrix);
+/// k with each of the rising `columns` mapped by straight lines between its row of `knots` and its
+/// row of `values`. Past the outer knots, the map flattens as asinh does.
+Kernel warped(const Kernel& kernel, const std::vector<Index>& columns,
+              const arma::Mat<double>& knots, const arma::Mat<double>& values);
 /// k on the vectors with each feature moved to mean 0 and variance 1, apart from
 /// the columns in `except`. The numbers come from the Gram's samples and stay with the model. A
 /// constant feature is only shifted. Sparse vectors become dense, unless most columns are left out.
@@ -39,6 +43,8 @@ Kernel standardize(const Kernel& kernel, const std::vector<Index>& except = {});
 Kernel minmax(const Kernel& kernel, const std::vector<Index>& except = {});
 /// k on these columns of the vectors, numbered from 0.
 Kernel on(const Kernel& kernel, const std::vector<Index>& columns);
+/// k on these columns of a table, which `train` and `tune` find by their names.
+Kernel on_columns(const Kernel& kernel, const std::vector<std::string>& names);
 /// k on one part, numbered from 0, of samples made by `Samples::join`.
 Kernel part(const Kernel& kernel, Index index);
 

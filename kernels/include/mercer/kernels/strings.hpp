@@ -14,6 +14,10 @@ struct SpectrumOptions {
 /// Σᵤ count(u in x)·count(u in z), over all strings u of that length.
 Kernel spectrum(const SpectrumOptions& options = {});
 
+/// The number of different words that x and z both hold, in any letter case. A word is a run of
+/// letters and digits, or one Chinese or Japanese sign.
+Kernel words();
+
 /// For `weighted_degree`.
 struct WeightedDegreeOptions {
     detail::ByName by_name = {};

@@ -41,6 +41,6 @@ std::vector<double> measure_relevance(const Kernel& kernel, const Samples& sampl
                                       const std::vector<bool>& learned, const Run& run);
 
 /// The kernel to learn if the user names none.
-Kernel default_learned_kernel(const Samples& samples);
+Kernel default_learned_kernel(Index features);
 
 } // namespace mercer::detail

@@ -2,6 +2,7 @@
 
 #include <mercer/detail/kernel/kernel_node.hpp>
 
+#include <functional>
 #include <span>
 
 namespace mercer::detail {
@@ -21,14 +22,12 @@ bool holds_frequencies(const Kernel& kernel);
 /// Whether any part of the expression is `KernelType::keeps_units`.
 bool keeps_units(const Kernel& kernel);
 
-/// `kernel` with `scale` applied to each largest piece of it that is on vectors. With `is_joined`,
-/// pieces that name no part get part 0 if they are on vectors, and part 1 if they are on strings.
-Kernel arrange(const Kernel& kernel, bool is_joined,
-               const std::function<Kernel(const Kernel&)>& scale);
+/// The same kernel or rule, with `change` applied to each of its operands.
+Kernel with_operands(KernelNode node, const std::function<Kernel(const Kernel&)>& change);
 
 /// The text form without the numbers that scaling has measured, for people to read.
 std::string short_text(const Kernel& kernel);
-/// The same, with parameters rounded to four digits, and without the scale of each feature.
+/// The same, with parameters rounded to four digits, and without long lists.
 std::string title_text(const Kernel& kernel);
 
 } // namespace mercer::detail

@@ -15,8 +15,10 @@ class Run;
 class Term;
 
 using Numbers = std::vector<double>;
+using ColumnNames = std::vector<std::string>;
 /// A parameter's value. The first alternative stands for one that is not given.
-using Argument = std::variant<std::monostate, double, std::string, Numbers, std::vector<Numbers>>;
+using Argument =
+    std::variant<std::monostate, double, std::string, Numbers, std::vector<Numbers>, ColumnNames>;
 
 /// What a parameter may be.
 enum class Rule {
@@ -29,14 +31,16 @@ enum class Rule {
     measured,  ///< Positive; or not given, for a value that the kernel's `build` finds from the
                ///< samples.
     name,      ///< A string.
-    positions, ///< A list of whole numbers.
+    positions, ///< A list of whole numbers, or of the names of a table's columns.
     scales,    ///< A positive number for each feature, or not given. Each is a parameter.
     matrix,    ///< A square list of lists.
+    rows,      ///< A list of lists, all of one length.
     list,      ///< A list of numbers, which may be left out.
     /// A number that the user has named. It is learned in its logarithm if it starts above 0, and
     /// otherwise as it is.
     declared,
-    projection, ///< A list of lists, whose entries are learned as they are.
+    /// A list of lists, whose entries have gradients. With a unit, they are learned as they are.
+    projection,
 };
 
 /// What a continuous parameter measures, from which learning finds its natural size.
@@ -175,6 +179,8 @@ struct ParameterFacts {
     const ParameterSpec* spec;
     bool is_given;  ///< Whether the user chose its value, which is neither a preset nor measured.
     bool is_number; ///< Whether they gave it as a number, and not as a rule such as `median`.
+    /// For a scale that is tied to an earlier one of its group: how far before it that is.
+    Index follows = 0;
 };
 /// For each of `flat_parameters`.
 std::vector<ParameterFacts> parameter_facts(const Kernel& kernel);

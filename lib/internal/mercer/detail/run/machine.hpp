@@ -6,7 +6,14 @@
 #include <optional>
 
 /// What the machine, and the limits on this process, allow.
+#include <memory>
+
 namespace mercer::detail {
+
+/// Asks for huge pages, since faulting in small ones costs more than most work on them.
+void prefer_huge_pages(void* start, Index bytes);
+/// Zeros on such pages. A large block is not touched until it is used, by whichever thread uses it.
+std::shared_ptr<void> zeroed_memory(Index bytes);
 
 struct Quota {
     std::optional<Index> threads;

@@ -88,6 +88,9 @@ struct Product {
 };
 inline constexpr Index product_padding = 8;
 void multiply_add(const Product& product);
+/// cᵢⱼ += Σₖ aᵢₖ·sign(xᵢⱼ − bₖⱼ), in double, as the slopes of L1 distances need. `x` is laid out as
+/// c.
+void add_signed_sums(const Product& product, const double* x);
 
 /// out[r·out_stride] += (row r of `matrix`) · `vector`, for that many `rows`.
 void add_row_dots(Values matrix, Index stride, Index rows, Values vector, double* out,

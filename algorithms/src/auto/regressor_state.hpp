@@ -1,0 +1,40 @@
+#pragma once
+
+#include "auto/fit.hpp"
+#include "auto/power_transform.hpp"
+#include "auto/spread.hpp"
+#include "posterior/posterior.hpp"
+
+namespace mercer::detail::automatic {
+
+struct RegressorState {
+    PowerTransform transform = {};
+    double noise = 0;     ///< Ridge's λ.
+    double amplitude = 1; ///< The transformed target's covariance over the kernel.
+    bool is_never_negative = false;
+    ErrorSpread spread = {};
+    StoredScores held_out = {};
+    std::shared_ptr<PosteriorCache> cache = std::make_shared<PosteriorCache>();
+
+    static void fields(auto& self, auto& field) {
+        field("power", self.transform.power);
+        field("shift", self.transform.shift);
+        field("scale", self.transform.scale);
+        field("smearing", self.transform.smearing);
+        field("lambda", self.noise);
+        field("amplitude", self.amplitude);
+        field("never_negative", self.is_never_negative);
+        ErrorSpread::fields(self.spread, field);
+        field.unless_empty("held_out", self.held_out.values);
+    }
+
+    /// The error bars of rows that have those clues.
+    Uncertainty uncertainty(const ErrorClues& clues) const;
+};
+
+/// The variance of a new observation at each sample, in the kernel's own units. Only a thousand
+/// samples of the basis count, which is quick, and enough to tell a sample that is far from all.
+arma::vec observation_variances(const Expansion& functions, double noise, PosteriorCache& cache,
+                                const Samples& x, const Control& control);
+
+} // namespace mercer::detail::automatic
