@@ -46,7 +46,7 @@ BOOST_AUTO_TEST_CASE(mistakes_have_a_status_and_a_message) {
              {"--memory 100", "at least 1M"},
              {"--memory lots", "such as 500M"},
              {"--threads 0", "--threads is 0"},
-             {"--algorithm forest", "one of svc"},
+             {"--algorithm forest", "one of auto, svc"},
              {"--class-weights 1", "'balanced' or"},
              {"--kern rbf", "--kern"},
              {"extra", "too many"},

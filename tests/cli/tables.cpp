@@ -22,7 +22,7 @@ std::string changed(std::initializer_list<std::pair<const char*, const char*>> c
 BOOST_AUTO_TEST_CASE(every_form_gives_the_clean_result) {
     const auto result = [&](const std::string& text, const std::string& flags = "") {
         write("d", text);
-        BOOST_TEST(run("mercer train d -o m --quiet " + flags +
+        BOOST_TEST(run("mercer train d -o m --algorithm svc --quiet " + flags +
                        " && mercer predict m d --decision-values " + flags) == 0,
                    text << err);
         return out;
@@ -112,7 +112,7 @@ BOOST_AUTO_TEST_CASE(prediction_matches_columns_by_name) {
     json("mercer train d -o m --target KIND --algorithm logistic");
     BOOST_TEST(contains(err, "  number    mass\n  category  site\n  target    kind"));
     const auto whole = json("mercer predict m d");
-    write("new", "Site,who,Mass,Length\nsouth,Ann,1200,2.25\nmoon,-4,1,1\n"); // 1200 is the median
+    write("new", "Site,who,Mass,Length\nsouth,Ann,NA,2.25\nmoon,-4,1,1\n");
     const auto part = json("mercer predict m new --keep who");
     BOOST_TEST(near(part["probability_dog"][0].get<double>(),
                     whole["probability_dog"][1].get<double>(), 1e-12));
@@ -138,9 +138,8 @@ BOOST_AUTO_TEST_CASE(doubtful_columns_get_warnings) {
     }
     write("d", text);
     BOOST_TEST((json("mercer train d -o m")["samples"] == 19));
-    for (const char* part :
-         {"'row' looks like an id", "'day' looks like dates", "'unit' is constant",
-          "'code' looks like an id", "1 rows have no target"}) {
+    for (const char* part : {"id        row", "date      day", "'unit' is constant",
+                             "id        code", "1 rows have no target"}) {
         BOOST_TEST(contains(err, part));
     }
     BOOST_TEST((json("mercer train d -o m --ignore 1,day --ignore unit,code")["features"] == 1));
@@ -148,7 +147,7 @@ BOOST_AUTO_TEST_CASE(doubtful_columns_get_warnings) {
 
 BOOST_AUTO_TEST_CASE(a_string_kernel_takes_the_text) {
     write("d", "in, n1, 1, ACGTAC\nin, n2, 2, ACGTTC\nout, n3, 3, TTTTAA\nout, n4, 4, TTGTAA\n");
-    expect_failure("mercer train d -o m --target 1 --kernel spectrum", 1, "--ignore");
+    expect_failure("mercer train d -o m --target 1 --kernel spectrum", 1, "--text");
     expect_failure("mercer train d -o m --target 1 --ignore 2 --kernel spectrum", 1,
                    "only strings");
     json("mercer train d -o m --target 1 --ignore 2,3 --kernel weighted_degree");
@@ -202,7 +201,7 @@ BOOST_AUTO_TEST_CASE(units_spellings_and_quantities_get_warnings) {
         text += fmt::format("{} kg,{},{},{}\n", i % 12, i == 3 ? "tube." : "tube", i % 7, i % 25);
     }
     write("d", text);
-    json("mercer train d -o m");
+    json("mercer train d -o m --algorithm svc");
     for (const char* part :
          {"'mass' looks like numbers", "has 'tube' and 'tube.'", "use regression"}) {
         BOOST_TEST(contains(err, part));
@@ -289,7 +288,7 @@ BOOST_AUTO_TEST_CASE(spellings_of_one_category_or_name_are_one) {
     write("d", "g\u00E9nre,y\ncaf\u00E9,\u00E9t\u00E9\ncafe\u0301,e\u0301te\u0301\nCAF\u00C9,"
                "\u00C9T\u00C9\ntea,no\n\uFF54\uFF45\uFF41,\uFF4E\uFF4F\n");
     const auto report = json("mercer train d -o m --c 100");
-    BOOST_TEST((report["features"] == 2 && report["classes"].size() == 2));
+    BOOST_TEST((report["features"] == 2 + 1 && report["classes"].size() == 2));
     write("new", "ge\u0301nre,y\ncafe\u0301,e\u0301te\u0301\n");
     BOOST_TEST((json("mercer predict m new")["accuracy"] == 1 && err.empty()));
 }
@@ -367,7 +366,7 @@ BOOST_AUTO_TEST_CASE(rows_of_weight_zero_play_no_part) {
     write("more", "x,site,y\n0,a,0\n1,a,0\n2,a,1\n3,a,1\n1000,b,1\n");
     write("w", "1\n1\n1\n1\n0\n");
     const auto values = [&](const std::string& job) {
-        json("mercer train -o m " + job);
+        json("mercer train -o m " + job + (contains(job, "algorithm") ? "" : " --algorithm svc"));
         return arma::vec(json("mercer predict m d --decision-values")["decision_1_vs_0"]
                              .get<std::vector<double>>());
     };
@@ -383,7 +382,7 @@ BOOST_AUTO_TEST_CASE(rows_of_weight_zero_play_no_part) {
 
 BOOST_AUTO_TEST_CASE(many_categories_are_sparse_and_give_the_dense_result) {
     std::string text = "x,tag,y\n";
-    arma::mat x(900, 301, arma::fill::zeros);
+    arma::mat x(900, 302, arma::fill::zeros); // the last is for an unseen tag
     arma::vec y(900);
     for (int i = 0; i < 900; ++i) {
         x(i, 0) = i % 7;
@@ -409,8 +408,9 @@ BOOST_AUTO_TEST_CASE(too_many_classes_are_refused_before_the_landmarks) {
     }
     write("d", text);
     for (const char* command : {"train", "tune"}) { // the landmarks would meet the time limit first
-        expect_failure(fmt::format("mercer {} d -o m --rank 1000 --time-limit 1e-9", command), 1,
-                       "3000 classes");
+        expect_failure(
+            fmt::format("mercer {} d -o m --task classes --rank 1000 --time-limit 1e-9", command),
+            1, "3000 classes");
     }
 }
 

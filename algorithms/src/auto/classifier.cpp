@@ -142,6 +142,11 @@ private:
         fit_.for_each_fold("validating", [&](Index k, const Control& control) {
             grams[k] = gram_for(fit_.whole_kernel(points.col(k)).kernel, fit_.x, folds[k].training,
                                 size, control);
+            const auto held = static_cast<Index>(folds.size()) * 8 * size.rows * size.rows;
+            if (!size.rank && held < fit_.run.memory() / 4 &&
+                is_worth_storing(impl(*grams[k]), Run(control))) {
+                grams[k] = grams[k]->cached(control);
+            }
         });
         // More rows than were learned from can bear a larger C, so that is tried first.
         std::vector trials = {try_cost(usual_cost_ * cost_ratio, grams)};

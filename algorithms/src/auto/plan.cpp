@@ -149,7 +149,7 @@ FitSize Effort::fit_size(Index rows, Index fits_left, Index memory) {
     const std::lock_guard lock(guard_);
     FitSize size{rows};
     if (rows > most_exact_rows) {
-        size.rank = rows <= 100'000 ? 4000 : rows <= 300'000 ? 2500 : 1500;
+        size.rank = rows <= 100'000 ? 2400 : rows <= 300'000 ? 2000 : 1500;
     }
     const auto bytes = static_cast<double>(memory);
     const double operations = time_limit_ ? planned_share * (*time_limit_ - seconds()) * speed_ /

@@ -25,8 +25,10 @@ public:
 
     Evaluation evaluate(const Hyperparameters& hyperparameters,
                         const std::vector<bool>* wanted) override {
-        const Gram gram = make_kernel_gram({hyperparameters.kernel, samples_, run_})
-                              .cached(run_.nested(1, "learning", [] { return 0.0; }));
+        const Gram lazy = make_kernel_gram({hyperparameters.kernel, samples_, run_});
+        const Gram gram = data_.y.n_cols == 1
+                              ? lazy
+                              : lazy.cached(run_.nested(1, "learning", [] { return 0.0; }));
         const Reservation held =
             run_.reserve(16 * std::pow(data_.size(), 2), "a Gram matrix and an inverse");
         Evaluation result{.coefficients = arma::mat(arma::size(data_.y))};

@@ -98,11 +98,15 @@ TypedColumns::TypedColumns(const TableData& table, const std::vector<Role>& role
     });
     const auto read = [&](Index j, Index block) {
         TypedColumn& column = columns[j];
-        for (Index row = block * block_rows, end = std::min(size, row + block_rows); row < end;
-             ++row) {
-            if (roles[j] == Role::number) {
-                column.numbers[row] = table.number_at(row, places[j], decimals[j]);
-            } else if (roles[j] == Role::date) {
+        const Index first = block * block_rows;
+        const Index end = std::min(size, first + block_rows);
+        if (roles[j] == Role::number) {
+            table.read_numbers(places[j], decimals[j], first,
+                               {&column.numbers[first], static_cast<std::size_t>(end - first)});
+            return;
+        }
+        for (Index row = first; row < end; ++row) {
+            if (roles[j] == Role::date) {
                 column.numbers[row] = date_at(table, row, places[j], column.date_order);
             } else if (roles[j] == Role::category) {
                 column.codes[row] = dictionaries[j][block].code_of(table.at(row, places[j]), row);

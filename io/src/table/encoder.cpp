@@ -10,7 +10,7 @@ namespace mercer::detail {
 namespace {
 
 /// Medians and cycles come from at most this many rows, evenly spread.
-constexpr Index most_measured_rows = 100'000;
+constexpr Index most_measured_rows = 50'000;
 
 std::string key_of(Index view, std::string_view name) {
     return fmt::format("table{}.{}", view + 1, name);
@@ -41,7 +41,9 @@ void measure_numbers(Encoder::Column& column, const TypedColumn& cells, IndexSpa
     column.median = present.is_empty() ? 0 : arma::median(present);
     const auto is_gap = [&](Index row) { return std::isnan(cells.numbers[row]); };
     column.traits |=
-        !present.is_empty() && std::ranges::any_of(training, is_gap) ? Index{Encoder::has_gaps} : 0;
+        !present.is_empty() && cells.numbers.has_nan() && std::ranges::any_of(training, is_gap)
+            ? Index{Encoder::has_gaps}
+            : 0;
     column.traits |= column.role == Role::date ? cycles_in(present) : 0;
     if (cells.date_order) {
         column.traits |=

@@ -18,10 +18,10 @@ constexpr Index most_columns = 1 << 20;
 class Finder {
 public:
     Finder(TableData& table, const TableOptions& options, std::span<const std::string> expected,
-           bool may_be_short)
+           bool may_be_short, const Run& run)
         : table_(table), cells_(table.cells), rows_(table.rows), options_(options),
-          expected_(expected) {
-        rows_ = filled_rows(cells_);
+          expected_(expected), run_(run) {
+        rows_ = filled_rows(cells_, run);
         width_ = usual_width(cells_, rows_);
         if (may_be_short) {
             widen_to_header();
@@ -57,11 +57,11 @@ public:
             table_.names.push_back(table_.has_header ? std::string(name) : std::to_string(j + 1));
         }
         if (table_.has_header) { // again too, where files were joined
-            std::erase_if(rows_, [&](Index row) {
+            rows_ = rows_where(std::move(rows_), run_, [&](Index row) {
                 const auto differs = [&](Index j) {
                     return cells_.at(row, j) != cells_.at(top, j);
                 };
-                return !differs(0) && count_where(differs) == 0;
+                return differs(0) || count_where(differs) > 0;
             });
         }
         if (rows_.empty()) {
@@ -157,11 +157,14 @@ private:
     /// There a title is as wide as the header, which is the last of the words above the numbers.
     /// One with a digit may be a damaged number instead, and stays, to be reported.
     void skip_titles_of_one_column() {
+        if (width_ != 1 || options_.header == false) {
+            return;
+        }
         const auto is_word = [&](Index row) { return words(row) > 0; };
         const auto numbers = std::ranges::find_if_not(rows_, is_word);
         const Index above = numbers - rows_.begin();
-        if (width_ == 1 && options_.header != false && above > 1 && above <= most_title_rows &&
-            rows_.end() - numbers > above && std::none_of(numbers, rows_.end() - 1, is_word) &&
+        if (above > 1 && above <= most_title_rows && rows_.end() - numbers > above &&
+            std::none_of(numbers, rows_.end() - 1, is_word) &&
             cells_.at(numbers[-1], 0).find_first_of("0123456789") == std::string_view::npos) {
             rows_.erase(rows_.begin(), numbers - 1);
         }
@@ -270,7 +273,8 @@ private:
                 is_over_labels |=
                     below.size() >= 4 && 2 * distinct.size() <= below.size() && !is_missing(cell);
                 repeated +=
-                    std::ranges::any_of(IndexSpan(rows_).subspan(1),
+                    std::ranges::any_of(IndexSpan(rows_).subspan(
+                                            1, std::min<std::size_t>(rows_.size() - 1, 20'000)),
                                         [&](Index row) { return cells_.at(row, j) == cell; })
                         ? 1
                         : 0;
@@ -297,6 +301,7 @@ private:
     Indices& rows_;
     const TableOptions& options_;
     std::span<const std::string> expected_;
+    const Run& run_;
     Index width_;
 };
 
@@ -351,7 +356,7 @@ Table read_table(InputFile& file, const TableOptions& options,
     // Between blanks, a missing cell could be any of them.
     const bool may_be_short = separator != ' ';
     auto table = std::make_shared<TableData>(TableData{file.name(), std::move(cells), {}, {}});
-    Finder(*table, options, expected, may_be_short).find();
+    Finder(*table, options, expected, may_be_short, run).find();
     if (!options.separator && separator == ',' && may_be_one_column(*table)) {
         fail("{}: may be one column with decimal commas, or two under a title: say which with "
              "--separator semicolon or comma",
@@ -363,7 +368,7 @@ Table read_table(InputFile& file, const TableOptions& options,
     table->decimal = options.decimal ? options.decimal : usual_decimal(*table, separator);
     drop_closing_rows(*table);
     check_row_lengths(*table, may_be_short);
-    note_gaps(*table, separator);
+    note_gaps(*table, separator, run);
     return Access::wrap<Table>(std::shared_ptr<const TableData>(std::move(table)));
 }
 

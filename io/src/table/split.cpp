@@ -12,7 +12,7 @@ namespace {
 struct Evidence {
     Evidence(std::string_view text, char separator) {
         const Cells cells = split_cells(TextBuffer(text), 0, separator, nullptr, Run::serial());
-        Indices rows = filled_rows(cells);
+        Indices rows = filled_rows(cells, Run::serial());
         std::erase_if(rows, [&](Index row) {
             return cells.at(row, 0).starts_with('#') && row < cells.rows() - 1;
         });
@@ -59,24 +59,20 @@ char find_separator(std::string_view text) {
 
 } // namespace
 
-Indices filled_rows(const Cells& cells) {
-    Indices rows;
-    rows.reserve(cells.rows());
-    for (Index row = 0; row < cells.rows(); ++row) {
-        for (Index j = 0; j < cells.width(row); ++j) {
-            if (!cells.at(row, j).empty()) {
-                rows.push_back(row);
-                break;
-            }
+Indices filled_rows(const Cells& cells, const Run& run) {
+    return rows_where(sequence(cells.rows()), run, [&](Index row) {
+        Index j = 0;
+        while (j < cells.width(row) && cells.at(row, j).empty()) {
+            ++j;
         }
-    }
-    return rows;
+        return j < cells.width(row);
+    });
 }
 
 Index usual_width(const Cells& cells, IndexSpan rows) {
     std::map<Index, Index> counts = {{0, 0}};
-    for (const Index row : rows) {
-        ++counts[cells.width(row)];
+    for (const Index k : spread(std::ssize(rows), 100'000)) {
+        ++counts[cells.width(rows[k])];
     }
     return std::ranges::max_element(
                counts, {}, [](const auto& entry) { return std::pair(entry.second, entry.first); })

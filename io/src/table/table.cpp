@@ -1,4 +1,6 @@
 // A table's columns.
+#include "table/short_decimal.hpp"
+
 #include <mercer/detail/files.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
@@ -64,12 +66,19 @@ double TableData::number_at(Index row, Index column, std::optional<char> mark) c
     return number.value_or(NAN);
 }
 
-std::vector<double> TableData::numbers(Index column) const {
-    const std::optional<char> mark = decimal_of(column);
-    std::vector<double> result(size());
-    for (Index row = 0; row < size(); ++row) {
-        result[row] = number_at(row, column, mark);
+void TableData::read_numbers(Index column, std::optional<char> mark, Index first,
+                             std::span<double> out) const {
+    // While the mark is not known, a cell that has one is doubtful. No cell holds a zero byte.
+    const char own = mark.value_or('\0');
+    for (Index k = 0; k < std::ssize(out); ++k) {
+        const double plain = short_decimal(at(first + k, column), own);
+        out[k] = std::isnan(plain) ? number_at(first + k, column, mark) : plain;
     }
+}
+
+std::vector<double> TableData::numbers(Index column) const {
+    std::vector<double> result(size());
+    read_numbers(column, decimal_of(column), 0, result);
     return result;
 }
 

@@ -1,4 +1,5 @@
 #include "table/tidy.hpp"
+#include "table/split.hpp"
 
 #include <mercer/detail/files.hpp>
 #include <mercer/detail/require.hpp>
@@ -280,7 +281,7 @@ void check_row_lengths(TableData& table, bool may_be_short) {
     }
 }
 
-void note_gaps(TableData& table, char separator) {
+void note_gaps(TableData& table, char separator, const Run& run) {
     Index errors = 0;
     std::string first_error;
     bool has_doubted = false;
@@ -291,18 +292,24 @@ void note_gaps(TableData& table, char separator) {
                 table.empty_lines.push_back(table.cells.line(between));
             }
         }
+    }
+    const auto has_lines = [&](Index row) {
         const Index own = table.rows[row];
-        const bool has_lines =
-            own + 1 == table.cells.rows() || table.cells.line(own + 1) > table.cells.line(own) + 1;
-        const std::string_view whole = table.cells.whole_row(own);
-        const bool is_worth_a_look = has_lines || whole.find('#') != std::string_view::npos ||
-                                     whole.find("Err:") != std::string_view::npos;
-        for (Index j = 0; j < table.width() && is_worth_a_look; ++j) {
+        return own + 1 == table.cells.rows() ||
+               table.cells.line(own + 1) > table.cells.line(own) + 1;
+    };
+    const auto is_worth_a_look = [&](Index row) {
+        const std::string_view whole = table.cells.whole_row(table.rows[row]);
+        return has_lines(row) || whole.find('#') != std::string_view::npos ||
+               whole.find("Err:") != std::string_view::npos;
+    };
+    for (const Index row : rows_where(sequence(table.size()), run, is_worth_a_look)) {
+        for (Index j = 0; j < table.width(); ++j) {
             const std::string_view cell = table.at(row, j);
             if (is_formula_error(cell) && errors++ == 0) {
                 first_error = fmt::format("{}: {}", table.place(row, j), in_quotes(cell));
             }
-            const Index breaks = has_lines ? std::ranges::count(cell, '\n') : 0;
+            const Index breaks = has_lines(row) ? std::ranges::count(cell, '\n') : 0;
             if (breaks > 0 && table.width() > 1 &&
                 std::ranges::count(cell, separator) == breaks * (table.width() - 1) &&
                 !std::exchange(has_doubted, true)) {

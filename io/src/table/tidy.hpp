@@ -17,6 +17,6 @@ void drop_closing_rows(TableData& table);
 void check_row_lengths(TableData& table, bool may_be_short);
 
 /// Notes empty rows between the data, formulas' errors, and quotes that may have swallowed rows.
-void note_gaps(TableData& table, char separator);
+void note_gaps(TableData& table, char separator, const Run& run);
 
 } // namespace mercer::detail

@@ -38,10 +38,21 @@ void StoredGram::fill(const Pack& rows, const Pack& columns, Values out) const {
 
 void gather_tile(const double* matrix, Index size, IndexSpan rows, IndexSpan columns, Values out) {
     const Index stride = tile_stride(std::ssize(columns));
+    const auto is_gap = [](Index column, Index next) { return next != column + 1; };
+    const bool are_adjacent =
+        !columns.empty() && std::ranges::adjacent_find(columns, is_gap) == columns.end();
     out.visit([&]<typename T>(T* line) {
-        for (const Index row : rows) {
-            const double* const source = matrix + row * size;
-            for (std::size_t c = 0; c < columns.size(); ++c) {
+        for (std::size_t r = 0; r < rows.size(); ++r) {
+            const double* const source = matrix + rows[r] * size;
+            // Each row's piece is too short for the processor to foresee the next.
+            for (std::size_t c = 0; are_adjacent && r + 2 < rows.size() && c < columns.size();
+                 c += 8) {
+                __builtin_prefetch(matrix + rows[r + 2] * size + columns[c]);
+            }
+            if (are_adjacent) {
+                std::copy_n(source + columns[0], columns.size(), line);
+            }
+            for (std::size_t c = 0; !are_adjacent && c < columns.size(); ++c) {
                 line[c] = static_cast<T>(source[columns[c]]);
             }
             std::fill(line + columns.size(), line + stride, T(0));

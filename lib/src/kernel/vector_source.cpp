@@ -81,6 +81,12 @@ double direct_distance(Pairing pairing, const Row& a, const Row& b) {
     if (a.values.data() == b.values.data() && a.size() == b.size()) {
         return 0;
     }
+    if (a.columns == nullptr && b.columns == nullptr && a.size() == b.size() &&
+        pairing != Pairing::harmonic) {
+        return std::transform_reduce(a.values.begin(), a.values.end(), b.values.begin(), 0.0,
+                                     std::plus(),
+                                     [=](double x, double z) { return self_term(pairing, x - z); });
+    }
     switch (pairing) {
     case Pairing::product:
         return sum_over_union(a, b, [](double x, double z) { return (x - z) * (x - z); });
@@ -136,6 +142,17 @@ VectorSource::VectorPack::VectorPack(const Samples& all, IndexSpan positions, Pr
     }
 }
 
+const std::vector<std::uint64_t>& VectorSource::VectorPack::hashes() const {
+    std::call_once(has_hashes_, [this] {
+        std::vector<double> room(samples.room_size());
+        std::vector<double> entries;
+        for (const Index i : which) {
+            hashes_.push_back(hash_of_row(samples.row(i, room.data()), entries));
+        }
+    });
+    return hashes_;
+}
+
 Bound VectorSource::bound(Index output) const {
     // Rounding errors in a sum of m terms grow as √m (Higham and Mary, 2019).
     const double error =
@@ -171,12 +188,31 @@ void VectorSource::fill(const Pack& rows, const Pack& columns, std::span<const V
                               wanted_.distance ? out.back() : Values(),
                               &suspects};
     compute(left, right, tile);
+    if (std::ssize(suspects) <= left.size()) {
+        for (const auto& [row, column] : suspects) {
+            tile.distances.set(
+                row * tile.stride + column,
+                column < right.size()
+                    ? direct_distance(wanted_.pairing, left.original(row), right.original(column))
+                    : 0);
+        }
+        return;
+    }
+    // Many samples are then equal, as they are on a few categories, or nearly so.
+    const std::vector<std::uint64_t>& left_hashes = left.hashes();
+    const std::vector<std::uint64_t>& right_hashes = right.hashes();
+    std::vector<std::optional<Row>> originals;
+    const auto original = [&](const VectorPack& pack, Index i, Index place) -> const Row& {
+        originals.resize(left.size() + right.size());
+        return originals[place] ? *originals[place] : originals[place].emplace(pack.original(i));
+    };
     for (const auto& [row, column] : suspects) {
-        tile.distances.set(
-            row * tile.stride + column,
-            column < right.size()
-                ? direct_distance(wanted_.pairing, left.original(row), right.original(column))
-                : 0);
+        const bool is_zero = column >= right.size() || left_hashes[row] == right_hashes[column];
+        tile.distances.set(row * tile.stride + column,
+                           is_zero
+                               ? 0
+                               : direct_distance(wanted_.pairing, original(left, row, row),
+                                                 original(right, column, left.size() + column)));
     }
 }
 

@@ -5,6 +5,7 @@
 #include <mercer/detail/samples/vectors.hpp>
 
 #include <cmath>
+#include <mutex>
 
 namespace mercer::detail {
 
@@ -46,9 +47,16 @@ protected:
         Row original(Index i) const { return samples[which[i]]; }
         std::vector<Row> originals() const { return gather(samples, which); }
 
+        /// A 64-bit hash of each original. They are computed when they are first asked for.
+        const std::vector<std::uint64_t>& hashes() const;
+
         Vectors samples;
         Indices which;
         Buffer selves;
+
+    private:
+        mutable std::once_flag has_hashes_;
+        mutable std::vector<std::uint64_t> hashes_;
     };
 
     explicit VectorSource(Wanted wanted) : wanted_(wanted) {}

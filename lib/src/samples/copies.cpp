@@ -18,14 +18,7 @@ std::size_t hash_of_sample(const Samples& part, Index i, std::vector<double>& ro
     switch (part.kind()) {
     case Samples::Kind::dense:
     case Samples::Kind::sparse:
-        room.clear();
-        Vectors(part)[i].for_each([&](Index j, double value) {
-            if (value != 0) {
-                room.push_back(static_cast<double>(j));
-                room.push_back(value);
-            }
-        });
-        return hash_of(room);
+        return hash_of_row(Vectors(part)[i], room);
     case Samples::Kind::strings:
         return hash_of(storage_if<StringRows>(part)->texts[impl(part).place(i)]);
     case Samples::Kind::series:
@@ -48,6 +41,17 @@ std::size_t hash_of_sample(const Samples& part, Index i, std::vector<double>& ro
 }
 
 } // namespace
+
+std::size_t hash_of_row(const Row& row, std::vector<double>& room) {
+    room.clear();
+    row.for_each([&](Index j, double value) {
+        if (value != 0) {
+            room.push_back(static_cast<double>(j));
+            room.push_back(value);
+        }
+    });
+    return hash_of(room);
+}
 
 bool are_same_samples(const Samples& a, const Samples& b) {
     using enum Samples::Kind;

@@ -49,7 +49,7 @@ public:
     Index width(Index row) const { return rows_[row].width; }
     Index line(Index row) const { return rows_[row].line; }
     /// Without its padding. Empty past the end of the row.
-    std::string_view at(Index row, Index column) const {
+    [[gnu::always_inline]] std::string_view at(Index row, Index column) const {
         const Row& own = rows_[row];
         if (column >= own.width) {
             return {};

@@ -40,8 +40,10 @@ struct TableData {
     bool is_numeric(Index column) const;
     /// The column's decimal mark, if that is known.
     std::optional<char> decimal_of(Index column) const;
-    /// NaN if it is missing. Throws DataError for any other cell that is not a finite number.
-    double number_at(Index row, Index column, std::optional<char> mark) const;
+    /// Reads a column's cells from the row `first` on, with its decimal `mark`. NaN stands for a
+    /// missing one. Throws DataError for any other that is not a finite number.
+    void read_numbers(Index column, std::optional<char> mark, Index first,
+                      std::span<double> out) const;
     std::vector<double> numbers(Index column) const;
     /// As the user gave it, or as one of the column's dates proves it.
     std::optional<DateOrder> date_order_of(Index column) const;
@@ -50,6 +52,9 @@ struct TableData {
 
     /// Names, or numbers from 1, between commas. Throws DataError if one is no column.
     Indices select(std::string_view list) const;
+
+    /// The slow way of `read_numbers`, for one cell.
+    double number_at(Index row, Index column, std::optional<char> mark) const;
 };
 
 /// Finds a table's columns by name. The table must outlive it.

@@ -29,6 +29,10 @@ struct Row {
     }
 };
 
+/// The same for equal rows, dense or sparse, and all but surely different for others. `room` is
+/// working space.
+std::size_t hash_of_row(const Row& row, std::vector<double>& room);
+
 /// Σ term(aⱼ, bⱼ) over the columns that either row stores.
 template <typename Term> double sum_over_union(const Row& a, const Row& b, Term term) {
     double sum = 0;
