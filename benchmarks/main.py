@@ -15,6 +15,7 @@ import scaling
 import solvers
 import structured
 import svm
+import tables
 from suites import run_suites
 
 SUITES = {
@@ -35,6 +36,9 @@ SUITES = {
     "gp": learning.compare,
     "large-gp": learning.large,
     "learn": learning.needles,
+    "tables": tables.compare,
+    "tables-reshuffled": tables.reshuffled,
+    "large-tables": tables.large,
     "threads": scaling.compare,
     "gpu": gpu.compare,
     "mpi": large.processes,

@@ -29,6 +29,8 @@ EXPECTED_FAILURES[mercer.GaussianProcess] = dict.fromkeys(WEIGHTS, "a weight is 
 @parametrize_with_checks(
     [
         *(estimator() for estimator in EXPECTED_FAILURES),
+        mercer.AutoClassifier(),
+        mercer.AutoRegressor(),
         mercer.KernelRidge(),
         mercer.GaussianProcessRegressor(),
         mercer.KernelPCA(),

@@ -174,7 +174,7 @@ private:
              {"-", "/", ".", " ", ",", "年", "月", "日", "\xE2\x80\xAF"}) {
             if (take(mark)) {
                 if (is_between_numbers && marks_.at(count_ - 1) == 0) {
-                    marks_.at(count_ - 1) = mark[0];
+                    marks_.at(count_ - 1) = mark.size() == 1 ? mark[0] : '-';
                 }
                 return count_ > 0 || month_ > 0 || seconds_ || mark == " " || mark == ",";
             }
