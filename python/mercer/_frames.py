@@ -79,10 +79,23 @@ def _record_columns(X: Any) -> dict[Any, list[Any]]:
     return {name: list(cells) for name, cells in X.items()}
 
 
+def _labels(frame: Any) -> list[Any]:
+    labels = frame.columns
+    return list(labels.tolist() if hasattr(labels, "tolist") else labels)
+
+
+def _short_columns(frame: Any) -> list[list[Any]]:
+    if hasattr(frame, "iter_rows"):  # polars
+        return list(frame.to_dict(as_series=False).values())
+    if len(frame) == 1 and (row := frame.iloc[0]).dtype == object:
+        return [[cell] for cell in row.tolist()]
+    return list(frame.to_numpy(dtype=object).T.tolist())
+
+
 def column_names(X: Any) -> list[str] | None:
     """None unless each column is named by a string."""
-    names = list(
-        X.columns if hasattr(X, "columns") else _record_columns(X) if is_records(X) else ()
+    names = (
+        _labels(X) if hasattr(X, "columns") else list(_record_columns(X) if is_records(X) else ())
     )
     return names if names and all(isinstance(name, str) for name in names) else None
 
@@ -98,15 +111,9 @@ def table(X: Any, *, is_for_training: bool = False, date_order: str | None = Non
         names, columns = [], [_column(cells) for cells in X.T]
         declared = ["number"] * len(columns) if X.dtype.kind in "fium" else []
     elif len(X) < _FEW_ROWS and not is_for_training:
-        names = list(X.columns)
-        is_polars = hasattr(X, "iter_rows")
-        columns = (
-            list(X.to_dict(as_series=False).values())
-            if is_polars
-            else X.to_numpy(dtype=object).T.tolist()
-        )
+        names, columns = _labels(X), _short_columns(X)
     else:
-        names = list(X.columns)
+        names = _labels(X)
         series = X.get_columns() if hasattr(X, "get_columns") else [own for _, own in X.items()]
         columns = [_column(np.asarray(own)) for own in series]
         declared = [_declared_role(own.dtype) for own in series]

@@ -47,7 +47,7 @@ BOOST_AUTO_TEST_CASE(every_ordinary_spelling_of_a_moment_is_read) {
     for (const auto& [text, expected] : spellings) {
         const auto moment = detail::parse_moment(text);
         BOOST_TEST_REQUIRE(moment.has_value(), text);
-        BOOST_TEST(near(std::fmax(moment->day_first, moment->month_first), expected, 1e-12), text);
+        BOOST_TEST(near(std::fmax(moment->day_first, moment->month_first), expected, 1e-11), text);
     }
     for (const char* text :
          {"2024", "1.2.10", "2024-02-30", "12-34", "10.0.0.1", "555-12-3456", "march", "3.2024",

@@ -58,7 +58,7 @@ BOOST_AUTO_TEST_SUITE(kernels_conformance)
 
 BOOST_AUTO_TEST_CASE(every_kernel_in_the_table_is_tested) {
     std::string tested =
-        "spectrum( weighted_degree( subsequence( weisfeiler_lehman( wl_assignment( "
+        "spectrum( words( weighted_degree( subsequence( weisfeiler_lehman( wl_assignment( warped( "
         "shortest_path( global_alignment( precomputed( part( on( fourier("; // by their own cases
     for (const Index features : {3, 4}) {
         for (const Twin& twin : vector_twins(features)) {

@@ -216,6 +216,7 @@ def test_the_example_and_the_manual_run(tmp_path):
         all(float(score) > 0.7 for score in re.findall(r": (\S+)", output))
         and (tmp_path / "f.svg").stat().st_size > 1000
     )
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         if code := re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
             subprocess.run([sys.executable, "-c", "\n".join(code)], cwd=tmp_path, check=True)

@@ -212,7 +212,7 @@ private:
                                               to_uvec(sequence(std::ssize(transforms_))), control)
                                             .expansion();
             const Samples x = fit_.x.subset(folds[k].validation);
-            PosteriorCache cache;
+            VarianceCache cache;
             const arma::vec variances =
                 observation_variances(functions, taught[k].whole.noise, cache, x, control);
             parts[k] = {gather(y_, folds[k].validation), functions(x, control),

@@ -7,13 +7,16 @@ namespace mercer {
 namespace detail {
 namespace automatic {
 
-arma::vec observation_variances(const Expansion& functions, double noise, PosteriorCache& cache,
+arma::vec observation_variances(const Expansion& functions, double noise, VarianceCache& cache,
                                 const Samples& x, const Control& control) {
-    const Samples& basis = functions.basis();
-    const Gram some(functions.kernel(), basis.subset(spread(basis.size(), 1000)), control);
-    const Expansion on_some = some.expand(arma::ones(some.size()));
-    const arma::vec noises(some.size(), arma::fill::value(noise));
-    return posterior_variances({impl(on_some), noises, true, cache}, x, control) + noise;
+    if (const std::lock_guard lock(cache.guard); !cache.on_some) {
+        const Samples& basis = functions.basis();
+        const Gram some(functions.kernel(), basis.subset(spread(basis.size(), 1000)));
+        cache.on_some = some.expand(arma::ones(some.size()));
+    }
+    const arma::vec noises(cache.on_some->basis().size(), arma::fill::value(noise));
+    return posterior_variances({impl(*cache.on_some), noises, true, cache.posterior}, x, control) +
+           noise;
 }
 
 Uncertainty RegressorState::uncertainty(const ErrorClues& clues) const {

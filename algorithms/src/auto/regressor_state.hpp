@@ -7,6 +7,13 @@
 
 namespace mercer::detail::automatic {
 
+/// What the first call of `observation_variances` prepares for the later ones.
+struct VarianceCache {
+    std::mutex guard;
+    std::optional<Expansion> on_some; ///< Its basis is the samples that count.
+    PosteriorCache posterior;
+};
+
 struct RegressorState {
     PowerTransform transform = {};
     double noise = 0;     ///< Ridge's λ.
@@ -14,7 +21,7 @@ struct RegressorState {
     bool is_never_negative = false;
     ErrorSpread spread = {};
     StoredScores held_out = {};
-    std::shared_ptr<PosteriorCache> cache = std::make_shared<PosteriorCache>();
+    std::shared_ptr<VarianceCache> cache = std::make_shared<VarianceCache>();
 
     static void fields(auto& self, auto& field) {
         field("power", self.transform.power);
@@ -34,7 +41,7 @@ struct RegressorState {
 
 /// The variance of a new observation at each sample, in the kernel's own units. Only a thousand
 /// samples of the basis count, which is quick, and enough to tell a sample that is far from all.
-arma::vec observation_variances(const Expansion& functions, double noise, PosteriorCache& cache,
+arma::vec observation_variances(const Expansion& functions, double noise, VarianceCache& cache,
                                 const Samples& x, const Control& control);
 
 } // namespace mercer::detail::automatic
