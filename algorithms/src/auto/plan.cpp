@@ -86,7 +86,7 @@ Effort::Effort(const FeatureLayout& layout, Index rows, Index functions, double 
     : entry_operations_(100 + 4 * layout.stored_width +
                         8 * static_cast<double>(layout.ranked.size()) +
                         200 * static_cast<double>(layout.texts.size())),
-      row_bytes_(48 * layout.stored_width + 900 + 300 * static_cast<double>(functions)),
+      row_bytes_(40 * layout.stored_width + 700 + 300 * static_cast<double>(functions)),
       rows_(rows), functions_(functions), factors_(factors), time_limit_(control.time_limit),
       memory_(run.memory()),
       speed_(usual_speed * static_cast<double>(std::min<Index>(run.threads(), 4))) {}
