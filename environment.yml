@@ -15,6 +15,7 @@ dependencies:
   - libhwy
   - libiconv
   - tbb-devel
+  - nanoflann
   - nlopt
   - libutf8proc
   - fmt

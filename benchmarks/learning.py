@@ -25,7 +25,7 @@ def _rows(setup: Setup, name: str, count: int | None = None) -> Array:
     return table if count is None else np.random.default_rng(0).permutation(table)[:count]
 
 
-def _arrays(setup: Setup, name: str, table: Array) -> tuple[Path, Path]:
+def save_arrays(setup: Setup, name: str, table: Array) -> tuple[Path, Path]:
     """Saves the features, and the last column as the targets."""
     x, y = (setup.scratch / f"{name}-{part}.npy" for part in "xy")
     np.save(x, np.ascontiguousarray(table[:, :-1]))
@@ -44,7 +44,7 @@ def _peer(setup: Setup, job: str, x: Path, y: Path) -> Report:
 
 
 def step(setup: Setup) -> None:
-    x, y = _arrays(setup, "pol", _rows(setup, "pol", 2000))
+    x, y = save_arrays(setup, "pol", _rows(setup, "pol", 2000))
     ours = setup.finish([setup.build / "bin/bench_likelihood", setup.threads, x, y])
     peer = _peer(setup, "lapack", x, y)
     row = [
@@ -71,7 +71,7 @@ def compare(setup: Setup) -> None:
         if name == "co2":
             table[:, -1] -= table[:, -1].mean()
             flags = ("--kernel", CO2_KERNEL, "--fix", "period", "--noise", 0.01, "--no-intercept")
-        x, y = _arrays(setup, name, table)
+        x, y = save_arrays(setup, name, table)
         ours = _fit(setup, x, "--targets", y, *flags)
         mine = ours["log_marginal_likelihood"]
         peers = (
@@ -125,16 +125,18 @@ def _scored(setup: Setup, title: str, fit: Report, *test: object) -> tuple[Repor
 def large(setup: Setup) -> None:
     """The routes past one n × n matrix, scored on each set's test part."""
     rows = []
-    for name in filter(setup.wants, ("pol", "elevators", "kin40k")):
-        fit = _fit(setup, _table(setup, name), "--learn-on", 2000, "--memory", "2G")
-        scores, row = _scored(
-            setup, f"`{name}`, `--learn-on 2000`", fit, _table(setup, f"{name}.t")
-        )
+    subset = ("--learn-on", "2000")
+    for name, route in (("pol", subset), ("elevators", subset), ("kin40k", ("--neighbours", "60"))):
+        if not setup.wants(name):
+            continue
+        fit = _fit(setup, _table(setup, name), *route, "--memory", "2G")
+        title = f"`{name}`, `{' '.join(route)}`"
+        scores, row = _scored(setup, title, fit, _table(setup, f"{name}.t"))
         setup.expect(0.92 <= scores["coverage"] <= 0.98, f"{name}: the intervals are miscalibrated")
         rows.append(row)
     if setup.wants("routes"):
-        x, y = _arrays(setup, "pol", _rows(setup, "pol", 5000))
-        x_test, y_test = _arrays(setup, "pol-test", _rows(setup, "pol.t"))
+        x, y = save_arrays(setup, "pol", _rows(setup, "pol", 5000))
+        x_test, y_test = save_arrays(setup, "pol-test", _rows(setup, "pol.t"))
         found = []
         for flags in (("--memory", "2G"), ("--memory", "50M"), ("--rank", "500")):
             fit = _fit(setup, x, "--targets", y, *flags)
@@ -184,8 +186,8 @@ def needles(setup: Setup) -> None:
         for features, job in jobs:
             table = np.column_stack([x[:, :features], labels])
             train, test = (
-                _arrays(setup, "train", table[:1000]),
-                _arrays(setup, "test", table[1000:]),
+                save_arrays(setup, "train", table[:1000]),
+                save_arrays(setup, "test", table[1000:]),
             )
             flags = (train[0], "--targets", train[1], "-o", setup.scratch / "model")
             setup.mercer("fit_seconds", *job.split(), *flags)

@@ -17,8 +17,9 @@ int main(int /*count*/, char** arguments) {
         Gram(1 * length_scales(matern({.nu = 2.5, .length_scale = 5})), x).kernel();
     std::vector<bool> wanted(kernel.parameters().size(), true);
     wanted[2] = false; // the scales stand for Matérn's own
+    detail::GivenNoiseProcess process(x, y, Likelihood::gaussian);
     const auto step = [&] {
-        detail::likelihood_with_noises({kernel, x}, y, 0.1 * arma::ones(x.size()), wanted, control);
+        process.evaluate(kernel, 0.1 * arma::ones(x.size()), wanted, control);
     };
     fmt::print(R"({{"seconds": {}}})", bench::best_times({step}, 10)[0]);
 }

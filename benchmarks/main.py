@@ -11,6 +11,7 @@ import independence
 import kernels
 import large
 import learning
+import processes
 import scaling
 import solvers
 import structured
@@ -35,6 +36,9 @@ SUITES = {
     "gp-step": learning.step,
     "gp": learning.compare,
     "large-gp": learning.large,
+    "gp-neighbours": processes.neighbours,
+    "gp-classes": processes.classes,
+    "gp-updates": processes.updates,
     "learn": learning.needles,
     "tables": tables.compare,
     "tables-reshuffled": tables.reshuffled,

@@ -11,7 +11,14 @@ from importlib import metadata
 from pathlib import Path
 
 # These headers' code is compiled in, whether or not a library of theirs is bundled.
-HEADERS = ("armadillo", "boost/crc.hpp", "fmt/format.h", "hwy/highway.h", "nlohmann/json.hpp")
+HEADERS = (
+    "armadillo",
+    "boost/crc.hpp",
+    "fmt/format.h",
+    "hwy/highway.h",
+    "nanoflann.hpp",
+    "nlohmann/json.hpp",
+)
 
 
 def output(*command: str | Path) -> str:

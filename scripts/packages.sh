@@ -2,7 +2,7 @@
 
 library_packages=(libarmadillo-dev libopenblas-dev libhwy-dev libtbb-dev libnlopt-dev
     libutf8proc-dev libfmt-dev nlohmann-json3-dev libboost-iostreams-dev
-    libboost-program-options-dev)
+    libboost-program-options-dev libnanoflann-dev)
 build_packages=(g++ cmake ninja-build "${library_packages[@]}")
 
 # The headers of the OpenCL layer, which is built if they are there.

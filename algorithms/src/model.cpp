@@ -63,6 +63,11 @@ Indices decide_clear_samples(const ModelData& model, const Samples& x, Indices& 
 } // namespace
 
 Indices predict_positions(const ModelData& model, const Samples& x, const Control& control) {
+    if (model.algorithm->class_probabilities != nullptr && model.classes.size() > 2 &&
+        x.size() > 0) {
+        return arma::conv_to<Indices>::from(arma::uvec(
+            arma::index_max(model.algorithm->class_probabilities(model, x, control), 1)));
+    }
     const Run run(control);
     Indices positions(x.size());
     const Indices left = decide_clear_samples(model, x, positions, run);
@@ -89,7 +94,7 @@ std::vector<Label> Model::predict_labels(const Samples& x, const Control& contro
 
 bool Model::has_probabilities() const {
     const detail::Algorithm& own = *impl_->algorithm;
-    return own.probabilities != nullptr &&
+    return (own.probabilities != nullptr || own.class_probabilities != nullptr) &&
            (own.has_probabilities == nullptr || own.has_probabilities(*impl_));
 }
 
@@ -97,6 +102,9 @@ arma::mat Model::probabilities(const Samples& x, const Control& control) const {
     if (!has_probabilities()) {
         detail::fail(
             "the model has no probabilities: use logistic, or fit a classifier with probability");
+    }
+    if (impl_->algorithm->class_probabilities != nullptr) {
+        return impl_->algorithm->class_probabilities(*impl_, x, control);
     }
     arma::mat result(classes().size(), x.size());
     const auto convert = [&](Index first, Index count, const double* values, Index stride) {
@@ -132,6 +140,9 @@ std::string Model::label_name(Label label) const {
 }
 
 arma::mat Model::predict(const Samples& x, const Control& control) const {
+    if (impl_->algorithm->means != nullptr) {
+        return impl_->algorithm->means(*impl_, x, control);
+    }
     if (impl_->classes.empty()) {
         arma::mat values = expansion()(x, control);
         if (impl_->algorithm->respond != nullptr) {

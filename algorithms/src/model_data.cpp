@@ -13,6 +13,9 @@ Model make_model(ModelData data) {
                                classes.end(),
                        "classes");
     data.algorithm->check(data);
+    if (data.algorithm->complete != nullptr) {
+        data.algorithm->complete(data);
+    }
     data.summary.converged = data.summary.stop_reason == StopReason::converged;
     return Access::wrap<Model>(std::make_shared<const ModelData>(std::move(data)));
 }

@@ -49,6 +49,7 @@ void check_requests(const Flags& flags, const Model& model) {
                     !model.classes().empty() && algorithm.output != Output::clusters},
           {"variance", algorithm.uncertainty != nullptr},
           {"interval", algorithm.uncertainty != nullptr},
+          {"no-sd", algorithm.predicts_deviations},
           {"denoise", algorithm.output == Output::principal_components},
           {"with", algorithm.takes_second_view}}) {
         if (flags.has(flag) && !suits) {
@@ -106,8 +107,7 @@ public:
         if (flags_.has("decision-values")) {
             add(model_.expansion()(x, watch.control()), decision_columns(model_));
         }
-        if (algorithm_of(model_).predicts_deviations || flags_.has("interval") ||
-            flags_.has("variance")) {
+        if (wants_deviations() || flags_.has("interval") || flags_.has("variance")) {
             const double before = watch.seconds();
             add_uncertainty(values, watch.control());
             report.add("variance_seconds", watch.seconds() - before);
@@ -141,6 +141,11 @@ public:
     Names warnings;
 
 private:
+    bool wants_deviations() const {
+        return !flags_.has("no-sd") &&
+               (algorithm_of(model_).predicts_deviations || flags_.has("interval"));
+    }
+
     void add(const arma::mat& values, const Names& names) {
         for (arma::uword j = 0; j < values.n_cols; ++j) {
             columns.push_back({names.at(j), {}, {values.begin_col(j), values.end_col(j)}});
@@ -155,9 +160,11 @@ private:
             return;
         }
         const Uncertainty found = algorithm_of(model_).uncertainty(model_, data_.samples, control);
-        if (algorithm_of(model_).predicts_deviations || flags_.has("interval")) {
+        if (wants_deviations() || flags_.has("interval")) {
             deviations_ = found.deviations;
             interval_ = found.interval(means, part_);
+        }
+        if (wants_deviations()) {
             add(deviations_, target_columns("sd", data_, columns_of(means)));
         }
         if (flags_.has("interval")) {
@@ -290,6 +297,7 @@ Command predict_command() {
               {"decision-values", nullptr, "add a classifier's decision values"},
               {"variance", nullptr,
                "add the variance of the fitted function; for ridge, gp and auto"},
+              {"no-sd", nullptr, "leave out the deviations, which take longest; for gp and auto"},
               {"interval", "X",
                "add the bounds that hold this part of new observations, such as 0.95; for ridge, "
                "gp and auto"},

@@ -1,6 +1,7 @@
 #include "plot/canvas.hpp"
 #include "plot/figures.hpp"
 #include "plot/learned.hpp"
+#include "plot/maps.hpp"
 #include "plot/plane.hpp"
 
 #include <mercer/algorithms/cca.hpp>
@@ -107,6 +108,11 @@ public:
         if (x_.features() == 1 && model_.expansion().basis().features() == 1 &&
             x_.kind() != Samples::Kind::precomputed) {
             return curve(has_truth ? targets_.numbers.col(0) : values_.col(0));
+        }
+        if (x_.features() == 2 && model_.expansion().basis().features() == 2 &&
+            x_.kind() != Samples::Kind::precomputed && algorithm_of(model_).predicts_deviations &&
+            !refuses_negatives(model_.kernel())) {
+            return map_figure(model_, data_, x_, title_, control_);
         }
         if (!has_truth) {
             fail("the data has no targets, but predictions on several features are drawn against "

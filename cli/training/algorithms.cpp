@@ -18,7 +18,7 @@ std::vector<Flag> data_flags(const Algorithm& algorithm) {
     if (algorithm.takes_weights) {
         flags.push_back({"weights", "FILE", "sample weights, one a line"});
     }
-    if (algorithm.targets == TargetKind::classes) {
+    if (algorithm.interface.class_weights != nullptr) {
         flags.push_back(
             {"class-weights", "LIST", "'balanced', or weights by label, such as 1=5,-1=0.5"});
     }
@@ -57,6 +57,9 @@ std::string default_of(const Algorithm& algorithm, const char* flag) {
                        : fmt::format(" (default {})", std::get<double>(small.at(flag)));
         }
     }
+    if (algorithm.variant != nullptr && !option->choices.empty()) {
+        return " (default: from the target)";
+    }
     const std::optional<double> value = option->get(algorithm.interface.defaults);
     return !value ? " (default: from the data)"
            : option->choices.empty()
@@ -76,11 +79,16 @@ const Algorithm* named_algorithm(const Flags& flags) {
 
 bool is_automatic(const Flags& flags) { return flags.text("algorithm") == "auto"; }
 
+const Algorithm* variant_of(const Algorithm& named, const Flags& flags,
+                            std::optional<TargetKind> kind) {
+    return named.variant != nullptr ? named.variant(chosen_options(flags, named), kind) : &named;
+}
+
 std::optional<TargetKind> chosen_task(const Flags& flags) {
     const auto task = flags.choice<TargetKind>(
         "task", {{"classes", TargetKind::classes}, {"quantity", TargetKind::quantities}});
     if (const Algorithm* named = named_algorithm(flags);
-        task && named != nullptr && named->targets != task) {
+        task && named != nullptr && variant_of(*named, flags, task)->targets != task) {
         fail<OptionError>("--task is {}, but {} does not predict that", flags.required("task"),
                           named->name);
     }

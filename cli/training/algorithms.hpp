@@ -20,4 +20,8 @@ bool takes_flag(const detail::Algorithm& algorithm, std::string_view name);
 /// Every algorithm's flags, each once. The help says which algorithms take it, and their defaults.
 std::vector<Flag> algorithm_flags();
 
+/// The named algorithm, or its row for classes. Null if only the targets can settle which.
+const detail::Algorithm* variant_of(const detail::Algorithm& named, const Flags& flags,
+                                    std::optional<detail::TargetKind> kind);
+
 } // namespace mercer::cli

@@ -55,7 +55,8 @@ Job::Job(const Flags& flags, const std::vector<Kernel>& kernels, Purpose purpose
     }
     if (named != nullptr) {
         check_flags(flags, *named, is_divided);
-        kind = named->targets;
+        const Algorithm* const variant = variant_of(*named, flags, kind);
+        kind = variant != nullptr ? std::optional(variant->targets) : std::nullopt;
     } else if (is_automatic(flags)) {
         check_flags(flags, automatic_row(kind.value_or(TargetKind::classes)), is_divided);
     } else {
@@ -68,7 +69,9 @@ Job::Job(const Flags& flags, const std::vector<Kernel>& kernels, Purpose purpose
         view.show(flags);
         std::ranges::copy(view.warnings, std::back_inserter(warnings_));
     }
-    pipeline.algorithm = named != nullptr ? named : &algorithm_for_data(kind, purpose);
+    pipeline.algorithm =
+        named != nullptr ? variant_of(*named, flags, kind.value_or(views[0].targets.strict_kind()))
+                         : &algorithm_for_data(kind, purpose);
     const Algorithm& algorithm = *pipeline.algorithm;
     const Input& data = views[0];
     if (algorithm.targets != TargetKind::none && !is_divided &&

@@ -21,6 +21,9 @@ Indices predict_positions(const Model& model, const Samples& x, const Control& c
 }
 
 arma::mat prediction_gradient(const Model& model, const Samples& x, const Control& control) {
+    if (const auto gradients = algorithm_of(model).mean_gradients) {
+        return gradients(impl(model), x, control);
+    }
     arma::mat gradient = model.expansion().gradient(x, control);
     if (const auto respond = algorithm_of(model).respond) {
         const arma::vec values = model.expansion()(x, control);

@@ -11,6 +11,7 @@ from ._core import version as _version
 from ._decomposition import *
 from ._devices import *
 from ._files import *
+from ._gaussian_classifier import *
 from ._gaussian_process import *
 from ._gram import *
 from ._learning import *

@@ -103,7 +103,7 @@ class Estimator(BaseEstimator):
     device: str = "cpu"  # for a pickle, or a subclass's constructor, that does not set it
     scale: str = "none"  # likewise, and for scikit-learn's namesakes
     _time_units: Sequence[str] = ()  # of the training columns, if any were times taken as numbers
-    _algorithm: ClassVar[str]
+    _algorithm: str
     _reads_tables: ClassVar[bool] = (
         False  # whether a frame's columns get roles, as the command's do
     )
@@ -220,7 +220,7 @@ class Estimator(BaseEstimator):
         )
         given = {"rank": getattr(self, "rank", None)} | self._options(views[0].samples)
         options: dict[str, float | str] = {
-            name: str(value) if name in ("basis", "contrast") else float(value)
+            name: str(value) if name in ("basis", "contrast", "likelihood") else float(value)
             for name, value in given.items()
             if value is not None
         }

@@ -10,8 +10,8 @@ from sklearn.utils import check_array
 
 from . import _core, _inputs, _names
 from ._base import Estimator
-from ._kernel import Kernel
 from ._inputs import Array, Memory, RandomState
+from ._kernel import Kernel
 from ._linear import KernelRidge
 from ._names import Gamma, KernelLike
 from ._supervised import require_targets

@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 
 from . import _core, _names
 from ._base import Estimator
 from ._inputs import Array
 from ._kernel import Function, Kernel, known, merged
-from ._supervised import Classifier
 
 __all__ = ["load", "save"]
 
@@ -24,8 +24,8 @@ def _estimators(base: type[Estimator] = Estimator) -> dict[str, Callable[[], Est
     for own in base.__subclasses__():
         if own.__module__.startswith(f"{__package__}."):
             found |= _estimators(own)
-            if vars(own).get("_algorithm"):
-                found[own._algorithm] = own
+            names = (vars(own).get(key) for key in ("_algorithm", "_class_algorithm"))
+            found |= {name: own for name in names if name}
     return found
 
 
@@ -64,7 +64,7 @@ def save(estimator: Any, path: str | os.PathLike[str]) -> None:
         "python.parameters": [json.dumps(plain)],
         "python.time_units": list(estimator._time_units),
     }
-    if isinstance(estimator, Classifier):
+    if is_classifier(estimator):
         notes["python.classes_dtype"] = [estimator.classes_.dtype.str]
     estimator._model.annotated(notes).save(os.fspath(path))
 
@@ -106,6 +106,7 @@ def load(
 def estimator_of(model: _core.Model, functions: Mapping[str, Function]) -> Any:
     """The fitted estimator of a model whose kernel names those functions."""
     estimator = _estimators()[model.algorithm]()
+    estimator._algorithm = model.algorithm
     outputs = len(model.offsets())
     estimator._time_units = model.note("python.time_units")
     stored: dict[str, Any] = {
@@ -132,7 +133,7 @@ def estimator_of(model: _core.Model, functions: Mapping[str, Function]) -> Any:
     if names := model.note("feature_names"):
         estimator.feature_names_in_ = np.array(names, dtype=object)
         estimator.n_features_in_ = len(names)
-    if isinstance(estimator, Classifier):
+    if is_classifier(estimator):
         estimator._seen, estimator._labels = _classes(model), np.array(model.classes)
     estimator._adopt(model)
     return estimator

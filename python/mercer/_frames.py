@@ -73,7 +73,7 @@ def _declared_role(dtype: Any) -> str:
 def _record_columns(X: Any) -> dict[Any, list[Any]]:
     if not isinstance(X, Mapping):
         return {name: [row.get(name) for row in X] for name in {key: 0 for row in X for key in row}}
-    first = next(iter(X.values()), None)
+    first = next(iter(X.values()), "")
     if isinstance(first, str) or np.ndim(first) == 0:
         return {name: [cell] for name, cell in X.items()}
     return {name: list(cells) for name, cells in X.items()}

@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import MultiOutputMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array, check_random_state
+from sklearn.metrics import accuracy_score
+from sklearn.utils import ClassifierTags, check_array, check_random_state
+from sklearn.utils.metaestimators import available_if
 
 from . import _core, _inputs, _names
+from ._base import Estimator
 from ._inputs import Array, Memory, RandomState
 from ._kernel import Kernel
 from ._names import KernelLike
-from ._supervised import Regressor
+from ._supervised import Regressor, TakesLabels, require_targets
 
 __all__ = ["GaussianProcess", "learn_kernel"]
 
@@ -56,13 +59,29 @@ def require_one_spread(return_std: bool, return_cov: bool) -> None:
         raise RuntimeError("At most one of return_std or return_cov can be requested.")
 
 
-class GaussianProcess(MultiOutputMixin, Regressor):
+def _are_words(y: Any) -> bool:
+    try:
+        np.asarray(y, dtype=np.float64)
+    except ValueError:
+        return True
+    return bool(np.asarray(y).dtype == bool)
+
+
+def _can_be_updated(process: GaussianProcess) -> bool:
+    return process.rank is None and process.likelihood in (None, "gaussian")
+
+
+class GaussianProcess(MultiOutputMixin, Regressor, TakesLabels):
     """Regression with error bars, on any of Mercer's kernels, whose parameters it learns.
 
     The kernel is the start; by default, ``length_scales(matern(nu=2.5))`` on up to 100 features.
     ``fixed`` lists the paths of parameters to keep, such as ``"periodic.period"`` or ``"noise"``,
     or is ``"all"``; ``bounds`` gives paths their least and most. ``learn_on`` learns from that many
     samples and then solves on all, and ``rank`` gives a sparse process on that many landmarks.
+
+    ``neighbours``, such as 20, makes the time linear in the samples of a map or a series.
+    ``likelihood`` is "gaussian", "poisson" for counts, or "bernoulli" for classes, which words and
+    booleans imply. It is then a classifier.
 
     With under 10 samples for each parameter, ``priors`` keep the error bars honest.
 
@@ -73,8 +92,13 @@ class GaussianProcess(MultiOutputMixin, Regressor):
     """
 
     _algorithm = "gp"
+    _class_algorithm = "gp-classifier"
     _reads_tables = True
-    priors: bool = False  # for a pickle that does not set it
+    class_weight = None
+    # For a pickle that does not set them.
+    priors: bool = False
+    neighbours: int | None = None
+    likelihood: str | None = None
 
     def __init__(
         self,
@@ -95,16 +119,70 @@ class GaussianProcess(MultiOutputMixin, Regressor):
         memory: Memory = None,
         device: str = "cpu",
         rank: int | None = None,
+        neighbours: int | None = None,
+        likelihood: str | None = None,
     ) -> None:
         self._store(locals())
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        if self._has_classes():
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+            tags.regressor_tags, tags.target_tags.multi_output = None, False
+        return tags
+
+    def _has_classes(self) -> bool:
+        is_implied = self.likelihood is None and self._algorithm == self._class_algorithm
+        return self.likelihood == "bernoulli" or is_implied
+
+    @available_if(_can_be_updated)  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> GaussianProcess:
+        """Adds observations, and keeps the kernel and the noise. The first call is a ``fit``."""
+        if not hasattr(self, "summary_"):
+            self._fit(X, y, sample_weight)
+            return self
+        require_targets(self, y)
+        x = self._samples(X)
+        y = check_array(
+            np.atleast_1d(y), ensure_2d=False, dtype=np.float64, order="C", input_name="y"
+        )
+        weights = [] if sample_weight is None else np.broadcast_to(sample_weight, x.size).tolist()
+        self._adopt(self._process.updated(x, y.reshape(len(y), -1), weights, self._control()))
+        return self
+
+    @available_if(_has_classes)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        """One row per sample, and one column for each of ``classes_``."""
+        return self._model.probabilities(self._samples(X), self._control())
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², or for classes the accuracy."""
+        if self._has_classes():
+            return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+        return float(super().score(X, y, sample_weight))
+
+    def predict_interval(self, X: Any, part: float = 0.95) -> tuple[Array, Array]:
+        """The lower and upper bounds that hold that part of new observations, or more of counts."""
+        self._refuse_classes("intervals")
+        lower, upper = self._model.interval(self._samples(X), part, self._control())
+        return (lower[:, 0], upper[:, 0]) if self._is_flat else (lower, upper)
 
     def predict(self, X: Any, return_std: bool = False, return_cov: bool = False) -> Any:
         """The means; on request, with the deviations or the covariance of new observations.
 
-        Both include the noise, which ``variance`` leaves out. Several targets add a last axis.
+        Both include the noise, which ``variance`` leaves out. Several targets add a last axis. For
+        classes, it gives the likeliest.
         """
         require_one_spread(return_std, return_cov)
-        means = super().predict(X)
+        if return_std or return_cov:
+            self._refuse_classes("deviations")
+        if return_cov and self.likelihood == "poisson":
+            raise ValueError("counts have no return_cov: covariance gives that of their log rate")
+        x = self._samples(X)
+        if self._has_classes():
+            return self.classes_[self._model.positions(x, self._control())]
+        means = self._model.predict(x, self._control())
+        means = means[:, 0] if self._is_flat else means
         if return_std:
             return means, self._uncertainty(X)[1]
         if not return_cov:
@@ -114,8 +192,7 @@ class GaussianProcess(MultiOutputMixin, Regressor):
 
     def variance(self, X: Any) -> Array:
         """Of the first target's fitted function at each sample, without the noise."""
-        variances = self._uncertainty(X)[0]
-        return variances if self._is_flat else variances[:, 0]
+        return self._process.variance(self._samples(X), self._control())[:, 0]
 
     def variance_gradient(self, X: Any) -> Array:
         """Of ``variance``, by sample and feature."""
@@ -147,6 +224,10 @@ class GaussianProcess(MultiOutputMixin, Regressor):
     def _process(self) -> _core.Process:
         return _core.Process(self._model)
 
+    def _refuse_classes(self, wanted: str) -> None:
+        if self._has_classes():
+            raise ValueError(f"classes have no {wanted}: use predict_proba")
+
     def _kernels(self, view: _core.View) -> list[Kernel]:
         return [_start(self.kernel, view)]
 
@@ -154,13 +235,21 @@ class GaussianProcess(MultiOutputMixin, Regressor):
         return _scaling(self.scale, self.bounds)
 
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> _core.Problem:
-        problem = super()._problem(X, y, sample_weight)
+        if self.likelihood == "bernoulli" or (self.likelihood is None and _are_words(y)):
+            self._algorithm = self._class_algorithm
+            problem = Estimator._problem(self, X, y, sample_weight)
+            self._pose_labels(problem, y, sample_weight)
+        else:
+            self._algorithm = GaussianProcess._algorithm
+            problem = super()._problem(X, y, sample_weight)
         problem.set_limits(_paths(self.fixed), _limits(self.bounds))
         return problem
 
     def _options(self, x: _core.Samples) -> dict[str, Any]:
         return {
             "noise": self.noise,
+            "neighbours": self.neighbours,
+            "likelihood": self.likelihood,
             "no-intercept": not self.fit_intercept,
             "no-priors": not self.priors,
             "learn-on": self.learn_on,
@@ -170,6 +259,9 @@ class GaussianProcess(MultiOutputMixin, Regressor):
         }
 
     def _describe(self) -> None:
+        if self._model.classes:
+            self._name_classes()
+            self._is_flat = len(self.classes_) == 2
         self.kernel_ = Kernel(self._model.kernel(0).text, self._functions)
         self.noise_ = self._process.noise
         self.likelihood_error_ = self._process.likelihood_error

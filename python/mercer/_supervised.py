@@ -35,10 +35,47 @@ def coded_classes(distinct: Array) -> tuple[Array, list[str]]:
     return np.arange(len(distinct)), [str(name) for name in distinct]
 
 
-class Classifier(ClassifierMixin, Estimator):
+class TakesLabels(Estimator):
     """Integers are the model's own labels, so that its file means the same everywhere."""
 
     classes_: Array
+
+    def _pose_labels(self, problem: _core.Problem, y: Any, sample_weight: Any) -> None:
+        require_targets(self, y)
+        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        self._seen, positions = np.unique(y, return_inverse=True)
+        if y.dtype.kind != "f" or 2 * len(self._seen) > len(y):  # repeated fractions are classes
+            check_classification_targets(y)
+        self._labels, names = coded_classes(self._seen)
+        by_class = dict(zip(self._seen.tolist(), self._labels.tolist(), strict=True))
+        given = {} if self.class_weight in (None, "balanced") else self.class_weight
+        if not isinstance(given, dict):
+            raise ValueError(f"class_weight is {given!r}, but must be a dict, 'balanced' or None")
+        if (unknown := given.keys() - by_class.keys()) and by_class.keys() - given.keys():
+            raise ValueError(f"class_weight names {list(unknown)}, but no sample has that label")
+        weights = {by_class[key]: float(value) for key, value in given.items() if key in by_class}
+        if len(y) != self._shape[0]:
+            raise ValueError(
+                f"there are {len(y)} labels for {self._shape[0]} samples, but each sample needs one"
+            )
+        each = np.asarray(1 if sample_weight is None else sample_weight, dtype=np.float64)
+        totals = np.bincount(positions, np.broadcast_to(each, len(y)))
+        self._class_factors = (
+            totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+            if self.class_weight == "balanced" and totals.any()
+            else np.array([weights.get(label, 1.0) for label in self._labels.tolist()])
+        )
+        problem.set_labels(self._labels[positions], names, weights)
+
+    def _name_classes(self) -> Array:
+        """Sets ``classes_``, and returns their places among those that were seen."""
+        kept = np.searchsorted(self._labels, self._model.classes)
+        self.classes_ = self._seen[kept]
+        return np.asarray(kept)
+
+
+class Classifier(ClassifierMixin, TakesLabels):
+    """The calls that every classifier has."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """Fits the model, and returns the estimator. Samples of weight 0 play no part."""
@@ -67,36 +104,11 @@ class Classifier(ClassifierMixin, Estimator):
 
     def _problem(self, X: Any, y: Any, sample_weight: Any) -> _core.Problem:
         problem = super()._problem(X, y, sample_weight)
-        require_targets(self, y)
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        self._seen, positions = np.unique(y, return_inverse=True)
-        if y.dtype.kind != "f" or 2 * len(self._seen) > len(y):  # repeated fractions are classes
-            check_classification_targets(y)
-        self._labels, names = coded_classes(self._seen)
-        by_class = dict(zip(self._seen.tolist(), self._labels.tolist(), strict=True))
-        given = {} if self.class_weight in (None, "balanced") else self.class_weight
-        if not isinstance(given, dict):
-            raise ValueError(f"class_weight is {given!r}, but must be a dict, 'balanced' or None")
-        if (unknown := given.keys() - by_class.keys()) and by_class.keys() - given.keys():
-            raise ValueError(f"class_weight names {list(unknown)}, but no sample has that label")
-        weights = {by_class[key]: float(value) for key, value in given.items() if key in by_class}
-        if len(y) != self._shape[0]:
-            raise ValueError(
-                f"there are {len(y)} labels for {self._shape[0]} samples, but each sample needs one"
-            )
-        each = np.asarray(1 if sample_weight is None else sample_weight, dtype=np.float64)
-        totals = np.bincount(positions, np.broadcast_to(each, len(y)))
-        self._class_factors = (
-            totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
-            if self.class_weight == "balanced" and totals.any()
-            else np.array([weights.get(label, 1.0) for label in self._labels.tolist()])
-        )
-        problem.set_labels(self._labels[positions], names, weights)
+        self._pose_labels(problem, y, sample_weight)
         return problem
 
     def _describe(self) -> None:
-        kept = np.searchsorted(self._labels, self._model.classes)
-        self.classes_ = self._seen[kept]
+        kept = self._name_classes()
         if hasattr(self, "_class_factors"):  # a model file does not hold them
             self.class_weight_ = self._class_factors[kept]
 

@@ -18,6 +18,17 @@ void bind_process(nb::module_& module) {
         .def_prop_ro("likelihood_error", &GpModel::likelihood_error)
         .def_prop_ro("relevance", &GpModel::relevance)
         .def_prop_ro("target_scales", &GpModel::target_scales)
+        .def("updated",
+             [](const GpModel& self, const Samples& x, const Rows& targets,
+                const std::vector<double>& weights, const Control& control) {
+                 return released(control, [&](const Control& own) -> Model {
+                     return self.updated(x, matrix_of(targets), weights, own);
+                 });
+             })
+        .def("variance",
+             [=](const GpModel& self, const Samples& x, const Control& control) {
+                 return matrix(control, [&](const Control& own) { return self.variance(x, own); });
+             })
         .def("variance_gradient",
              [=](const GpModel& self, const Samples& x, const Control& control) {
                  return matrix(control,
@@ -52,18 +63,31 @@ nb::tuple learned_kernel(const Kernel& kernel, const Samples& x, const Rows& tar
     return nb::make_tuple(learned.kernel, learned.summary.warnings, learned.summary.converged);
 }
 
-nb::tuple likelihood(const Kernel& kernel, const Samples& x, const Rows& targets,
-                     const List<double>& noises, const std::optional<std::vector<bool>>& wanted,
-                     const Control& control) {
-    detail::LikelihoodSlopes found = released(
-        control,
-        [&](const Control& own) {
-            return detail::likelihood_with_noises({kernel, x, own}, matrix_of(targets),
-                                                  copy_of(noises), wanted, own);
-        },
-        x.size() <= 1000);
-    return nb::make_tuple(found.value, to_numpy(arma::mat(found.in_parameters)),
-                          to_numpy(arma::mat(found.in_noises)));
+void bind_given_noise(nb::module_& module) {
+    using Process = detail::GivenNoiseProcess;
+    const auto evaluate = [](Process& self, const Kernel& kernel, const List<double>& noises,
+                             const std::optional<std::vector<bool>>& wanted,
+                             const Control& control) {
+        const detail::LikelihoodSlopes found = released(
+            control,
+            [&](const Control& own) { return self.evaluate(kernel, copy_of(noises), wanted, own); },
+            noises.size() <= 1000);
+        return nb::make_tuple(found.value, to_numpy(arma::mat(found.in_parameters)),
+                              to_numpy(arma::mat(found.in_noises)));
+    };
+    nb::class_<Process>(module, "GivenNoise")
+        .def("__init__",
+             [](Process* self, const Samples& x, const Rows& targets, bool has_classes) {
+                 new (self) Process(x, matrix_of(targets),
+                                    has_classes ? Likelihood::bernoulli : Likelihood::gaussian);
+             })
+        .def("evaluate", evaluate, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+        .def("fit", [](Process& self, const Kernel& kernel, const List<double>& noises,
+                       const Control& control) {
+            return released(control, [&](const Control& own) -> Model {
+                return self.fit(kernel, copy_of(noises), own);
+            });
+        });
 }
 
 } // namespace
@@ -80,15 +104,7 @@ void bind_learning(nb::module_& module) {
         .def_rw("restarts", &KernelLearningOptions::restarts)
         .def_rw("weights", &KernelLearningOptions::weights);
     module.def("learn_kernel", learned_kernel);
-    module.def("likelihood", likelihood, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
-               nb::arg().none(), nb::arg());
-    module.def("fit_with_noises", [](const Kernel& kernel, const Samples& x, const Rows& targets,
-                                     const List<double>& noises, const Control& control) {
-        return released(control, [&](const Control& own) -> Model {
-            return detail::fit_with_noises({kernel, x, own}, matrix_of(targets), copy_of(noises),
-                                           own);
-        });
-    });
+    bind_given_noise(module);
 }
 
 } // namespace mercer::python

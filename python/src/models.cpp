@@ -105,8 +105,14 @@ nb::dict stored_parameters(const Model& model) {
     } else if (const auto fitted_options = detail::algorithm_of(model).fitted_options) {
         const detail::OptionValues options = fitted_options(model);
         stored["fit_intercept"] = options.at("no-intercept") == detail::OptionValue(0.0);
-        if (options.contains("lambda")) {
-            stored["alpha"] = options.at("lambda");
+        for (const auto& [key, name] :
+             {std::pair{"lambda", "alpha"}, {"likelihood", "likelihood"}}) {
+            if (options.contains(key)) {
+                stored[name] = options.at(key);
+            }
+        }
+        if (options.contains("neighbours")) {
+            stored["neighbours"] = static_cast<Index>(std::get<double>(options.at("neighbours")));
         }
     }
     return stored;

@@ -188,8 +188,10 @@ BOOST_AUTO_TEST_CASE(the_likelihoods_and_their_gradients_are_right) {
                             ? set.data(arma::conv_to<arma::mat>::from(noisy > 0.3), false, run)
                             : set.data(noisy.col(0), true, run);
         data.has_free_amplitude = true;
-        const auto likelihood =
-            (is_for_classes ? gp::make_laplace_likelihood : gp::make_exact_likelihood)(data, run);
+        data.likelihood = is_for_classes ? Likelihood::bernoulli : Likelihood::gaussian;
+        const arma::rowvec shares = (arma::sum(data.y, 0) + 0.5) / 61;
+        data.prior_means = arma::log(shares / (1 - shares));
+        const auto likelihood = gp::make_inference(data, run);
         const std::vector<bool> wanted = set.family.wanted();
         const auto at = [&](const arma::vec& point) {
             for (int again = 0; again < 3;

@@ -1,6 +1,6 @@
 // Gaussian processes against one written the obvious way, and their routes against each other.
 
-#include "gp/likelihood.hpp"
+#include "gp/inference/inference.hpp"
 #include "support/process.hpp"
 
 #include <cstdlib>
@@ -131,7 +131,7 @@ BOOST_AUTO_TEST_CASE(each_route_has_the_slopes_of_its_own_value) {
     const Run run(control);
     const std::vector<bool> wanted(gram.kernel().parameters().size(), true);
     for (const auto& route :
-         {gp::make_exact_likelihood(exact, run), gp::make_sparse_likelihood(sparse, run)}) {
+         {gp::make_exact_inference(exact, run), gp::make_sparse_inference(sparse, run)}) {
         const arma::vec slopes = route->evaluate({gram.kernel(), 0.02}, &wanted).gradient;
         for (const arma::uword k : {0, 2, 3, 4, 6, 7}) {
             const auto at = [&](double step) {
@@ -149,14 +149,14 @@ BOOST_AUTO_TEST_CASE(each_route_has_the_slopes_of_its_own_value) {
     }
     // Probes estimate the likelihood without bias, with errors of the size that they state.
     const gp::Evaluation truth =
-        gp::make_exact_likelihood(exact, run)->evaluate({gram.kernel(), 0.02}, &wanted);
+        gp::make_exact_inference(exact, run)->evaluate({gram.kernel(), 0.02}, &wanted);
     constexpr int trials = 12;
     arma::vec scores(trials);
     arma::mat slopes(truth.gradient.n_elem, trials);
     for (int seed = 0; seed < trials; ++seed) {
         const Control own{.memory = 3 << 20, .seed = static_cast<std::uint64_t>(seed)};
-        const gp::Evaluation found = gp::make_iterative_likelihood(exact, Run(own))
-                                         ->evaluate({gram.kernel(), 0.02}, &wanted);
+        const gp::Evaluation found =
+            gp::make_iterative_inference(exact, Run(own))->evaluate({gram.kernel(), 0.02}, &wanted);
         scores[seed] = (found.value - truth.value) / found.standard_error;
         slopes.col(seed) = found.gradient - truth.gradient;
     }

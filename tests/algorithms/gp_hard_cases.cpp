@@ -35,8 +35,9 @@ BOOST_AUTO_TEST_CASE(variances_on_landmarks_do_not_collapse_far_away) {
 
 BOOST_AUTO_TEST_CASE(derivatives_even_at_repeated_rows) {
     const auto found = [](const Kernel& kernel, const std::vector<double>& x) {
-        return detail::likelihood_with_noises({kernel, points(x)}, {1, 2, 0}, 0.1 * arma::ones(3),
-                                              std::vector(kernel.parameters().size(), true), {});
+        return detail::GivenNoiseProcess(points(x), {1, 2, 0}, Likelihood::gaussian)
+            .evaluate(kernel, 0.1 * arma::ones(3), std::vector(kernel.parameters().size(), true),
+                      {});
     };
     const auto wide = found(1 * rbf({.sigma = 2}), {0, 1, 3});
     BOOST_TEST(near(wide.value, -5.750467, 1e-6));

@@ -33,6 +33,7 @@ EXPECTED_FAILURES[mercer.GaussianProcess] = dict.fromkeys(WEIGHTS, "a weight is 
         mercer.AutoRegressor(),
         mercer.KernelRidge(),
         mercer.GaussianProcessRegressor(),
+        mercer.GaussianProcessClassifier(),
         mercer.KernelPCA(),
         mercer.KernelSpectralClustering(),
         mercer.KernelCCA(n_components=1),

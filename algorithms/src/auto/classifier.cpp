@@ -86,8 +86,12 @@ private:
     arma::vec learn(const Indices& rows, Index steps, const Control& control) {
         const Run run(control);
         const LearningSet set = fit_.learning_set(rows, run);
-        const gp::Data data = set.data(contrasts_.rows(class_of_(to_uvec(set.rows))), false, run);
-        return fit_.learn(set, *gp::make_laplace_likelihood(data, run), point_, steps);
+        gp::Data data = set.data(contrasts_.rows(class_of_(to_uvec(set.rows))), false, run);
+        const arma::rowvec shares = (arma::sum(data.y, 0) + 0.5) / (data.y.n_rows + 1);
+        data.likelihood = Likelihood::bernoulli;
+        data.prior_means = arma::log(shares / (1 - shares));
+        data.mode_tolerance = 0.02; // the kernel need not be found closely
+        return fit_.learn(set, *gp::make_laplace_inference(data, run), point_, steps);
     }
 
     /// The Gram is of the first of `rows`.

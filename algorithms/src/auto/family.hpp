@@ -1,7 +1,7 @@
 #pragma once
 
 #include "auto/layout.hpp"
-#include "gp/likelihood.hpp"
+#include "gp/inference/inference.hpp"
 
 namespace mercer::detail::automatic {
 

@@ -22,7 +22,7 @@ struct ProjectedFit {
         const double size = bandwidth * std::sqrt(2 * arma::accu(arma::var(images, 1)));
         matrix /= size;
         samples = data.all = Samples::rows(arma::mat(images / size));
-        const auto likelihood = gp::make_exact_likelihood(data, run);
+        const auto likelihood = gp::make_exact_inference(data, run);
         for (const double own : tried_noises) {
             gp::Evaluation found = likelihood->evaluate({kernel, own}, nullptr);
             if (own == tried_noises[0] || found.value > best.value) {

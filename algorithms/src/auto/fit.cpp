@@ -86,14 +86,14 @@ bool AutoFit::have_folds_learned_enough() const {
             10 * std::ssize(division.folds[0].training) >= 9 * learning_rows_);
 }
 
-arma::vec AutoFit::learn(const LearningSet& set, gp::Likelihood& likelihood, const arma::vec& start,
+arma::vec AutoFit::learn(const LearningSet& set, gp::Inference& inference, const arma::vec& start,
                          Index steps) {
     const arma::vec deviations = set.family.prior_deviations();
     const std::vector<bool> wanted = set.family.wanted();
     const gp::Landscape landscape = [&](const arma::vec& point) -> std::optional<gp::Slope> {
         gp::Evaluation found;
         try {
-            found = likelihood.evaluate(set.family.at(point), &wanted);
+            found = inference.evaluate(set.family.at(point), &wanted);
         } catch (const OverBudget&) {
             throw;
         } catch (const DataError&) { // a line search has gone so far that the kernel overflows

@@ -36,7 +36,7 @@ public:
     /// Whether the folds learned from nearly as many rows as learning from all would.
     bool have_folds_learned_enough() const;
     /// Climbs the likelihood times the prior from `start`, for at most that many steps.
-    arma::vec learn(const LearningSet& set, gp::Likelihood& likelihood, const arma::vec& start,
+    arma::vec learn(const LearningSet& set, gp::Inference& inference, const arma::vec& start,
                     Index steps);
     /// The kernel and noise at a point, on the samples as they were given. `added` is one more term
     /// on the squashed vectors.

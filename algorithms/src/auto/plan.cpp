@@ -145,6 +145,12 @@ void Effort::record_learning_step(Index rows) {
     is_cut_short_ |= is_learning_late();
 }
 
+bool Effort::can_try_neighbours() const {
+    const auto rows = static_cast<double>(rows_);
+    return 1500 * rows < static_cast<double>(memory_) &&
+           (!time_limit_ || 4e6 * std::min(rows, 2e5) < (*time_limit_ - seconds()) * speed_);
+}
+
 FitSize Effort::fit_size(Index rows, Index fits_left, Index memory) {
     const std::lock_guard lock(guard_);
     FitSize size{rows};

@@ -56,6 +56,8 @@ public:
 
     /// For the next fit of that many rows, with `fits_left` to share the time that remains.
     FitSize fit_size(Index rows, Index fits_left, Index memory);
+    /// Whether the time and the memory that are left would do for learning from neighbours.
+    bool can_try_neighbours() const;
     /// Whether any limit has made it do less.
     bool is_cut_short() const { return is_cut_short_; }
 

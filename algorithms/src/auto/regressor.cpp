@@ -6,6 +6,7 @@
 #include "auto/regressor_state.hpp"
 
 #include <mercer/detail/quantity_scores.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 namespace mercer {
 namespace detail::automatic {
@@ -57,16 +58,11 @@ public:
             if (!fit_.division.folds.empty()) {
                 validate();
             }
-            if (!fit_.have_folds_learned_enough()) {
+            if (!rival_ && !fit_.have_folds_learned_enough()) {
                 taught_ = teach(fit_.division.all, quantity_steps / 2, fit_.alone("learning"));
             }
         });
-        const auto [fitted, size] = fit_.fit_all([&](const FitSize& own, const Control& control) {
-            return ridge(taught_, fit_.division.all, own, {chosen_}, control);
-        });
-        ModelData model = fit_.finish(row_of(AutoRegressor()), fitted, size);
-        state_.noise = taught_.whole.noise;
-        state_.amplitude = taught_.amplitudes[chosen_];
+        ModelData model = rival_ ? model_from_neighbours() : model_from_ridge();
         model.state = state_;
         const std::optional<HeldOutScores> scores = state_.held_out.scores(false);
         if (scores && *scores->rmse >= scores->baseline) {
@@ -76,6 +72,60 @@ public:
     }
 
 private:
+    ModelData model_from_ridge() {
+        const auto [fitted, size] = fit_.fit_all([&](const FitSize& own, const Control& control) {
+            return ridge(taught_, fit_.division.all, own, {chosen_}, control);
+        });
+        state_.noise = taught_.whole.noise;
+        state_.amplitude = taught_.amplitudes[chosen_];
+        return fit_.finish(row_of(AutoRegressor()), fitted, size);
+    }
+
+    ModelData model_from_neighbours() {
+        state_.noise = rival_->hyperparameters.noise;
+        state_.targets = to_vector(transforms_[chosen_](y_));
+        const Expansion basis =
+            make_expansion(rival_->hyperparameters.kernel, compact(fit_.x),
+                           to_coefficients(arma::mat(0, 1)), {rival_->intercept});
+        ModelData model = fit_.finish(
+            row_of(AutoRegressor()),
+            Model::from_expansion(basis, {}, Summary{.stop_reason = StopReason::converged}),
+            {fit_.x.size()});
+        model.summary.method = "Vecchia's approximation, which did better than landmarks";
+        model.summary.warnings = {fmt::format("an exact fit of {} rows would be slow, so each "
+                                              "prediction rests on the {} nearest",
+                                              fit_.x.size(), 2 * NeighbourProcess::neighbours)};
+        return model;
+    }
+
+    /// Puts neighbours in the place of landmarks, if they predict the fold's rows better.
+    void try_neighbours(const Fold& fold, const HeldOutFits& of_landmarks) {
+        const Control control = fit_.alone("trying neighbours");
+        const Run run(control);
+        const Samples x = fit_.x.subset(fold.training);
+        const arma::vec targets = transforms_[chosen_](arma::vec(gather(y_, fold.training)));
+        const NeighbourProcess process = NeighbourProcess::learn(fit_.layout, x, targets, run);
+        const auto local = process.given(x, targets);
+        const Samples rows = fit_.x.subset(fold.validation);
+        const HeldOutFits held{of_landmarks.truth, local->evaluate(rows, run),
+                               local->variances(rows, run) + process.hyperparameters.noise,
+                               of_landmarks.features};
+        const arma::vec truth = transforms_[chosen_](held.truth);
+        if (arma::norm(held.fitted - truth) <
+            0.995 * arma::norm(of_landmarks.fitted.col(chosen_) - truth)) {
+            transforms_ = {transforms_[chosen_]};
+            rival_ = process;
+            adopt(held);
+        }
+    }
+
+    /// Takes the transform, the spread and the scores from those predictions.
+    void adopt(const HeldOutFits& held) {
+        const StoredScores scores(score(held));
+        std::tie(chosen_, state_) = calibrate(held, to_uvec(sequence(rows_of(held.truth))));
+        state_.held_out = scores;
+    }
+
     static arma::rowvec spreads_of(const arma::mat& targets) {
         return arma::clamp(arma::var(targets, 1, 0), 1e-300, 1e300);
     }
@@ -102,7 +152,7 @@ private:
         all.variances(); // which refuses targets whose squares overflow
         Teaching result = taught_;
         const auto find_likeliest = [&] {
-            result.amplitudes = gp::make_exact_likelihood(all, run)
+            result.amplitudes = gp::make_exact_inference(all, run)
                                     ->evaluate(set.family.at(result.point), nullptr)
                                     .squares /
                                 count;
@@ -117,7 +167,7 @@ private:
         const auto learn_for = [&](arma::uword transform, Index most_steps) {
             data.y = all.y.col(transform);
             result.point =
-                fit_.learn(set, *gp::make_exact_likelihood(data, run), result.point, most_steps);
+                fit_.learn(set, *gp::make_exact_inference(data, run), result.point, most_steps);
         };
         const arma::uword first = find_likeliest();
         learn_for(first, steps);
@@ -126,7 +176,7 @@ private:
             find_likeliest();
         }
         const gp::Evaluation learned =
-            gp::make_exact_likelihood(data, run)->evaluate(set.family.at(result.point), nullptr);
+            gp::make_exact_inference(data, run)->evaluate(set.family.at(result.point), nullptr);
         const std::optional<AddedTerm> added =
             fit_.effort.is_learning_late()
                 ? std::nullopt
@@ -222,9 +272,11 @@ private:
         for (const HeldOutFits& own : std::span(parts).subspan(1)) {
             held.append(own);
         }
-        const StoredScores scores(score(held));
-        std::tie(chosen_, state_) = calibrate(held, to_uvec(sequence(rows_of(held.truth))));
-        state_.held_out = scores;
+        adopt(held);
+        if (size.rank && folds.size() == 1 && NeighbourProcess::suits(fit_.layout) &&
+            fit_.effort.can_try_neighbours()) {
+            try_neighbours(folds[0], held);
+        }
     }
 
     const arma::vec& y_;
@@ -232,7 +284,8 @@ private:
     AutoFit fit_;
     Indices positions_;
     Teaching taught_;
-    arma::uword chosen_ = 0; ///< Among the transforms.
+    arma::uword chosen_ = 0;                ///< Among the transforms.
+    std::optional<NeighbourProcess> rival_; ///< Given if it has beaten the landmarks.
     RegressorState state_;
 };
 

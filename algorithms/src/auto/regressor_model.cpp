@@ -50,7 +50,24 @@ void check_regressor(const ModelData& model) {
     require_consistent(model.outputs() == 1 && (power == 0 || power == 0.5 || power == 1) &&
                            state.noise > 0 && state.amplitude > 0 && state.spread.is_consistent(),
                        "error bars");
+    require_consistent(state.targets.empty() || (std::ssize(state.targets) ==
+                                                     model.functions().basis().samples().size() &&
+                                                 arma::vec(state.targets).is_finite()),
+                       "targets");
     state.held_out.scores(false);
+}
+
+void complete_regressor(ModelData& model) {
+    auto& state = model.as<RegressorState>();
+    if (state.targets.empty() || state.local) {
+        return;
+    }
+    const ExpansionData& functions = model.functions();
+    state.local =
+        NeighbourProcess{{functions.basis().kernel(), state.noise}, functions.offsets()[0]}.given(
+            functions.basis().samples(), state.targets);
+    model.expansions[0] =
+        Access::wrap<Expansion>(std::make_shared<const ExpansionData>(functions, state.local));
 }
 
 } // namespace
@@ -67,6 +84,7 @@ const Algorithm& row_of(const AutoRegressor& /*options*/) {
         .chooses_kernel = true,
         .state = state_format<RegressorState>,
         .check = automatic::check_regressor,
+        .complete = automatic::complete_regressor,
         .describe =
             [](const Model& model) {
                 const auto& state = impl(model).as<RegressorState>();
@@ -95,9 +113,10 @@ std::optional<HeldOutScores> AutoRegressorModel::held_out() const {
 Uncertainty AutoRegressorModel::uncertainty(const Samples& x, const Control& control) const {
     using namespace detail::automatic;
     const auto& state = detail::impl(*this).as<RegressorState>();
-    return state.uncertainty({expansion()(x, control),
-                              state.amplitude * observation_variances(expansion(), state.noise,
-                                                                      *state.cache, x, control),
+    const arma::vec variances =
+        state.local ? arma::vec(state.local->variances(x, detail::Run(control)) + state.noise)
+                    : observation_variances(expansion(), state.noise, *state.cache, x, control);
+    return state.uncertainty({expansion()(x, control), state.amplitude * variances,
                               feature_values(x, state.spread.positions)});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "auto/fit.hpp"
+#include "auto/neighbours.hpp"
 #include "auto/power_transform.hpp"
 #include "auto/spread.hpp"
 #include "posterior/posterior.hpp"
@@ -21,6 +22,9 @@ struct RegressorState {
     bool is_never_negative = false;
     ErrorSpread spread = {};
     StoredScores held_out = {};
+    /// Transformed, and given if it predicts from neighbours. `local` is made from them.
+    std::vector<double> targets = {};
+    std::shared_ptr<const gp::LocalPosterior> local = {};
     std::shared_ptr<VarianceCache> cache = std::make_shared<VarianceCache>();
 
     static void fields(auto& self, auto& field) {
@@ -33,6 +37,7 @@ struct RegressorState {
         field("never_negative", self.is_never_negative);
         ErrorSpread::fields(self.spread, field);
         field.unless_empty("held_out", self.held_out.values);
+        field.unless_empty("training_targets", self.targets);
     }
 
     /// The error bars of rows that have those clues.

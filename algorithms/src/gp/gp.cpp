@@ -1,54 +1,18 @@
 #include "algorithms.hpp"
 #include "baseline.hpp"
 #include "gp/landmarks.hpp"
+#include "gp/neighbours/exact_means.hpp"
 #include "gp/search.hpp"
 #include "gp/state.hpp"
 
-#include <mercer/detail/given_noise.hpp>
+#include <mercer/detail/gradient/stationary_kernel.hpp>
 #include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/low_rank/nystroem.hpp>
-#include <mercer/detail/samples/storage.hpp>
 
 namespace mercer {
 namespace detail {
 namespace gp {
 namespace {
-
-/// `learned` flags the kernel's parameters, or is empty.
-ModelData model_of(const Data& data, const Hyperparameters& hyperparameters, const Evaluation& fit,
-                   Summary summary, const std::vector<bool>& learned, const Run& run) {
-    if (!fit.coefficients.is_finite() || !std::isfinite(fit.value)) {
-        fail("the solution overflows double precision: rescale the samples or the targets");
-    }
-    const bool is_sparse = !data.landmarks.empty();
-    summary.objective = -data.in_given_units(fit.value);
-    summary.method += (summary.method.empty() ? "" : "; ") + fit.method;
-    if (fit.standard_error > 0) {
-        summary.method +=
-            fmt::format("; the log likelihood's standard error is {:.2g}", fit.standard_error);
-    }
-    name_device(summary, run);
-    if (fit.jitter > 0) {
-        summary.warnings.push_back(jitter_warning(fit.jitter));
-    }
-    if (!fit.is_solved && summary.stop_reason == StopReason::converged) {
-        summary.stop_reason = StopReason::stalled;
-    }
-    const Samples basis = compact(data.all.subset(is_sparse ? data.landmarks : data.rows));
-    return {
-        .algorithm = &row_of(GaussianProcess()),
-        .summary = std::move(summary),
-        .expansions = {make_expansion(hyperparameters.kernel, basis,
-                                      to_coefficients(fit.coefficients.each_row() % data.scales),
-                                      to_vector(data.base + fit.intercepts % data.scales))},
-        .state =
-            State{hyperparameters.noise, fit.jitter, data.has_intercept, fit.standard_error,
-                  measure_relevance(hyperparameters.kernel, data.own_samples(), learned,
-                                    run.unstoppable()),
-                  is_sparse ? std::vector<double>() : to_vector(data.shares), to_vector(fit.lower),
-                  to_vector(fit.precision),
-                  arma::all(data.scales == 1) ? std::vector<double>() : to_vector(data.scales)}};
-}
 
 /// Gives each target the variance that its own residuals call for, and returns the point with the
 /// first one's. Nothing if the search has seen to that already.
@@ -75,14 +39,46 @@ ParameterSpace space_for(Data& data, const Kernel& kernel, const GaussianProcess
     return {kernel, data, options, run};
 }
 
+/// Replaces a fit from neighbours with the exact means, where those are better and there is time.
+/// If the overall variance is learned, it is then the one that their own residuals call for.
+void improve_means(const Data& data, const ParameterSpace& space, arma::vec& point, Evaluation& fit,
+                   const Run& run) {
+    until_stopped(run, [&] {
+        std::optional<Evaluation> exact = with_exact_means(data, space.at(point), fit, run);
+        if (!exact) {
+            return;
+        }
+        const auto count = static_cast<double>(data.y.n_elem);
+        const double factor = space.nearest_factor(point, arma::accu(exact->squares) / count);
+        exact->value += (arma::accu(fit.squares) * (1 - 1 / factor) - count * std::log(factor)) / 2;
+        exact->coefficients /= factor;
+        exact->intercept_precision /= factor;
+        exact->jitter *= factor;
+        point = factor != 1 ? space.multiplied(point, factor) : point;
+        fit = std::move(*exact);
+    });
+}
+
+/// The model at a point of the space, where the data gives `fit`.
+ModelData finish(const Data& data, const ParameterSpace& space, arma::vec point, Evaluation fit,
+                 Summary summary, const Run& run) {
+    if (data.neighbours > 0) {
+        improve_means(data, space, point, fit, run);
+    }
+    const Hyperparameters hyperparameters = space.at(point);
+    ModelData model = model_of(data, hyperparameters, fit, std::move(summary), run);
+    model.as<State>().relevance = measure_relevance(
+        hyperparameters.kernel, data.own_samples(),
+        space.size() > 0 ? space.wanted() : std::vector<bool>(), run.unstoppable());
+    return model;
+}
+
 ModelData learn_and_solve(Data data, const Kernel& kernel, const GaussianProcess& options,
                           const Run& run) {
     const ParameterSpace space = space_for(data, kernel, options, run);
     if (space.size() == 0) {
-        const Hyperparameters hyperparameters = space.at({});
-        return model_of(data, hyperparameters,
-                        make_likelihood(data, run)->evaluate(hyperparameters, nullptr), {}, {},
-                        run);
+        Evaluation fit = make_inference(data, run)->evaluate(space.at({}), nullptr);
+        return finish(data, space, {}, std::move(fit), {}, run);
     }
     Indices order = Generator(run.seed()).shuffled(sequence(data.size()));
     order.resize(std::min(data.size(), options.learn_on.value_or(data.size())));
@@ -90,9 +86,8 @@ ModelData learn_and_solve(Data data, const Kernel& kernel, const GaussianProcess
     Learned learned = learn(data, order, space, prior, options, run);
     Trial& best = learned.best;
     Summary& summary = learned.summary;
-    Hyperparameters hyperparameters = space.at(best.point);
     const Data* solved = best.data.get();
-    require_covariance(*solved, hyperparameters.kernel, run.unstoppable());
+    require_covariance(*solved, space.at(best.point).kernel, run.unstoppable());
     const std::optional<arma::vec> adjusted = fit_variances(data, best, space, prior);
     const bool is_final = !adjusted && solved->size() == data.size() &&
                           solved->landmarks == data.landmarks &&
@@ -100,9 +95,9 @@ ModelData learn_and_solve(Data data, const Kernel& kernel, const GaussianProcess
     if (!learned.is_stopped && !is_final) {
         const auto stopped = until_stopped(run, [&] {
             run.report("solving", 0);
-            const Hyperparameters last = adjusted ? space.at(*adjusted) : hyperparameters;
-            best.evaluation = make_likelihood(data, run)->evaluate(last, nullptr);
-            hyperparameters = last;
+            const arma::vec last = adjusted.value_or(best.point);
+            best.evaluation = make_inference(data, run)->evaluate(space.at(last), nullptr);
+            best.point = last;
             solved = &data;
         });
         summary.stop_reason = stopped.value_or(summary.stop_reason);
@@ -112,142 +107,121 @@ ModelData learn_and_solve(Data data, const Kernel& kernel, const GaussianProcess
             fmt::format("the fit was stopped, so it rests on {} of the {} samples", solved->size(),
                         data.size()));
     }
-    return model_of(*solved, hyperparameters, best.evaluation, std::move(summary), space.wanted(),
-                    run);
+    return finish(*solved, space, best.point, std::move(best.evaluation), std::move(summary), run);
 }
 
-Data with_noises(const Gram& gram, const arma::mat& targets, const arma::vec& noises) {
-    require_one_per_sample("noises", rows_of(noises), gram.size());
-    std::ranges::for_each(noises,
-                          [](double noise) { require_non_negative("a sample's noise", noise); });
-    Data data(gram, checked_targets(targets, gram.size()), Weights({}, gram.size()), false);
-    data.shares = noises;
-    return data;
-}
-
-void check_model(const ModelData& model) {
-    const auto& state = model.as<State>();
-    const auto size = static_cast<std::size_t>(model.functions().basis().samples().size());
-    const auto is_size = [](double value) { return value >= 0 && std::isfinite(value); };
-    const auto is_finite = [](double value) { return std::isfinite(value); };
-    require_consistent(is_size(state.noise) && is_size(state.jitter) &&
-                           std::ranges::all_of(state.shares, is_size),
-                       "noises");
-    require_consistent(std::ranges::all_of(state.relevance, is_size), "relevances");
-    require_consistent(
-        (state.target_scales.empty() || std::ssize(state.target_scales) == model.outputs()) &&
-            std::ranges::all_of(state.target_scales, is_size),
-        "scales");
-    require_consistent(state.shares.empty() ? state.lower.size() == size * size &&
-                                                  state.precision.size() == (size + 1) * (size + 1)
-                                            : state.shares.size() == size,
-                       "samples");
-    require_consistent(std::ranges::all_of(state.lower, is_finite) &&
-                           std::ranges::all_of(state.precision, is_finite),
-                       "factors");
-}
-
-Facts facts_of(const Model& model) {
-    const GpModel own(model);
-    Facts facts = {{"noise", own.noise()},
-                   {"log_marginal_likelihood", own.log_marginal_likelihood()}};
-    for (const auto& [name, value] :
-         {std::pair{"likelihood_error", own.likelihood_error()}, {"jitter", own.jitter()}}) {
-        if (value > 0) {
-            facts.emplace_back(name, value);
+void check_counts(const arma::mat& y) {
+    for (arma::uword k = 0; k < y.n_elem; ++k) {
+        if (y[k] < 0 || y[k] != std::floor(y[k]) || y[k] > 0x1p53) {
+            fail("the target in row {} is {}, but a count must be a whole number from 0 to 2^53",
+                 k % y.n_rows + 1, y[k]);
         }
     }
-    if (own.target_scales().size() > 1) {
-        facts.emplace_back("target_scales", own.target_scales());
+    if (arma::any(arma::max(y, 0) == 0)) {
+        fail("every count of a target is 0, so it has no rate to learn");
     }
-    return facts;
+}
+
+/// The options as the search takes them. Classes and counts have a noise of their own, which the
+/// search sees as a factor of 1.
+GaussianProcess checked_options(GaussianProcess options, const Gram& gram) {
+    check_options(options);
+    if (options.neighbours && impl(gram).features() != nullptr) {
+        fail<OptionError>("both neighbours and a low rank are given, but a fit takes one of them");
+    }
+    if (options.neighbours > most_neighbours) {
+        fail<OptionError>("neighbours is {}, but must be at most {}", *options.neighbours,
+                          most_neighbours);
+    }
+    if (options.likelihood == Likelihood::gaussian) {
+        return options;
+    }
+    if (options.neighbours || options.noise || options.bounds.contains("noise")) {
+        fail<OptionError>("{} is given, but a process of classes or counts does not take it",
+                          options.neighbours ? "neighbours" : "noise");
+    }
+    if (impl(gram).is_precomputed()) {
+        fail("the Gram is precomputed, but a process of classes or counts needs the samples "
+             "themselves for its predictions");
+    }
+    options.noise = 1;
+    options.fixed.emplace_back("noise");
+    return options;
+}
+
+ModelData fit_process(const Gram& gram, const arma::mat& y, const Weights& weights,
+                      const GaussianProcess& given, const Control& control) {
+    const GaussianProcess options = checked_options(given, gram);
+    Data data(gram, y, weights, options.intercept, options.likelihood);
+    data.neighbours = options.neighbours.value_or(0);
+    if (options.neighbours) { // before any other work, it refuses a kernel that is not stationary
+        const StationaryKernel compiled(gram.kernel(), data.all, nullptr, Run(control));
+    }
+    const Kernel start = starting_kernel(gram.kernel(), data, options);
+    const Run run = start_learning(data, start, control);
+    if (!data.landmarks.empty()) {
+        complete_landmarks(data, gram, start, options, run);
+    }
+    ModelData model = learn_and_solve(data, start, options, run);
+    if (const Index rank = std::ssize(data.landmarks);
+        !model.as<State>().lower.empty()) { // the Gram's own error is that of the start
+        const BoundKernel& basis = model.functions().basis();
+        const Features features(basis.kernel(), basis.samples(),
+                                arma::mat(model.as<State>().lower.data(), rank, rank),
+                                data.own_samples(), Peers::alone(), run.unstoppable());
+        model.summary.method += fmt::format("; {} Nystroem landmarks", rank);
+        model.summary.approximation_error = missed_trace(features, run.unstoppable());
+    }
+    return model;
 }
 
 } // namespace
 } // namespace gp
-
-const Algorithm& row_of(const GaussianProcess& /*options*/) {
-    static const Algorithm row{
-        .name = "gp",
-        .targets = TargetKind::quantities,
-        .output = Output::quantities,
-        .interface = interface_of<GaussianProcess>(),
-        .options = {searchable(option("noise", &GaussianProcess::noise, zero_or_more, noise_help)),
-                    no_intercept_option<GaussianProcess>(),
-                    off_option("no-priors", &GaussianProcess::priors, no_priors_help),
-                    option("learn-on", &GaussianProcess::learn_on, above_zero, learn_on_help),
-                    restarts_option<GaussianProcess>(), tolerance_option<GaussianProcess>(),
-                    iterations_option<GaussianProcess>()},
-        .kernel_learning =
-            KernelLearning{[](std::any& options, const std::string& name) {
-                               std::any_cast<GaussianProcess&>(options).fixed.push_back(name);
-                           },
-                           [](const Model& model) { return GpModel(model).relevance(); }},
-        .takes_weights = true,
-        .takes_several_targets = true,
-        .passes = 100,
-        .state = state_format<gp::State>,
-        .check = gp::check_model,
-        .describe = gp::facts_of,
-        .fitted_options =
-            [](const Model& model) {
-                return OptionValues{{"no-intercept", GpModel(model).has_intercept() ? 0.0 : 1.0}};
-            },
-        .uncertainty =
-            [](const Model& model, const Samples& x, const Control& control) {
-                return GpModel(model).uncertainty(x, control);
-            },
-        .predicts_deviations = true,
-    };
-    return row;
-}
-
-LikelihoodSlopes likelihood_with_noises(const Gram& gram, const arma::mat& targets,
-                                        const arma::vec& noises,
-                                        const std::optional<std::vector<bool>>& wanted,
-                                        const Control& control) {
-    const gp::Data data = gp::with_noises(gram, targets, noises);
-    gp::Evaluation found = make_likelihood(data, start_learning(data, gram.kernel(), control))
-                               ->evaluate({gram.kernel(), 1}, wanted ? &*wanted : nullptr);
-    return {found.value, wanted ? arma::vec(found.gradient.head(wanted->size())) : arma::vec(),
-            std::move(found.noise_gradient)};
-}
-
-GpModel fit_with_noises(const Gram& gram, const arma::mat& targets, const arma::vec& noises,
-                        const Control& control) {
-    const gp::Data data = gp::with_noises(gram, targets, noises);
-    const Run run = start_learning(data, gram.kernel(), control);
-    const gp::Hyperparameters hyperparameters{gram.kernel(), 1};
-    return GpModel(make_model(
-        gp::model_of(data, hyperparameters,
-                     make_likelihood(data, run)->evaluate(hyperparameters, nullptr), {}, {}, run)));
-}
-
 } // namespace detail
 
 GpModel GaussianProcess::fit(const Gram& gram, const arma::mat& targets,
                              std::span<const double> weights, const Control& control) const {
     using namespace detail;
-    check_options(*this);
     const arma::mat y = checked_targets(targets, gram.size());
+    if (likelihood == Likelihood::bernoulli) {
+        return fit_classes(gram, Labels::from_numbers({y.memptr(), y.n_elem}), weights, control);
+    }
     const Weights checked(weights, impl(gram));
-    gp::Data data(gram, y, checked, intercept);
-    const Kernel start = gp::starting_kernel(gram.kernel(), data, *this);
-    const Run run = start_learning(data, start, control);
-    if (!data.landmarks.empty()) {
-        gp::complete_landmarks(data, gram, start, *this, run);
+    if (likelihood == Likelihood::poisson) {
+        gp::check_counts(y);
     }
-    ModelData model = gp::learn_and_solve(data, start, *this, run);
-    if (const Index rank = std::ssize(data.landmarks);
-        !model.as<gp::State>().lower.empty()) { // the Gram's own error is that of the start
-        const BoundKernel& basis = model.functions().basis();
-        const Features features(basis.kernel(), basis.samples(),
-                                arma::mat(model.as<gp::State>().lower.data(), rank, rank),
-                                data.own_samples(), Peers::alone(), run.unstoppable());
-        model.summary.method += fmt::format("; {} Nystroem landmarks", rank);
-        model.summary.approximation_error = missed_trace(features, run.unstoppable());
+    const Model model = make_model(gp::fit_process(gram, y, checked, *this, control));
+    // A mean count needs a variance, which would make this check as dear as a step of the fit.
+    return GpModel(likelihood == Likelihood::poisson
+                       ? model
+                       : beside_baseline(model, gram, y, checked, control));
+}
+
+GpModel GaussianProcess::fit_classes(const Gram& gram, const Labels& labels,
+                                     std::span<const double> weights,
+                                     const Control& control) const {
+    using namespace detail;
+    if (likelihood == Likelihood::poisson) {
+        fail<OptionError>("the likelihood is poisson, but the targets are classes");
     }
-    return GpModel(beside_baseline(make_model(std::move(model)), gram, y, checked, control));
+    require_one_per_sample("labels", labels.size(), gram.size());
+    const Weights checked(weights, impl(gram));
+    const Classes classes = group_classes(labels, checked, {}, false, *Peers::alone());
+    arma::mat answers(gram.size(), classes.labels.size(), arma::fill::zeros);
+    for (arma::uword k = 0; k < answers.n_cols; ++k) {
+        answers(to_uvec(classes.members[k]), arma::uvec{k}).ones();
+    }
+    if (answers.n_cols == 2) {
+        answers.shed_col(0);
+    }
+    GaussianProcess options = *this;
+    options.likelihood = Likelihood::bernoulli;
+    ModelData model = gp::fit_process(gram, answers, checked, options, control);
+    model.classes = classes.labels;
+    model.label_names = labels.names();
+    model.notes.texts[given_name_note] = {"gp"};
+    std::ranges::copy(classes.warnings, std::back_inserter(model.summary.warnings));
+    return GpModel(beside_baseline(make_model(std::move(model)), gram, classes, control));
 }
 
 } // namespace mercer

@@ -18,7 +18,7 @@ double feature_variance(const Kernel& kernel, const Samples& samples, const Run&
 
 /// For a space in which nothing is left to learn.
 Learned as_given(const Data& data, const ParameterSpace& space, const Run& run) {
-    const Evaluation found = make_likelihood(data, run)->evaluate(space.at({}), nullptr);
+    const Evaluation found = make_inference(data, run)->evaluate(space.at({}), nullptr);
     return {{{}, std::make_shared<const Data>(data), 0, found, found.value},
             {.method = "its given values"},
             false};

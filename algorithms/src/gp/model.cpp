@@ -1,4 +1,6 @@
 #include "algorithms.hpp"
+#include "gp/neighbours/local_posterior.hpp"
+#include "gp/predictive.hpp"
 #include "gp/state.hpp"
 
 namespace mercer {
@@ -7,26 +9,79 @@ namespace {
 
 const State& state_of(const Model& model) { return impl(model).as<State>(); }
 
-Observations observations_of(const Model& model) {
-    const State& state = state_of(model);
-    Observations seen{impl(model).functions(), state.noise * arma::vec(state.shares) + state.jitter,
-                      state.has_intercept, *state.cache, state.training};
-    if (state.shares.empty()) {
-        seen.low_rank = [&state, rank = static_cast<arma::uword>(model.expansion().basis().size())](
-                            const Run& run) {
-            const Reservation room = run.reserve(16 * std::pow(rank + 1, 2), "a variance");
-            return landmark_posterior({state.lower.data(), rank, rank},
-                                      {state.precision.data(), rank + 1, rank + 1},
-                                      state.has_intercept, run);
-        };
+/// A model keeps the factors of several functions only up to this many numbers in all.
+constexpr double most_kept_entries = 1e8;
+
+/// `ask` for the posterior of each function in turn, side by side.
+arma::mat of_each_function(const ModelData& model,
+                           const std::function<arma::mat(const Observations&)>& ask) {
+    const auto size = static_cast<double>(model.functions().basis().samples().size());
+    arma::mat result;
+    for (Index function = 0; function < model.outputs(); ++function) {
+        const Observations seen = observations_of(model, function);
+        const arma::mat own = ask(seen);
+        result.resize(own.n_rows, own.n_cols * model.outputs());
+        result.cols(function * own.n_cols, (function + 1) * own.n_cols - 1) = own;
+        if (static_cast<double>(function) * size * size > most_kept_entries) {
+            const std::lock_guard lock(seen.cache.guard);
+            seen.cache.posterior.reset();
+        }
     }
-    return seen;
+    return result;
+}
+
+/// For classes or counts, with a column for each function.
+arma::mat latent_variances(const ModelData& model, const Samples& x, const Control& control) {
+    return of_each_function(model, [&](const Observations& seen) -> arma::mat {
+        return posterior_variances(seen, x, control);
+    });
 }
 
 } // namespace
+
+arma::mat predict_means(const ModelData& model, const Samples& x, const Control& control) {
+    const arma::mat values = model.expansions[0](x, control);
+    return model.as<State>().has_counts ? mean_counts(values, latent_variances(model, x, control))
+                                        : values;
+}
+
+arma::mat mean_gradients(const ModelData& model, const Samples& x, const Control& control) {
+    arma::mat slopes = model.expansions[0].gradient(x, control);
+    if (model.as<State>().has_counts) {
+        slopes += of_each_function(model, [&](const Observations& seen) -> arma::mat {
+            arma::mat own = posterior_variance_gradients(seen, x, control) / 2;
+            own.rows(arma::find(posterior_variances(seen, x, control) > most_log_rate_variance))
+                .zeros();
+            return own;
+        });
+        slopes %= arma::repelem(predict_means(model, x, control), 1,
+                                columns_of(slopes) / model.outputs());
+    }
+    return slopes;
+}
+
+arma::mat class_probabilities(const ModelData& model, const Samples& x, const Control& control) {
+    arma::mat means = model.expansions[0](x, control);
+    arma::mat variances = latent_variances(model, x, control);
+    if (model.outputs() == 1) {
+        means = arma::join_rows(-means, means);
+        variances = arma::repmat(variances, 1, 2);
+    }
+    Run(control).parallel(columns_of(means), 2e3 * static_cast<double>(x.size()), [&](Index k) {
+        for (Index i = 0; i < x.size(); ++i) {
+            means.at(i, k) = mean_probability(means.at(i, k), variances.at(i, k)) + 1e-300;
+        }
+    });
+    return arma::normalise(means, 1, 1);
+}
+
 } // namespace detail::gp
 
-double GpModel::noise() const { return detail::gp::state_of(*this).noise; }
+Likelihood GpModel::likelihood() const { return detail::gp::likelihood_of(detail::impl(*this)); }
+std::optional<Index> GpModel::neighbours() const { return detail::gp::state_of(*this).neighbours; }
+double GpModel::noise() const {
+    return likelihood() == Likelihood::gaussian ? detail::gp::state_of(*this).noise : 0;
+}
 double GpModel::jitter() const { return detail::gp::state_of(*this).jitter; }
 bool GpModel::has_intercept() const { return detail::gp::state_of(*this).has_intercept; }
 double GpModel::log_marginal_likelihood() const { return -summary().objective; }
@@ -42,27 +97,42 @@ std::vector<double> GpModel::target_scales() const {
 }
 
 Uncertainty GpModel::uncertainty(const Samples& x, const Control& control) const {
-    return detail::scaled_uncertainty(variance(x, control), noise() + jitter(),
-                                      arma::square(arma::rowvec(target_scales())));
+    if (likelihood() == Likelihood::gaussian) {
+        return detail::scaled_uncertainty(variance(x, control), noise() + jitter(),
+                                          arma::square(arma::rowvec(target_scales())));
+    }
+    const arma::mat variances = detail::gp::latent_variances(detail::impl(*this), x, control);
+    return likelihood() == Likelihood::poisson
+               ? detail::gp::count_uncertainty(expansion()(x, control), variances)
+               : Uncertainty{variances, arma::sqrt(variances)};
 }
 
 arma::vec GpModel::variance(const Samples& x, const Control& control) const {
-    return posterior_variances(detail::gp::observations_of(*this), x, control);
+    using namespace detail;
+    const auto& local = gp::state_of(*this).local;
+    return local ? local->variances(x, Run(control))
+                 : posterior_variances(gp::observations_of(impl(*this)), x, control);
 }
 
 arma::mat GpModel::variance_gradient(const Samples& x, const Control& control) const {
-    return posterior_variance_gradients(detail::gp::observations_of(*this), x, control);
+    using namespace detail;
+    const auto& local = gp::state_of(*this).local;
+    return local ? local->variance_gradients(x, Run(control))
+                 : posterior_variance_gradients(gp::observations_of(impl(*this)), x, control);
 }
 
 arma::mat GpModel::covariance(const Samples& x, const Control& control) const {
-    return posterior_covariance(detail::gp::observations_of(*this), x, control);
+    using namespace detail;
+    const auto& local = gp::state_of(*this).local;
+    return local ? local->covariance(x, Run(control))
+                 : posterior_covariance(gp::observations_of(impl(*this)), x, control);
 }
 
 arma::mat GpModel::draw(const Samples& x, Index count, const Control& control) const {
     using namespace detail;
     require_positive("the number of draws", count);
     const Run run(control);
-    arma::mat result = arma::repelem(predict(x, control), 1, count);
+    arma::mat result = arma::repelem(expansion()(x, control), 1, count);
     if (x.size() == 0) {
         return result;
     }
@@ -70,23 +140,44 @@ arma::mat GpModel::draw(const Samples& x, Index count, const Control& control) c
         run.reserve(8 * (eigendecomposition_copies + 1) * std::pow(x.size(), 2),
                     fmt::format("drawing at {} samples", x.size()));
     }
-    // The covariance of nearby samples is singular, which Cholesky's factor does not allow.
-    const Eigenpairs axes = eigendecompose(covariance(x, control), run);
     Generator random(run.seed());
-    arma::mat normal(arma::size(result), arma::fill::none);
-    normal.imbue([&] { return random.normal(); });
-    normal.each_col() %= arma::sqrt(arma::clamp(axes.values, 0, arma::datum::inf));
-    normal.each_row() %= arma::repelem(arma::rowvec(target_scales()), 1, count);
-    add_product(result, 1, axes.vectors, normal, run);
+    const Index covariances = std::ssize(gp::state_of(*this).caches);
+    const Index width = columns_of(result) / covariances;
+    const arma::rowvec scales = arma::repelem(arma::rowvec(target_scales()), 1, count);
+    for (Index k = 0; k < covariances; ++k) {
+        // The covariance of nearby samples is singular, which Cholesky's factor does not allow.
+        const Eigenpairs axes = eigendecompose(
+            k == 0 ? covariance(x, control)
+                   : posterior_covariance(gp::observations_of(impl(*this), k), x, control),
+            run);
+        arma::mat normal(x.size(), width, arma::fill::none);
+        normal.imbue([&] { return random.normal(); });
+        normal.each_col() %= arma::sqrt(arma::clamp(axes.values, 0, arma::datum::inf));
+        normal.each_row() %= scales.head(width);
+        arma::mat own = columns_view(result, k * width, width);
+        add_product(own, 1, axes.vectors, normal, run);
+    }
     return result;
 }
 
 arma::mat GpModel::leave_one_out_residuals(const Control& control) const {
-    const detail::Observations seen = detail::gp::observations_of(*this);
-    if (seen.has_intercept && seen.noises.n_elem == 1) {
-        detail::fail("there is one sample, but leaving one out needs at least two");
+    using namespace detail;
+    if (likelihood() != Likelihood::gaussian) {
+        fail("the model is of classes or counts, which have no such residuals");
     }
-    return arma::mat(expansion().coefficients()).each_col() / observation_precisions(seen, control);
+    const Observations seen = gp::observations_of(impl(*this));
+    if (seen.has_intercept && seen.noises.n_elem == 1) {
+        fail("there is one sample, but leaving one out needs at least two");
+    }
+    const gp::State& state = gp::state_of(*this);
+    const arma::mat coefficients(expansion().coefficients());
+    if (!state.local) {
+        return coefficients.each_col() / observation_precisions(seen, control);
+    }
+    const auto found = state.local->leave_out(sequence(rows_of(seen.noises)), Run(control));
+    return state.variance_power
+               ? arma::mat(coefficients.each_col() % (found.variances + seen.noises))
+               : found.residuals;
 }
 
 GpModel GpModel::with_training(const Gram& training) const {
@@ -97,7 +188,7 @@ GpModel GpModel::with_training(const Gram& training) const {
     detail::ModelData data = detail::impl(*this);
     auto& state = data.as<detail::gp::State>();
     state.training = training;
-    state.cache = std::make_shared<detail::PosteriorCache>();
+    state.caches.clear();
     return GpModel(make_model(std::move(data)));
 }
 

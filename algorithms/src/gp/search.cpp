@@ -74,10 +74,10 @@ private:
     }
 
     void enter(Index stage, std::shared_ptr<const Data> data) {
-        likelihood_.reset();
+        inference_.reset();
         stage_ = stage;
         data_ = std::move(data);
-        likelihood_ = make_likelihood(*data_, run_);
+        inference_ = make_inference(*data_, run_);
         stage_evaluations_ = 0;
     }
 
@@ -229,7 +229,7 @@ private:
         ++evaluations;
         const Hyperparameters hyperparameters = space_.at(point);
         try {
-            Evaluation found = likelihood_->evaluate(hyperparameters, wanted);
+            Evaluation found = inference_->evaluate(hyperparameters, wanted);
             require_decomposable(std::isfinite(found.value) && found.gradient.is_finite());
             return found;
         } catch (const OverBudget&) {
@@ -248,7 +248,7 @@ private:
     Index start_ = 0;
     Index stage_ = 0;
     std::shared_ptr<const Data> data_; ///< That stage's.
-    std::unique_ptr<Likelihood> likelihood_;
+    std::unique_ptr<Inference> inference_;
     Index stage_evaluations_ = 0;
     double leader_error_ = 0;    ///< How far an estimate may overstate the score of `best_of`.
     std::exception_ptr failure_; ///< The first.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gp/likelihood.hpp"
+#include "gp/inference/inference.hpp"
 
 #include <mercer/algorithms/gp.hpp>
 #include <mercer/detail/kernel_sizes.hpp>

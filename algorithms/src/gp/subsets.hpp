@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gp/likelihood.hpp"
+#include "gp/inference/inference.hpp"
 
 /// The parts of the data that a search climbs on, before it pays for the whole.
 namespace mercer::detail::gp {

@@ -20,6 +20,21 @@ public:
         }
     }
 
+    explicit ExactPosterior(Factorization factor) : factor_(std::move(factor)) {}
+
+    ExtendedSolution extended(const Gram& gram, const arma::vec& noises, const arma::mat& y,
+                              const Run& run) const override {
+        const auto next = std::make_shared<ExactPosterior>(factor_.extended(gram, noises, run));
+        const Factorization::Halves all =
+            next->factor_.halves(arma::join_rows(y, arma::ones(y.n_rows)), run, of_targets_);
+        next->of_targets_ = all.right;
+        if (!ones_.left.is_empty()) {
+            next->ones_ = {all.left.tail_cols(1), all.right.tail_cols(1)};
+            next->length_ = std::sqrt(arma::dot(next->ones_.left, next->ones_.right));
+        }
+        return {next, next->factor_.complete(all.right, run), next->factor_.log_determinant(run)};
+    }
+
     Explained explain(arma::mat k, const Run& run) override {
         Explained own = factor_.halves(std::move(k), run);
         if (ones_.left.is_empty()) {
@@ -61,7 +76,8 @@ private:
 
     Factorization factor_;
     Factorization::Halves ones_;
-    double length_ = 0; ///< √(1ᵀA⁻¹1)
+    double length_ = 0;    ///< √(1ᵀA⁻¹1)
+    arma::mat of_targets_; ///< The right half of (y, 1), if it came from `extended`.
 };
 
 class LandmarkPosterior final : public Posterior {
@@ -97,6 +113,10 @@ public:
     }
     arma::vec observation_precisions(const Run& /*run*/) override {
         fail("the model is of low rank, so it keeps no training samples to leave out");
+    }
+    ExtendedSolution extended(const Gram& /*gram*/, const arma::vec& /*noises*/,
+                              const arma::mat& /*y*/, const Run& /*run*/) const override {
+        fail("the model is of low rank, so it keeps no training samples to add to");
     }
     double sample_bytes(Index basis) const override { return 2 * Posterior::sample_bytes(basis); }
 

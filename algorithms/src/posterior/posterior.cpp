@@ -53,6 +53,8 @@ public:
 
     arma::vec observation_precisions() const { return posterior_->observation_precisions(run); }
 
+    const Posterior& posterior() const { return *posterior_; }
+
     /// The gradient in x of what is explained at each query.
     arma::mat gradients(const BoundKernel& queries, const InputGradient& slopes) const {
         arma::mat result(queries.samples().size(), slopes.features());
@@ -168,6 +170,15 @@ arma::mat posterior_covariance(const Observations& seen, const Samples& x, const
 Uncertainty scaled_uncertainty(const arma::vec& variances, double noise,
                                const arma::rowvec& factors) {
     return {arma::kron(factors, variances), arma::sqrt(arma::kron(factors, variances + noise))};
+}
+
+ExtendedSolution extend_posterior(const Observations& seen, const Gram& gram,
+                                  const arma::vec& noises, const arma::mat& y,
+                                  PosteriorCache& cache, const Control& control) {
+    const Inquiry inquiry(seen, columns_of(y) + 1, false, control);
+    ExtendedSolution found = inquiry.posterior().extended(gram, noises, y, inquiry.run);
+    cache.posterior = found.posterior->is_worth_keeping() ? found.posterior : nullptr;
+    return found;
 }
 
 arma::vec observation_precisions(const Observations& seen, const Control& control) {

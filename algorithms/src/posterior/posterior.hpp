@@ -12,6 +12,15 @@ namespace mercer::detail {
 /// What the observations take from the prior covariance of some samples: leftᵀ·right.
 using Explained = Factorization::Halves;
 
+class Posterior;
+
+/// A posterior on more observations y, with what a model needs of A = K + diag(noises).
+struct ExtendedSolution {
+    std::shared_ptr<Posterior> posterior;
+    arma::mat solved; ///< A⁻¹·(y, 1)
+    Factorization::LogDeterminant log_determinant;
+};
+
 class Posterior {
 public:
     virtual ~Posterior() = default;
@@ -21,6 +30,9 @@ public:
     virtual arma::mat weights_in(const arma::mat& right, const Run& run) const = 0;
     /// The reciprocal of each observation's variance, given all the others.
     virtual arma::vec observation_precisions(const Run& run) = 0;
+    /// The samples of `gram` start with this one's, and `y` with any that this was extended by.
+    virtual ExtendedSolution extended(const Gram& gram, const arma::vec& noises, const arma::mat& y,
+                                      const Run& run) const = 0;
     /// Whether a model should keep it. Its calls may then be concurrent.
     virtual bool is_worth_keeping() const { return true; }
     /// The memory that it holds, and counts against the Run of each call.
@@ -56,6 +68,10 @@ arma::mat posterior_covariance(const Observations& seen, const Samples& x, const
 Uncertainty scaled_uncertainty(const arma::vec& variances, double noise,
                                const arma::rowvec& factors);
 arma::vec observation_precisions(const Observations& seen, const Control& control);
+/// `Posterior::extended`, which also leaves the new posterior in `cache` if that is worth keeping.
+ExtendedSolution extend_posterior(const Observations& seen, const Gram& gram,
+                                  const arma::vec& noises, const arma::mat& y,
+                                  PosteriorCache& cache, const Control& control);
 
 /// `queries` is how many samples it will be asked about.
 std::shared_ptr<Posterior> exact_posterior(const Gram& gram, const Observations& seen,

@@ -128,20 +128,27 @@ private:
     void warn_if_slow(const Kernel& kernel, const Samples& x) const {
         constexpr Index always_quick = 2000;
         if (x.size() <= always_quick || own_.algorithm == nullptr || own_.change.is_low_rank() ||
-            takes_precomputed(kernel)) {
+            own_.problem.options.contains("neighbours") || takes_precomputed(kernel)) {
             return;
         }
         const Control control = clock_.control();
         const Run run(control);
-        const double minutes =
+        double cycles =
             own_.algorithm->passes * std::pow(x.size(), 2) *
-            cycles_per_entry(Gram(kernel, x.subset(spread(x.size(), 64)), control), run) /
-            (60 * 3e9 * static_cast<double>(run.threads()));
+            cycles_per_entry(Gram(kernel, x.subset(spread(x.size(), 64)), control), run);
+        if (own_.algorithm->kernel_learning && !own_.problem.options.contains("learn-on")) {
+            cycles += std::pow(x.size(), 3); // some tens of factors and inverses
+        }
+        const double minutes = cycles / (60 * 3e9 * static_cast<double>(run.threads()));
+        const bool suits_neighbours = own_.algorithm->find_option("neighbours") != nullptr &&
+                                      own_.algorithm->targets == TargetKind::quantities &&
+                                      x.features() > 0 && x.features() <= 8;
         if (minutes > 10) {
-            own_.warn(
-                fmt::format("an exact fit of {} samples may take {:.0f} minutes or more; --rank "
-                            "1000 approximates it in time linear in the samples",
-                            x.size(), minutes));
+            own_.warn(fmt::format("an exact fit of {} samples may take {:.0f} minutes or more; {} "
+                                  "approximates it in time linear in the samples",
+                                  x.size(), minutes,
+                                  suits_neighbours ? "--neighbours 20, or else --rank 1000,"
+                                                   : "--rank 1000"));
         }
     }
 

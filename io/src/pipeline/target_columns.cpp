@@ -96,6 +96,13 @@ TargetKind TargetColumns::usual_kind(bool is_from_table) const {
                : TargetKind::quantities;
 }
 
+TargetKind TargetColumns::strict_kind() const {
+    const arma::vec distinct = arma::unique(numbers(arma::find_finite(numbers)));
+    const bool is_yes_or_no = numbers.n_cols == 1 && numbers.n_rows >= 10 && distinct.n_elem == 2 &&
+                              (distinct[0] == 0 || distinct[0] == -1) && distinct[1] == 1;
+    return is_yes_or_no || !texts.empty() ? TargetKind::classes : TargetKind::quantities;
+}
+
 Indices TargetColumns::known_rows() const {
     Indices rows = sequence(std::max(rows_of(numbers), std::ssize(texts)));
     if (!texts.empty() || numbers.has_nan()) {

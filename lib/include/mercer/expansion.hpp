@@ -23,7 +23,8 @@ public:
     const Kernel& kernel() const;
     /// The samples xᵢ: a copy that does not keep the training set alive.
     const Samples& basis() const;
-    /// a, with one row per basis sample and one column per function.
+    /// a, with one row per basis sample and one column per function. A Gaussian process that
+    /// predicts from neighbours finds them anew for each sample, and has zeros here.
     arma::SpMat<double> coefficients() const;
     /// b, one per function.
     const std::vector<double>& offsets() const;

@@ -5,21 +5,27 @@ namespace {
 
 using blas::View;
 
-/// c −= aᵀ·b for tall a and b, shared out by the columns of c, and by its rows if those are few.
+View rows_in(View a, Index top, Index count) {
+    return a.is_transposed ? a.block(0, top, a.rows, count) : a.block(top, 0, count, a.columns);
+}
+
+/// c −= a·b, shared out by the columns of c, and by its rows if those are few.
 void subtract_products(View c, View a, View b, const Run& run) {
     const Index wide = std::clamp<Index>(round_up(c.columns / run.threads() / 2, 8), 96, 240);
     const Index across = divide_up(c.columns, wide);
-    const Index high =
-        round_up(divide_up(c.rows, divide_up(run.threads(), std::max<Index>(across, 1))), 24);
+    // With few columns, the time goes to reading a from memory.
+    const bool is_thin = c.columns < 8;
+    const Index high = round_up(
+        divide_up(c.rows, divide_up(run.threads(), std::max<Index>(across, 1))), is_thin ? 8 : 24);
     run.parallel(across * divide_up(c.rows, high),
-                 static_cast<double>(a.rows * high * std::min(wide, c.columns)) / 4,
+                 static_cast<double>(b.rows * high * (is_thin ? 8 : std::min(wide, c.columns))) / 4,
                  [&](Index task) {
                      run.check();
                      const Index left = task % across * wide;
                      const Index top = task / across * high;
                      const View own = c.block(top, left, std::min(high, c.rows - top),
                                               std::min(wide, c.columns - left));
-                     blas::multiply_add(own, -1, a.block(0, top, a.rows, own.rows).t(),
+                     blas::multiply_add(own, -1, rows_in(a, top, own.rows),
                                         b.block(0, left, b.rows, own.columns));
                  });
 }
@@ -43,11 +49,11 @@ bool BandedCholesky::extend(arma::mat columns, const Run& run) {
     const View above = view_of(columns).block(0, 0, known, count);
     const View corner = view_of(columns).block(known, 0, count, count);
     // The corner's factor is that of its Schur complement, of which the upper triangle will do.
-    forward_substitute(above, 0, run);
+    forward_substitute(above, 0, 0, run);
     for (Index top = 0; top < count && known > 0; top += widest_band) {
         const Index height = std::min(widest_band, count - top);
         subtract_products(corner.block(top, top, height, count - top),
-                          above.block(0, top, known, height),
+                          above.block(0, top, known, height).t(),
                           above.block(0, top, known, count - top), run);
     }
     if (!factor_in_place(corner, run)) {
@@ -60,7 +66,26 @@ bool BandedCholesky::extend(arma::mat columns, const Run& run) {
     for (Index place = 0; place < count; place += widest_band) {
         bands_.push_back({known + place, std::min(widest_band, count - place), panel, place});
     }
+    join_narrow_panels();
     return true;
+}
+
+/// Like the carries of a binary counter, so each column is copied only a few times.
+void BandedCholesky::join_narrow_panels() {
+    const auto is_whole_panel = [](const Band& band) {
+        return band.panel && columns_of(*band.panel) == band.width;
+    };
+    for (; bands_.size() > 1; bands_.pop_back()) {
+        const Band& last = bands_.back();
+        Band& former = bands_[bands_.size() - 2];
+        if (!is_whole_panel(last) || !is_whole_panel(former) || former.width > last.width ||
+            last.width >= 24) {
+            return;
+        }
+        former.panel = std::make_shared<arma::mat>(
+            arma::join_rows(arma::resize(*former.panel, size(), former.width), *last.panel));
+        former.width += last.width;
+    }
 }
 
 void BandedCholesky::move_to(std::shared_ptr<const TemporaryFile> file, Index width) {
@@ -96,27 +121,34 @@ View BandedCholesky::view(const Band& band, arma::mat& room) const {
     return {room.memptr(), height, band.width, height};
 }
 
-void BandedCholesky::forward_substitute(View b, Index top, const Run& run) const {
+void BandedCholesky::forward_substitute(View b, Index top, Index first_unknown,
+                                        const Run& run) const {
     arma::mat room;
     for (const Band& band : bands_) {
-        if (band.first + band.width <= top) {
+        if (band.first + band.width <= first_unknown) {
             continue;
         }
-        const View columns = view(band, room);
-        const View corner = columns.block(band.first, 0, band.width, band.width);
-        const View unknown = b.block(band.first, 0, band.width, b.columns);
-        if (const Index solved = band.first - top; solved > 0) {
-            subtract_products(unknown, columns.block(top, 0, solved, band.width),
+        const Index first = std::max(band.first, first_unknown);
+        const Index width = band.first + band.width - first;
+        const View columns = view(band, room).block(0, first - band.first, first + width, width);
+        const View corner = columns.block(first, 0, width, width);
+        const View unknown = b.block(first, 0, width, b.columns);
+        if (const Index solved = first - top; solved > 0) {
+            subtract_products(unknown, columns.block(top, 0, solved, width).t(),
                               b.block(top, 0, solved, b.columns), run);
         }
-        for_column_pieces(unknown, 192, std::pow(band.width, 2), run, [&](View piece) {
+        for_column_pieces(unknown, 192, std::pow(width, 2), run, [&](View piece) {
             blas::divide_on_left(corner.t(), blas::Triangle::upper, piece);
         });
     }
 }
 
 void BandedCholesky::forward_substitute(arma::mat& b, const Run& run, Index top) const {
-    forward_substitute(view_of(b), top, run);
+    forward_substitute(view_of(b), top, top, run);
+}
+
+void BandedCholesky::continue_substitution(arma::mat& b, Index solved, const Run& run) const {
+    forward_substitute(view_of(b), 0, solved, run);
 }
 
 void BandedCholesky::back_substitute(arma::mat& b, const Run& run) const {
@@ -125,14 +157,15 @@ void BandedCholesky::back_substitute(arma::mat& b, const Run& run) const {
         const View columns = view(*band, room);
         const Index first = band->first;
         const Index width = band->width;
-        for_column_pieces(view_of(b), 96, static_cast<double>(columns.rows * width), run,
-                          [&](View piece) {
-                              const View solved = piece.block(first, 0, width, piece.columns);
-                              blas::divide_on_left(columns.block(first, 0, width, width),
-                                                   blas::Triangle::upper, solved);
-                              blas::multiply_add(piece.block(0, 0, first, piece.columns), -1,
-                                                 columns.block(0, 0, first, width), solved);
-                          });
+        const View solved = view_of(b).block(first, 0, width, columns_of(b));
+        for_column_pieces(solved, 96, std::pow(width, 2), run, [&](View piece) {
+            blas::divide_on_left(columns.block(first, 0, width, width), blas::Triangle::upper,
+                                 piece);
+        });
+        if (first > 0) {
+            subtract_products(view_of(b).block(0, 0, first, solved.columns),
+                              columns.block(0, 0, first, width), solved, run);
+        }
     }
 }
 

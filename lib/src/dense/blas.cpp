@@ -214,7 +214,10 @@ void blas::multiply_add(View c, double scale, View a, View b) {
         return;
     }
     const Turn turn;
-    if (is_unknown_processor() && c.columns <= 18 && !b.is_transposed) {
+    // For so few columns, OpenBLAS would spend most of its time copying a.
+    const bool is_thin =
+        is_unknown_processor() ? c.columns <= 18 : c.columns == 2 || c.columns == 3;
+    if (is_thin && !b.is_transposed) {
         simd::add_thin_product(strided(c), scale, strided(a), strided(b));
     } else if (is_unknown_processor() && fills_registers(c)) {
         simd::add_matrix_product(strided(c), scale, strided(a), strided(b));

@@ -4,6 +4,25 @@
 
 namespace mercer::detail {
 
+std::vector<bool> live_views(const Tape& tape, const std::vector<bool>& wanted) {
+    std::vector<bool> is_live(tape.views.size());
+    for (std::size_t v = 1; v < tape.views.size(); ++v) {
+        const Tape::View& view = tape.views[v];
+        const auto own = wanted.begin() + view.first_slot;
+        is_live[v] = is_live[view.parent] || std::count(own, own + view.slots, true) > 0;
+    }
+    return is_live;
+}
+
+Indices formula_slots(const Tape& tape, std::vector<bool> wanted) {
+    for (const Tape::View& view : tape.views) {
+        std::fill_n(wanted.begin() + view.first_slot, view.slots, false);
+    }
+    Indices slots = sequence(std::ssize(wanted));
+    std::erase_if(slots, [&](Index slot) { return !wanted[slot]; });
+    return slots;
+}
+
 Indices moving_quantities(const Program& program, const std::vector<bool>& is_live) {
     Indices quantities = sequence(program.quantity_count());
     std::erase_if(quantities, [&](Index q) {

@@ -22,6 +22,10 @@ struct Backward {
     }
 };
 
+/// By view: whether its samples move with a parameter whose slot is `wanted`.
+std::vector<bool> live_views(const Tape& tape, const std::vector<bool>& wanted);
+/// The wanted slots that are in the kernel's formula, and not in a map.
+Indices formula_slots(const Tape& tape, std::vector<bool> wanted);
 /// The quantities of live views that move with a row's sample.
 Indices moving_quantities(const Program& program, const std::vector<bool>& is_live);
 /// The kernel's derivatives in the parameters at `slots`, and then in the `quantities`, as Partners
@@ -51,6 +55,8 @@ public:
     /// The same from what `DeviceMatrix::weigh` gives these rows, from the first quantity's term
     /// on.
     void add(const double* results, Index stride);
+    /// The same from the slopes in the features of a live view.
+    void add(Index view, const arma::mat& slopes) { slopes_[view] += slopes; }
 
     /// Takes the slopes back through the maps, and adds those in the maps' parameters to
     /// `by_slot`, unless that is empty. Returns those in the samples' own features, if view 0 is

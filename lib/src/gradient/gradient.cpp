@@ -91,7 +91,7 @@ private:
 KernelGradient::KernelGradient(const Kernel& kernel, const Samples& samples,
                                const std::vector<bool>& wanted, const Run& run)
     : bound_(kernel, samples, run, *Peers::alone(), &tape_), run_(run),
-      positions_(parameter_positions(bound_.program())), is_live_(tape_.views.size()) {
+      positions_(parameter_positions(bound_.program())) {
     if (any_part(kernel, [](const KernelType& type) { return type.form == Form::frequencies; })) {
         fail("the kernel is on Fourier frequencies, which have no gradient");
     }
@@ -99,17 +99,12 @@ KernelGradient::KernelGradient(const Kernel& kernel, const Samples& samples,
         wanted_.push_back(wanted.empty() || wanted[position]);
     }
     find_opaque_slots(wanted_);
-    std::vector<bool> is_in_formula = wanted_;
+    is_live_ = live_views(tape_, wanted_);
     for (std::size_t v = 1; v < tape_.views.size(); ++v) {
-        const Tape::View& view = tape_.views[v];
-        const auto own = wanted_.begin() + view.first_slot;
-        is_live_[v] = is_live_[view.parent] || std::count(own, own + view.slots, true) > 0;
         width_ += is_live_[v] ? 4 * (tape_.samples[v].features() + 8) : 0;
-        std::fill_n(is_in_formula.begin() + view.first_slot, view.slots, false);
     }
     const Program& program = bound_.program();
-    slots_ = sequence(std::ssize(wanted_));
-    std::erase_if(slots_, [&](Index slot) { return !is_in_formula[slot]; });
+    slots_ = formula_slots(tape_, wanted_);
     quantities_ = moving_quantities(program, is_live_);
     terms_ = kernel_derivatives(program, slots_, quantities_);
     formula_ = Formula(terms_, program.parameters(), program.quantities());

@@ -221,6 +221,9 @@ InputGradient::by_differences(const std::function<arma::mat(const Samples&)>& fu
 
 arma::mat Expansion::gradient(const Samples& x, const Control& control) const {
     const detail::Run run(control);
+    if (const detail::LocalFunctions* const local = impl_->local()) {
+        return local->gradient(x, run);
+    }
     const detail::InputGradient slopes(kernel(), basis(), x, run);
     if (!slopes.is_exact()) {
         return slopes.by_differences(

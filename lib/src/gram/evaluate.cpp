@@ -56,6 +56,11 @@ ExpansionData::ExpansionData(const Kernel& kernel, Samples basis, Coefficients c
     }
 }
 
+ExpansionData::ExpansionData(const ExpansionData& global,
+                             std::shared_ptr<const LocalFunctions> local)
+    : basis_(global.basis_), coefficients_(global.coefficients_), offsets_(global.offsets_),
+      local_(std::move(local)) {}
+
 ExpansionData::~ExpansionData() = default;
 
 Strip ExpansionData::basis_strip(Side side, Precision precision) const {
@@ -140,6 +145,10 @@ void ExpansionData::evaluate_offloaded(const BoundKernel& queries, const Run& ru
 }
 
 void ExpansionData::evaluate(const Samples& x, const Run& whole, const Sink& sink) const {
+    if (local_) {
+        sink(0, x.size(), local_->evaluate(x, whole).memptr(), x.size());
+        return;
+    }
     const BoundKernel queries = basis_.on(x, whole);
     const Index packed_bytes = 8 * tile_stride(basis_.samples().size()) * basis_.traits().pack_size;
     if (is_offloaded(basis_, whole)) {

@@ -72,7 +72,7 @@ arma::mat ExpansionData::evaluate(const Samples& x, const Run& run) const {
     arma::mat result(x.size(), coefficients_.outputs(), arma::fill::none);
     evaluate(x, run, [&](Index first, Index count, const double* values, Index stride) {
         for (Index o = 0; o < coefficients_.outputs(); ++o) {
-            std::copy_n(values + o * stride, count, &result.at(first, o));
+            std::copy_n(values + o * stride, count, result.colptr(o) + first);
         }
     });
     return result;

@@ -98,6 +98,7 @@ void add_thin_product_for(Strided c, double scale, Strided a, Strided b) {
             };
             blocks.template operator()<6>();
             blocks.template operator()<4>();
+            blocks.template operator()<2>();
             blocks.template operator()<1>();
         }
     }

@@ -51,8 +51,8 @@ struct TrainingFacts {
 };
 
 /// What is particular to a model, by name, for a report.
-using Facts = std::vector<
-    std::pair<std::string, std::variant<Index, double, Indices, std::vector<double>, arma::mat>>>;
+using Facts = std::vector<std::pair<std::string, std::variant<Index, double, std::string, Indices,
+                                                              std::vector<double>, arma::mat>>>;
 
 /// The calls that reach an algorithm's public struct of options, such as Svc. `interface_of` makes
 /// them.
@@ -100,6 +100,10 @@ struct Algorithm {
     RidgePath (*fit_path)(const Problem& problem, std::vector<double> lambdas,
                           const Control& control) = nullptr;
     std::optional<KernelLearning> kernel_learning = {};
+    /// Given if another row of the same name takes classes. It gives the row that these options
+    /// ask for, or null if they leave that to the targets.
+    const Algorithm* (*variant)(const OptionValues& given,
+                                std::optional<TargetKind> kind) = nullptr;
 
     /// For a front end that has no library's defaults to follow: adds to `given` the options that
     /// suit the data, where the struct's own would not.
@@ -122,6 +126,8 @@ struct Algorithm {
     /// Throws DataError unless the parts of a model fit together. Every model passes this, so the
     /// other calls can trust one that came from a file.
     void (*check)(const ModelData& model);
+    /// Given if a checked model needs parts that its file does not hold.
+    void (*complete)(ModelData& model) = nullptr;
     Facts (*describe)(const Model& model);
     /// Given if a fit scores itself.
     std::optional<HeldOutScores> (*held_out)(const Model& model) = nullptr;
@@ -134,6 +140,13 @@ struct Algorithm {
     bool predicts_deviations = false;
     /// Given if the functions are of a transformed target: turns their values into predictions.
     void (*respond)(const ModelData& model, arma::mat& values) = nullptr;
+    /// Given if predictions may depend on more than the functions' values.
+    using Prediction = arma::mat (*)(const ModelData& model, const Samples& x,
+                                     const Control& control);
+    Prediction means = nullptr;
+    Prediction mean_gradients = nullptr;
+    /// Likewise. Of more than two classes, the likeliest is then predicted.
+    Prediction class_probabilities = nullptr;
     /// For a model that gives labels: a sample's position in `classes`, from its function values,
     /// which are `stride` apart. Without it, the values are the prediction.
     void (*decide)(const ModelData& model, const double* values, Index stride,

@@ -4,8 +4,6 @@
 
 #include <armadillo>
 
-/// A Gaussian process of mean 0, with a given noise for each sample, for a front end that has its
-/// own parameters and optimiser.
 namespace mercer::detail {
 
 struct LikelihoodSlopes {
@@ -14,13 +12,28 @@ struct LikelihoodSlopes {
     arma::vec in_noises;
 };
 
-/// `wanted` has a flag for each of the kernel's parameters. Without it, there are no slopes.
-LikelihoodSlopes likelihood_with_noises(const Gram& gram, const arma::mat& targets,
-                                        const arma::vec& noises,
-                                        const std::optional<std::vector<bool>>& wanted,
-                                        const Control& control);
+/// A Gaussian process of mean 0, with a given noise for each sample, for a front end that has its
+/// own parameters and optimiser. With `bernoulli`, the one target is 0 or 1, and the noises are in
+/// its log-odds. Calls must not be concurrent.
+class GivenNoiseProcess {
+public:
+    GivenNoiseProcess(Samples x, arma::mat targets, Likelihood likelihood);
 
-GpModel fit_with_noises(const Gram& gram, const arma::mat& targets, const arma::vec& noises,
-                        const Control& control);
+    /// `wanted` has a flag for each of the kernel's parameters. Without it, there are no slopes.
+    LikelihoodSlopes evaluate(const Kernel& kernel, const arma::vec& noises,
+                              const std::optional<std::vector<bool>>& wanted,
+                              const Control& control);
+    GpModel fit(const Kernel& kernel, const arma::vec& noises, const Control& control);
+
+private:
+    struct Step;
+    Step take_step(const Kernel& kernel, const arma::vec& noises, const std::vector<bool>* wanted,
+                   const Control& control);
+
+    Samples x_;
+    arma::mat targets_;
+    Likelihood likelihood_;
+    arma::mat modes_; ///< The last, from which the next search starts.
+};
 
 } // namespace mercer::detail

@@ -79,6 +79,7 @@ Factorization Factorization::extended(const Gram& gram, arma::vec diagonal, cons
     if (cholesky_ && gram.size() > known) {
         Factorization result(ShiftedGram::plain(gram, diagonal + jitter_), *this);
         result.diagonal_ = diagonal;
+        result.inherited_rows_ = known;
         result.bytes_ = bytes_ + 8 * gram.size() * (gram.size() - known);
         run.reserve(static_cast<double>(result.bytes_), "extending a factor");
         if (result.cholesky_->extend(result.system_.columns(known, gram.size(), run), run) &&

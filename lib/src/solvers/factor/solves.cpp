@@ -132,13 +132,17 @@ arma::mat Factorization::solve(const arma::mat& b, const Run& run) {
     return x;
 }
 
-Factorization::Halves Factorization::halves(arma::mat b, const Run& run) {
+Factorization::Halves Factorization::halves(arma::mat b, const Run& run, const arma::mat& earlier) {
     if (!cholesky_) {
         arma::mat x = solve(b, run);
         return {std::move(b), std::move(x)};
     }
     b.each_col() %= system_.roots;
-    cholesky_->forward_substitute(b, run);
+    const Index solved = rows_of(earlier) == inherited_rows_ ? inherited_rows_ : 0;
+    if (solved > 0) {
+        b.head_rows(solved) = earlier;
+    }
+    cholesky_->continue_substitution(b, solved, run);
     arma::mat same = b;
     return {std::move(b), std::move(same)};
 }

@@ -21,6 +21,9 @@ struct TargetColumns {
     bool is_empty() const { return numbers.n_cols == 0 && texts.empty(); }
     /// What they plainly are: text is classes, and fractions or many whole numbers are a quantity.
     TargetKind usual_kind(bool is_from_table) const;
+    /// The same for an algorithm that takes either kind, and suits a rating or a count as a
+    /// quantity. Only text, and yes and no written as 1 and 0 or −1, are then classes.
+    TargetKind strict_kind() const;
     /// The rows whose targets are all there.
     Indices known_rows() const;
     TargetColumns subset(IndexSpan rows) const;

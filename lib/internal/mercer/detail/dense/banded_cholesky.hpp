@@ -25,6 +25,8 @@ public:
 
     /// b = R⁻ᵀ·b. The rows of b above `top` are 0.
     void forward_substitute(arma::mat& b, const Run& run, Index top = 0) const;
+    /// The same, where the rows above `solved` have been through it before A was extended.
+    void continue_substitution(arma::mat& b, Index solved, const Run& run) const;
     /// b = R⁻¹·b
     void back_substitute(arma::mat& b, const Run& run) const;
     /// The memory that either reads a band into.
@@ -45,9 +47,10 @@ private:
         std::shared_ptr<arma::mat> panel; ///< Null if the band is in the file.
         Index place;                      ///< Its first column there, or its offset in the file.
     };
+    void join_narrow_panels();
     /// `room` is for a band that must be read.
     blas::View view(const Band& band, arma::mat& room) const;
-    void forward_substitute(blas::View b, Index top, const Run& run) const;
+    void forward_substitute(blas::View b, Index top, Index first_unknown, const Run& run) const;
 
     std::vector<Band> bands_;
     arma::vec diagonal_; ///< Of R.

@@ -19,13 +19,26 @@ struct Combination {
 /// The coefficients with one row for each of a Gram's `samples`.
 arma::Mat<double> to_dense(const Combination& combination, Index samples);
 
+/// Functions whose coefficients are solved for anew at each sample, on a few of the basis near it.
+class LocalFunctions {
+public:
+    virtual ~LocalFunctions() = default;
+    /// As `Expansion::operator()` and `Expansion::gradient`.
+    virtual arma::Mat<double> evaluate(const Samples& x, const Run& run) const = 0;
+    virtual arma::Mat<double> gradient(const Samples& x, const Run& run) const = 0;
+};
+
 class ExpansionData {
 public:
     /// Throws DataError if the arguments do not fit together.
     ExpansionData(const Kernel& kernel, Samples basis, Coefficients coefficients,
                   std::vector<double> offsets);
+    /// The same kernel, basis and offsets, with `local` in place of the coefficients.
+    ExpansionData(const ExpansionData& global, std::shared_ptr<const LocalFunctions> local);
     ~ExpansionData();
 
+    /// Null unless it was given.
+    const LocalFunctions* local() const { return local_.get(); }
     const BoundKernel& basis() const { return basis_; }
     const Coefficients& coefficients() const { return coefficients_; }
     const std::vector<double>& offsets() const { return offsets_; }
@@ -59,6 +72,7 @@ private:
     BoundKernel basis_;
     Coefficients coefficients_;
     std::vector<double> offsets_;
+    std::shared_ptr<const LocalFunctions> local_;
     mutable std::mutex planning_;
     // Each is made by the first evaluation that needs it.
     mutable std::unique_ptr<const Plan> plan_;

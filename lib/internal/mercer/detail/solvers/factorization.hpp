@@ -85,7 +85,8 @@ public:
     struct Halves {
         arma::mat left, right;
     };
-    Halves halves(arma::mat b, const Run& run);
+    /// If this was `extended`, `earlier` may have the `right` that the first rows of b had then.
+    Halves halves(arma::mat b, const Run& run, const arma::mat& earlier = {});
     /// A⁻¹·b, from the `right` of its halves.
     arma::mat complete(arma::mat right, const Run& run) const;
 
@@ -143,6 +144,7 @@ private:
     FactorPlan plan_;
     Index memory_; ///< That it may hold.
     Index bytes_ = 0;
+    Index inherited_rows_ = 0; ///< Of the factor that this one extends.
     /// Given while it iterates, if it could factor instead.
     std::optional<Storage> fallback_;
     double spent_ = 0; ///< On iterating, as a part of the cost of factoring.

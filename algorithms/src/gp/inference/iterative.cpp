@@ -1,7 +1,7 @@
 // The likelihood from products alone, by `Factorization::estimate`. The probes and the
 // preconditioner's pivots stay the same from step to step, so the estimate is smooth.
 
-#include "gp/likelihood.hpp"
+#include "gp/inference/inference.hpp"
 
 #include <mercer/detail/dense/jitter.hpp>
 #include <mercer/detail/gradient/gradient.hpp>
@@ -14,9 +14,9 @@ namespace {
 /// With one target and the ones, these fill two and four vectors of eight numbers.
 constexpr Index learning_probes = 14;
 constexpr Index final_probes = 30;
-class IterativeLikelihood final : public Likelihood {
+class IterativeInference final : public Inference {
 public:
-    IterativeLikelihood(const Data& data, const Run& run)
+    IterativeInference(const Data& data, const Run& run)
         : data_(data), samples_(data.own_samples()), run_(run) {}
 
     Evaluation evaluate(const Hyperparameters& hyperparameters,
@@ -94,8 +94,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Likelihood> make_iterative_likelihood(const Data& data, const Run& run) {
-    return std::make_unique<IterativeLikelihood>(data, run);
+std::unique_ptr<Inference> make_iterative_inference(const Data& data, const Run& run) {
+    return std::make_unique<IterativeInference>(data, run);
 }
 
 } // namespace mercer::detail::gp

@@ -1,6 +1,6 @@
 // The likelihood by Cholesky's factor. One array holds the matrix, its factor and then its inverse.
 
-#include "gp/likelihood.hpp"
+#include "gp/inference/inference.hpp"
 
 #include <mercer/detail/gradient/gradient.hpp>
 #include <mercer/detail/solvers/factorization.hpp>
@@ -8,9 +8,9 @@
 namespace mercer::detail::gp {
 namespace {
 
-class ExactLikelihood final : public Likelihood {
+class ExactInference final : public Inference {
 public:
-    ExactLikelihood(const Data& data, const Run& run)
+    ExactInference(const Data& data, const Run& run)
         : data_(data), samples_(data.own_samples()),
           run_(run.claim({.held = static_cast<double>(128 * data.size() * columns_of(data.y)),
                           .later = 8 * std::pow(data.size(), 2)},
@@ -64,8 +64,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Likelihood> make_exact_likelihood(const Data& data, const Run& run) {
-    return std::make_unique<ExactLikelihood>(data, run);
+std::unique_ptr<Inference> make_exact_inference(const Data& data, const Run& run) {
+    return std::make_unique<ExactInference>(data, run);
 }
 
 } // namespace mercer::detail::gp

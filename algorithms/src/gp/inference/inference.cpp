@@ -1,4 +1,4 @@
-#include "gp/likelihood.hpp"
+#include "gp/inference/inference.hpp"
 
 #include "algorithms.hpp"
 
@@ -21,11 +21,12 @@ Samples samples_under(const Gram& gram) {
 
 } // namespace
 
-Data::Data(const Gram& gram, const arma::mat& targets, const Weights& weights, bool intercept)
+Data::Data(const Gram& gram, const arma::mat& targets, const Weights& weights, bool intercept,
+           Likelihood law)
     : all(samples_under(gram)), rows(weights.positive_rows()),
       shares(1 / arma::vec(gather(weights, rows))), has_intercept(intercept),
-      base(targets.row(rows[0]) * (intercept ? 1 : 0)), scales(targets.n_cols, arma::fill::ones),
-      y(targets.rows(to_uvec(rows))) {
+      base(targets.row(rows[0]) * (intercept && law == Likelihood::gaussian ? 1 : 0)),
+      scales(targets.n_cols, arma::fill::ones), y(targets.rows(to_uvec(rows))), likelihood(law) {
     y.each_row() -= base;
     if (const Features* features = impl(gram).features()) {
         rows = gather(features->places(), rows);
@@ -43,6 +44,14 @@ Data Data::subset(Indices positions) const {
 }
 
 arma::rowvec Data::variances() const {
+    if (likelihood == Likelihood::bernoulli) {
+        return 4 * arma::ones(y.n_cols).t();
+    }
+    if (likelihood == Likelihood::poisson) {
+        const arma::mat logs = arma::log(y + 0.5);
+        return 0.1 + (has_intercept ? arma::rowvec(arma::var(logs, 1, 0))
+                                    : arma::rowvec(arma::mean(arma::square(logs), 0)));
+    }
     const arma::vec weights = arma::normalise(1 / shares, 1);
     const arma::rowvec means = arma::sum(y.each_col() % weights, 0) * (has_intercept ? 1 : 0);
     const arma::mat squares = arma::square(y.each_row() - means);
@@ -62,21 +71,31 @@ void Data::rescale(const arma::rowvec& factors) {
 }
 
 void Data::equalise_targets() {
+    if (likelihood != Likelihood::gaussian) {
+        return;
+    }
     arma::rowvec deviations = arma::sqrt(variances());
     if (const arma::vec varying = arma::nonzeros(deviations); !varying.is_empty()) {
         rescale(deviations.replace(0, varying[0]));
     }
 }
 
-std::unique_ptr<Likelihood> make_likelihood(const Data& data, const Run& run) {
+std::unique_ptr<Inference> make_inference(const Data& data, const Run& run) {
+    if (data.likelihood != Likelihood::gaussian) {
+        return data.landmarks.empty() ? make_laplace_inference(data, run)
+                                      : make_sparse_laplace_inference(data, run);
+    }
+    if (data.neighbours > 0) {
+        return make_vecchia_inference(data, run);
+    }
     if (!data.landmarks.empty()) {
-        return make_sparse_likelihood(data, run);
+        return make_sparse_inference(data, run);
     }
     const Index others =
         128 * data.size() * (columns_of(data.y) + 1) + run.batch_bytes() + (Index{1} << 20);
     const Run rest = run.with_memory(std::max(run.memory(), Budget::least_enforced / 2) - others);
-    return fits_squares(data.size(), 1, rest) ? make_exact_likelihood(data, run)
-                                              : make_iterative_likelihood(data, run);
+    return fits_squares(data.size(), 1, rest) ? make_exact_inference(data, run)
+                                              : make_iterative_inference(data, run);
 }
 
 void take_solution(const Data& data, const arma::mat& solved, Evaluation& result) {
