@@ -67,6 +67,7 @@ def update() -> Report:
         "update": np.median(times),
         "first": times[0],
         "refit": np.median([_timed(fit, 3000)[0] for _ in range(7)]),
+        "learning": _timed(process("matern(nu=2.5)").fit, x[:3000], y[:3000])[0],
         "difference": np.abs(np.subtract(ours, expected)).max(),
     }
 

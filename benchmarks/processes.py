@@ -75,9 +75,19 @@ def classes(setup: Setup) -> None:
 def updates(setup: Setup) -> None:
     found = _in_python(setup, "update")
     setup.expect(found["difference"] < 1e-8, "the updated model is not the refit")
-    row = [f"{1e3 * found[key]:.3g}" for key in ("update", "first", "refit")]
-    row += [f"{found['refit'] / found['update']:.0f}", f"{found['difference']:.0e}"]
-    header = ["An update, ms", "The first", "A refit", "Ratio", "Difference after 500"]
+    row = [f"{1e3 * found[key]:.3g}" for key in ("update", "first")]
+    row += [
+        f"{1e3 * found[key]:.0f}; {found[key] / found['update']:.0f}"
+        for key in ("refit", "learning")
+    ]
+    row.append(f"{found['difference']:.0e}")
+    header = [
+        "An update, ms",
+        "The first",
+        "A refit, ms; ratio",
+        "One that learns",
+        "Difference after 500",
+    ]
     print_table("Updates at 3,000 rows", header, [row])
 
     command = [str(setup.build / "bin/example_bayesian_optimisation"), str(setup.data)]

@@ -36,9 +36,10 @@ static arma::vec log_improvement(const GpModel& gp, const arma::mat& x, double b
     return arma::log(improvement);
 }
 
-// Climbs from the most promising of many random points, with shorter and shorter steps.
-static arma::rowvec next_point(const GpModel& gp, double best) {
-    const arma::mat random = arma::randu(2000, 6);
+// Climbs from the most promising of many random points, of which half lie around the leader.
+static arma::rowvec next_point(const GpModel& gp, const arma::rowvec& leader, double best) {
+    const arma::mat around = arma::repmat(leader, 1000, 1) + 0.1 * arma::randn(1000, 6);
+    const arma::mat random = arma::join_cols(arma::randu(1000, 6), arma::clamp(around, 0, 1));
     const arma::uvec order =
         arma::sort_index(log_improvement(gp, random, best, nullptr), "descend");
     arma::mat x = random.rows(order.head(20));
@@ -56,7 +57,8 @@ int main(int count, char** arguments) {
     arma::vec y;
     std::optional<GpModel> gp;
     for (int n = 1; n <= 60; ++n) {
-        const arma::rowvec point = gp ? next_point(*gp, y.min()) : arma::randu<arma::rowvec>(6);
+        const arma::rowvec point =
+            gp ? next_point(*gp, x.row(y.index_min()), y.min()) : arma::randu<arma::rowvec>(6);
         x = arma::join_cols(x, point);
         y = arma::join_cols(y,
                             arma::vec{-std::log(-hartmann(point))}); // shallow slopes show in this

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import numbers
 import warnings
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import ThreadpoolController
 
 from . import _core, _inputs
 from ._base import Fitted, Summary
@@ -128,8 +130,18 @@ class NamesakeProcess(BaseEstimator):
         return np.asarray(min(optima, key=lambda optimum: optimum[1])[0])
 
 
+@functools.cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
+
+
 def _descend(objective: Callable[..., Any], start: Array, bounds: Array) -> tuple[Array, float]:
-    found = scipy.optimize.minimize(objective, start, method="L-BFGS-B", jac=True, bounds=bounds)
+    # The optimiser's tiny products wake SciPy's threads, which then spin on the cores that the
+    # likelihood needs.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        found = scipy.optimize.minimize(
+            objective, start, method="L-BFGS-B", jac=True, bounds=bounds
+        )
     if found.status != 0:
         warnings.warn(
             f"lbfgs failed to converge: {found.message}", ConvergenceWarning, stacklevel=5

@@ -21,9 +21,13 @@ void bind_process(nb::module_& module) {
         .def("updated",
              [](const GpModel& self, const Samples& x, const Rows& targets,
                 const std::vector<double>& weights, const Control& control) {
-                 return released(control, [&](const Control& own) -> Model {
-                     return self.updated(x, matrix_of(targets), weights, own);
-                 });
+                 const bool is_brief = x.size() + self.expansion().basis().size() <= 5000;
+                 return released(
+                     control,
+                     [&](const Control& own) -> Model {
+                         return self.updated(x, matrix_of(targets), weights, own);
+                     },
+                     is_brief);
              })
         .def("variance",
              [=](const GpModel& self, const Samples& x, const Control& control) {

@@ -167,6 +167,19 @@ BOOST_AUTO_TEST_CASE(labels_give_a_classifier) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(classes_that_do_not_overlap_get_sure_probabilities) {
+    for (const Index classes : {2, 3}) {
+        const Blobs blobs(8, 400, 4, classes, 9);
+        const Samples x = Samples::rows(blobs.x);
+        const Labels labels(blobs.y);
+        const detail::Indices training = detail::sequence(200);
+        const detail::Indices test = detail::sequence(200, 200);
+        const Model model = reloaded(GaussianProcess{}.fit(
+            Gram(length_scales(matern()), x.subset(training)), labels.subset(training)));
+        BOOST_TEST(score(model, x.subset(test), labels.subset(test), Metric::log_loss) < 0.05);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(bad_counts_and_options_are_named) {
     const Gram gram(rbf(), points({0, 1, 2}));
     GaussianProcess options{.likelihood = Likelihood::poisson};

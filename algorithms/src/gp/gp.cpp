@@ -1,5 +1,6 @@
 #include "algorithms.hpp"
 #include "baseline.hpp"
+#include "gp/calibration.hpp"
 #include "gp/landmarks.hpp"
 #include "gp/neighbours/exact_means.hpp"
 #include "gp/search.hpp"
@@ -221,6 +222,15 @@ GpModel GaussianProcess::fit_classes(const Gram& gram, const Labels& labels,
     model.label_names = labels.names();
     model.notes.texts[given_name_note] = {"gp"};
     std::ranges::copy(classes.warnings, std::back_inserter(model.summary.warnings));
+    gp::complete_model(model);
+    if (!gp::is_all_fixed(options) && model.summary.stop_reason < StopReason::time_limit) {
+        const Run run(control);
+        until_stopped(run, [&] {
+            model.as<gp::State>().variance_factor = gp::likeliest_variance_factor(
+                model, samples_behind(impl(gram)).value(), answers, checked,
+                run.nested(1, "calibrating", [] { return 0.0; }));
+        });
+    }
     return GpModel(beside_baseline(make_model(std::move(model)), gram, classes, control));
 }
 

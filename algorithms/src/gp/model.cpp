@@ -30,14 +30,13 @@ arma::mat of_each_function(const ModelData& model,
     return result;
 }
 
-/// For classes or counts, with a column for each function.
+} // namespace
+
 arma::mat latent_variances(const ModelData& model, const Samples& x, const Control& control) {
     return of_each_function(model, [&](const Observations& seen) -> arma::mat {
         return posterior_variances(seen, x, control);
     });
 }
-
-} // namespace
 
 arma::mat predict_means(const ModelData& model, const Samples& x, const Control& control) {
     const arma::mat values = model.expansions[0](x, control);
@@ -61,18 +60,9 @@ arma::mat mean_gradients(const ModelData& model, const Samples& x, const Control
 }
 
 arma::mat class_probabilities(const ModelData& model, const Samples& x, const Control& control) {
-    arma::mat means = model.expansions[0](x, control);
-    arma::mat variances = latent_variances(model, x, control);
-    if (model.outputs() == 1) {
-        means = arma::join_rows(-means, means);
-        variances = arma::repmat(variances, 1, 2);
-    }
-    Run(control).parallel(columns_of(means), 2e3 * static_cast<double>(x.size()), [&](Index k) {
-        for (Index i = 0; i < x.size(); ++i) {
-            means.at(i, k) = mean_probability(means.at(i, k), variances.at(i, k)) + 1e-300;
-        }
-    });
-    return arma::normalise(means, 1, 1);
+    const double factor = model.as<State>().variance_factor.value_or(1);
+    return mean_probabilities(model.expansions[0](x, control),
+                              factor * latent_variances(model, x, control), Run(control));
 }
 
 } // namespace detail::gp

@@ -88,6 +88,20 @@ double mean_probability(double mean, double variance) {
         [&](double t) { return normal_cdf((mean - t) / deviation); });
 }
 
+arma::mat mean_probabilities(arma::mat means, arma::mat variances, const Run& run) {
+    if (means.n_cols == 1) {
+        means = arma::join_rows(-means, means);
+        variances = arma::repmat(variances, 1, 2);
+    }
+    run.parallel(
+        static_cast<Index>(means.n_cols), 2e3 * static_cast<double>(means.n_rows), [&](Index k) {
+            for (arma::uword i = 0; i < means.n_rows; ++i) {
+                means.at(i, k) = mean_probability(means.at(i, k), variances.at(i, k)) + 1e-300;
+            }
+        });
+    return arma::normalise(means, 1, 1);
+}
+
 arma::mat mean_counts(const arma::mat& means, const arma::mat& variances) {
     return arma::exp(means + arma::clamp(variances, 0, most_log_rate_variance) / 2);
 }

@@ -87,6 +87,7 @@ void check_model(const ModelData& model) {
     const auto is_size = [](double value) { return value >= 0 && std::isfinite(value); };
     const auto is_finite = [](double value) { return std::isfinite(value); };
     require_consistent(is_size(state.noise) && is_size(state.jitter) &&
+                           is_size(state.variance_factor.value_or(1)) &&
                            std::ranges::all_of(state.shares, is_size),
                        "noises");
     require_consistent(std::ranges::all_of(state.relevance, is_size), "relevances");

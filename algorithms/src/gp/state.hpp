@@ -24,6 +24,7 @@ struct State {
     /// Each target's in turn, if the noise is Gaussian and the basis is the training samples.
     std::vector<double> targets = {};
     bool has_counts = false;
+    std::optional<double> variance_factor = {}; ///< For classes: `likeliest_variance_factor`.
 
     std::optional<Index> neighbours = {}; ///< M, of Vecchia's approximation.
     std::optional<double> intercept_variance = {};
@@ -46,6 +47,7 @@ struct State {
         field.unless_empty("target_scales", self.target_scales);
         field.unless_empty("training_targets", self.targets);
         field.marker("counts", self.has_counts);
+        field("variance_factor", self.variance_factor);
         field("neighbours", self.neighbours);
         field("intercept_variance", self.intercept_variance);
         field("variance_power", self.variance_power);
@@ -60,6 +62,8 @@ arma::mat predict_means(const ModelData& model, const Samples& x, const Control&
 arma::mat mean_gradients(const ModelData& model, const Samples& x, const Control& control);
 arma::mat class_probabilities(const ModelData& model, const Samples& x, const Control& control);
 
+/// For classes or counts, with a column for each function.
+arma::mat latent_variances(const ModelData& model, const Samples& x, const Control& control);
 /// For one of the model's posterior covariances. Gaussian targets all share the first.
 Observations observations_of(const ModelData& model, Index function = 0);
 

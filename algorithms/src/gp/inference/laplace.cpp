@@ -31,8 +31,12 @@ public:
         arma::mat implicit(arma::size(data_.y));
         arma::mat inverses; // the sum of each target's (K + 1/W)⁻¹
         for (arma::uword t = 0; t < data_.y.n_cols; ++t) {
-            const Mode mode =
-                modes_.find(t, [&](const PseudoObservations& seen) { return smooth(gram, seen); });
+            const Smoother again = [&](const PseudoObservations& seen) { return smooth(seen); };
+            const Smoother anew = [&](const PseudoObservations& seen) {
+                factor(gram, 1 / seen.curvatures);
+                return smooth(seen);
+            };
+            const Mode mode = modes_.find(t, anew, again);
             const arma::vec& curvatures = mode.seen.curvatures;
             modes_.record(t, mode, result);
             result.coefficients.col(t) = mode.latent.alpha;
@@ -42,9 +46,9 @@ public:
                 continue;
             }
             spare_ = std::move(*factor_).inverse(run_);
-            const arma::vec pull = mode.pull(1 - spare_.diag() / curvatures);
             implicit.col(t) =
-                with_intercept(times(spare_, arma::join_rows(pull, 0 * pull + 1), run_)).first;
+                with_intercept(times(spare_, mode.pull(1 - spare_.diag() / curvatures), run_))
+                    .first;
             if (t == 0) {
                 inverses.swap(spare_);
             } else {
@@ -61,24 +65,34 @@ public:
     }
 
 private:
-    /// α and b, from A⁻¹·(y, 1).
-    std::pair<arma::vec, double> with_intercept(const arma::mat& solved) const {
-        const double b =
-            data_.has_intercept ? arma::accu(solved.col(0)) / arma::accu(solved.col(1)) : 0;
-        return {solved.col(0) - b * solved.col(1), b};
+    /// α and b, from A⁻¹·y.
+    std::pair<arma::vec, double> with_intercept(const arma::vec& solved) const {
+        if (!data_.has_intercept) {
+            return {solved, 0};
+        }
+        const double b = arma::accu(solved) / arma::accu(of_ones_);
+        return {solved - b * of_ones_, b};
     }
 
-    Latent smooth(const Gram& gram, const PseudoObservations& seen) {
-        arma::vec noises = 1 / seen.curvatures;
+    arma::vec solve(const arma::vec& b) {
+        return factor_->complete(factor_->halves(b, run_).right, run_);
+    }
+
+    void factor(const Gram& gram, const arma::vec& noises) {
         factor_.reset();
         factor_.emplace(gram, data_.nuggets.is_empty() ? noises : arma::vec(noises + data_.nuggets),
                         FactorPlan{.use = FactorPlan::Use::inverse,
                                    .recycled = std::move(spare_),
                                    .refuse_indefinite = [] { refuse_covariance(); }},
                         run_);
-        const auto [alpha, b] =
-            with_intercept(factor_->solve(arma::join_rows(seen.targets, 0 * noises + 1), run_));
-        return {alpha, seen.targets - alpha % noises, b};
+        if (data_.has_intercept) {
+            of_ones_ = solve(arma::ones(data_.size()));
+        }
+    }
+
+    Latent smooth(const PseudoObservations& seen) {
+        const auto [alpha, b] = with_intercept(solve(seen.targets));
+        return {alpha, seen.targets - alpha / seen.curvatures, b};
     }
 
     /// The gradient in K is α·`partners`ᵀ − ½·`inverses`.
@@ -100,6 +114,7 @@ private:
     double squares_; ///< The n × n matrices that it holds, besides a stored Gram.
     Run run_;
     std::optional<Factorization> factor_;
+    arma::vec of_ones_; ///< A⁻¹·1
     arma::mat spare_;
 };
 

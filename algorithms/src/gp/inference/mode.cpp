@@ -65,6 +65,26 @@ Latent halfway(const Latent& a, const Latent& b) {
     return {(a.alpha + b.alpha) / 2, (a.f + b.f) / 2, (a.intercept + b.intercept) / 2};
 }
 
+/// The chord method: more steps on the same curvatures, for as long as each is far shorter than the
+/// last, whose squared length is given.
+Latent follow_chords(const ObservedTarget& observed, Latent at, PseudoObservations held,
+                     double length, double tolerance, const Smoother& again) {
+    for (double loss = observed.loss(at); length > tolerance;) {
+        const PseudoObservations own = observed.near(at.f);
+        held.targets = at.f + (own.targets - at.f) % own.curvatures / held.curvatures;
+        Latent next = again(held);
+        const double next_length = arma::dot(held.curvatures, arma::square(next.f - at.f));
+        const double next_loss = observed.loss(next);
+        if (!(next_length < length / 2 && next_loss < loss + 1e-9)) {
+            break;
+        }
+        at = std::move(next);
+        loss = next_loss;
+        length = next_length;
+    }
+    return at;
+}
+
 } // namespace
 
 ModeFinder::ModeFinder(const Data& data) : data_(data), modes_(arma::size(data.y)) {
@@ -74,7 +94,7 @@ ModeFinder::ModeFinder(const Data& data) : data_(data), modes_(arma::size(data.y
     }
 }
 
-Mode ModeFinder::find(arma::uword target, const Smoother& smooth) {
+Mode ModeFinder::find(arma::uword target, const Smoother& smooth, const Smoother& again) {
     const ObservedTarget observed(data_, target);
     const double level = data_.has_intercept ? observed.level() : 0;
     // The start's own loss is not known under a new kernel, so the first step must beat a constant.
@@ -84,12 +104,16 @@ Mode ModeFinder::find(arma::uword target, const Smoother& smooth) {
     for (int step = 1;; ++step) {
         PseudoObservations seen = observed.near(at);
         Latent next = smooth(seen);
-        const bool is_found =
-            arma::dot(seen.curvatures, arma::square(next.f - at)) < data_.mode_tolerance;
+        const double length = arma::dot(seen.curvatures, arma::square(next.f - at));
+        const bool is_found = length < data_.mode_tolerance;
         const double allowed = least_loss + 1e-9 + 1e-12 * std::abs(least_loss);
         int halvings = 0;
         for (; halvings < most_halvings && !(observed.loss(next) <= allowed); ++halvings) {
             next = halfway(next, best);
+        }
+        if (again && halvings == 0) {
+            next =
+                follow_chords(observed, std::move(next), seen, length, data_.mode_tolerance, again);
         }
         const double loss = observed.loss(next);
         require_decomposable(std::isfinite(loss));

@@ -44,7 +44,9 @@ class ModeFinder {
 public:
     explicit ModeFinder(const Data& data);
 
-    Mode find(arma::uword target, const Smoother& smooth);
+    /// `again`, if it is given, is far quicker, but takes only the curvatures that `smooth` last
+    /// had.
+    Mode find(arma::uword target, const Smoother& smooth, const Smoother& again = {});
     /// Writes the mode to the target's columns of `result`, and adds its value.
     void record(arma::uword target, const Mode& mode, Evaluation& result) const;
 
