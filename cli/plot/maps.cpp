@@ -5,6 +5,8 @@
 
 #include <mercer/detail/front_end.hpp>
 
+#include <fmt/format.h>
+
 namespace mercer::cli::plot {
 namespace {
 

@@ -164,6 +164,13 @@ BOOST_AUTO_TEST_CASE(learning_holds_one_square_or_keeps_to_the_budget) {
         return model;
     });
     fits("a step by iteration", 8, [&](const Control& c) { return brief.fit(gram, y, c); });
+    fits_or_names_its_size("a step with many neighbours", 6, [&](const Control& c) {
+        return GaussianProcess{.max_iterations = 2, .neighbours = 60}.fit(gram, y, c);
+    });
+    fits("a step on counts", 24, [&](const Control& c) {
+        return GaussianProcess{.max_iterations = 2, .likelihood = Likelihood::poisson}.fit(
+            gram, arma::round(arma::exp(y)), c);
+    });
     fits("a step on landmarks", 6,
          [&](const Control& c) { return brief.fit(nystroem(gram, {.rank = 150}, c), y, c); });
     fits("learning for classes", 8,

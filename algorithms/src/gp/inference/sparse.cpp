@@ -4,6 +4,8 @@
 #include <mercer/detail/gradient/gradient.hpp>
 #include <mercer/detail/solvers/pivoted_cholesky.hpp>
 
+#include <fmt/format.h>
+
 #include <numbers>
 
 namespace mercer::detail::gp {
