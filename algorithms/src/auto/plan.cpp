@@ -45,7 +45,7 @@ Division::Division(const Samples& x, const Targets& targets, const std::vector<I
             is_seen[own] = is_leading[row] = true;
         }
     }
-    std::ranges::stable_partition(all, [&](Index row) { return is_leading[row]; });
+    std::stable_partition(all.begin(), all.end(), [&](Index row) { return is_leading[row]; });
     leading_rows = std::ssize(is_seen);
     for (const Index row : IndexSpan(all).first(leading_rows)) {
         is_leading[originals_[row]] = true;

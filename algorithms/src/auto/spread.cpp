@@ -56,7 +56,8 @@ arma::vec fit_weights(const arma::mat& design, const arma::vec& errors, double f
 
 Indices ErrorSpread::positions_in(const FeatureLayout& layout) {
     std::vector<FeatureLayout::Feature> features = layout.features;
-    std::ranges::stable_partition(features, [](const auto& own) { return own.number >= 0; });
+    std::stable_partition(features.begin(), features.end(),
+                          [](const auto& own) { return own.number >= 0; });
     Indices positions(std::min(features.size(), most_spread_features));
     std::ranges::generate(positions,
                           [next = features.begin()]() mutable { return next++->position; });

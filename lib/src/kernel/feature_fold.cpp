@@ -85,7 +85,7 @@ public:
                 row.for_each([&](Index j, double) { features.push_back(j); });
             }
             std::ranges::sort(features);
-            features.erase(std::ranges::unique(features).begin(), features.end());
+            features.erase(std::unique(features.begin(), features.end()), features.end());
         }
         const Index stride = tile_stride(result->size);
         result->lines = Buffer((std::ssize(features) + 1) * stride, precision);

@@ -102,10 +102,14 @@ private:
 
     // A generic callable is asked about Targets alone, since its body may take nothing else.
     template <typename Fit> static constexpr bool takes_labels() {
-        return requires { requires detail::Fits<Fit, Targets> || detail::Fits<Fit, Labels>; };
+        if constexpr (detail::Fits<Fit, Targets>) {
+            return true;
+        } else {
+            return detail::Fits<Fit, Labels>;
+        }
     }
     template <typename Fit> static constexpr bool takes_quantities() {
-        return requires { requires detail::Fits<Fit, Targets> || !detail::Fits<Fit, Labels>; };
+        return detail::Fits<Fit, Targets> || !takes_labels<Fit>();
     }
 
     friend detail::Access;

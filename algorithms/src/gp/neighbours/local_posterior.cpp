@@ -81,8 +81,8 @@ void LocalPosterior::for_each_group(const Samples& x, IndexSpan own_rows, const 
                     std::span(found).subspan(group.count() * (count + spare), count + spare);
                 known.tree->find(points.colptr(i), size, near);
                 if (spare > 0) {
-                    std::ranges::stable_partition(
-                        near, [&](Neighbour row) { return row != own_rows[top + i]; });
+                    std::stable_partition(near.begin(), near.end(),
+                                          [&](Neighbour row) { return row != own_rows[top + i]; });
                 }
                 // This noise keeps the last pivot clear of rounding, and is taken off again.
                 group.add(coordinates.colptr(i), prior, near.first(count));
@@ -171,7 +171,7 @@ LocalPosterior::weights_for(const Samples& x, const Run& run,
     });
     Indices rows = near;
     std::ranges::sort(rows);
-    rows.erase(std::ranges::unique(rows).begin(), rows.end());
+    rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
     run.reserve(32 * static_cast<double>(std::ssize(rows) * x.size()),
                 fmt::format("the weights of {} samples on their neighbours", x.size()));
     arma::mat all(rows.size(), x.size(), arma::fill::zeros);

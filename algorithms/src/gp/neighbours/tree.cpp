@@ -7,7 +7,6 @@
 namespace mercer::detail::gp {
 
 // nanoflann calls the members of these two by its own names.
-// NOLINTBEGIN(readability-identifier-naming)
 struct PointCloud {
     arma::mat points;
 
@@ -54,7 +53,6 @@ private:
     std::size_t size_ = 0;
     double reach_ = arma::datum::inf;
 };
-// NOLINTEND(readability-identifier-naming)
 
 /// Halves the points along the widest axis, again and again.
 void order_part(const arma::mat& points, std::span<Index> part, const Run& run) {
