@@ -131,6 +131,7 @@ class Gram:
         return self._native.matrix(self._control)
 
     def __matmul__(self, other: Any) -> Array:
+        """The product with a vector or a matrix."""
         if isinstance(other, Gram):
             raise TypeError("a product of Grams is no Gram: use hadamard(a, b), or a @ (b @ V)")
         product = self._native.multiply(columns(other, "the operand"), self._control)
