@@ -83,7 +83,7 @@ class Setup:
         best = min(reports, key=lambda report: report[seconds_key])
         return best | {"first_seconds": reports[0][seconds_key]}
 
-    def train(self, data: Path, algorithm: object, gamma: object, *flags: object) -> Report:
+    def train(self, data: object, algorithm: object, gamma: object, *flags: object) -> Report:
         """Fits with an RBF kernel, and keeps the model for `predict`."""
         own = (
             "--algorithm",
@@ -95,7 +95,7 @@ class Setup:
         )
         return self.mercer("fit_seconds", "train", data, *own, *flags)
 
-    def predict(self, data: Path, *flags: object) -> Report:
+    def predict(self, data: object, *flags: object) -> Report:
         return self.mercer("predict_seconds", "predict", self.scratch / "model", data, *flags)
 
     def peer(self, *arguments: object) -> Report:

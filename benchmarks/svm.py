@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import geometric_mean
 
 import numpy as np
 
 import datasets
+import stored
 from harness import Report, Setup, print_table
 
 CACHE_MB = 2000
@@ -71,13 +72,15 @@ def predict(setup: Setup, problem: Problem) -> Report:
     return report
 
 
-def run_peers(setup: Setup, problem: Problem, labels: list[str]) -> dict[str, Report]:
+def run_peers(
+    setup: Setup, problem: Problem, labels: list[str], form: str = "sparse"
+) -> dict[str, Report]:
     """The peers that finish in time, each checked against Mercer's labels."""
     reports = {}
     for peer in PEERS:
-        arguments = (setup.data, problem.name, problem.c, problem.gamma, CACHE_MB, setup.threads)
-        command = setup.peer_command("svm_peer.py", peer, *arguments)
-        if report := setup.run(command, setup.peer_limit if peer == "scikit-learn" else None):
+        arguments = (problem.name, form, problem.c, problem.gamma, CACHE_MB, setup.threads)
+        command = setup.peer_command("svm_peer.py", peer, setup.data, *arguments)
+        if report := setup.run(command, None if "onedal" in peer else setup.peer_limit):
             same = np.mean(np.array(labels, dtype=float) == report["labels"])
             least = 0.99 if "float" in peer else 0.998  # it checks nothing in double
             setup.expect(same >= least, f"{problem.name}: {peer} agrees on only {same:.2%}")
@@ -132,23 +135,34 @@ def compare(setup: Setup) -> None:
     )
 
 
+def _for_form(setup: Setup, problem: Problem, form: str) -> Problem:
+    """Scaling changes the distances, so γ then follows their mean."""
+    if form in ("sparse", "rounded"):
+        return problem
+    variance = stored.matrices(setup.data, problem.name, form).x.var(axis=0).sum()
+    return replace(problem, gamma=float(f"{1 / variance:.2g}"))
+
+
 def mid_sized(setup: Setup) -> None:
-    """The first fit in a new process, as a user of the command meets it, and the best of a few."""
+    """The first fit in a new process, as a user of the command meets it, in each stored form."""
     rows, ratios = [], []
-    for problem in (problem for problem in MID_SIZED if setup.wants(problem.name)):
-        fitted = fit(setup, problem, CACHE_MB)
-        peers = run_peers(setup, problem, predict(setup, problem)["prediction"]).values()
-        first, best = (min(peer[key] for peer in peers) for key in ("first_fit", "fit"))
-        ratios.append((first / fitted["first_seconds"], best / fitted["fit_seconds"]))
-        times = (f"{fitted['first_seconds']:.3g}", f"{first:.3g}")
-        rows.append([problem.name, *times, *(f"{ratio:.1f}" for ratio in ratios[-1])])
+    for given in (problem for problem in MID_SIZED if setup.wants(problem.name)):
+        rows.append([f"`{given.name}`"])
+        for form in stored.FORMS:
+            problem = _for_form(setup, given, form)
+            files = stored.files(setup.data, problem.name, form, setup.scratch)
+            flags = (*files.train[1:], "--c", problem.c, "--memory", f"{CACHE_MB}M")
+            ours = setup.train(files.train[0], "svc", problem.gamma, *flags)["first_seconds"]
+            peers = run_peers(setup, problem, setup.predict(*files.test)["prediction"], form)
+            ratios.append(min(peer["first_fit"] for peer in peers.values()) / ours)
+            rows[-1].append(f"{ours:.3g} s, {ratios[-1]:.1f}")
     if ratios:
-        means = (f"{geometric_mean(column):.1f}" for column in zip(*ratios, strict=True))
         print_table(
-            "C-SVC on mid-sized sets: seconds of the first fit in a new process",
-            ["Set", "Mercer", "Fastest peer", "Ratio", "Ratio of the best fits"],
-            [*rows, ["geometric mean", "", "", *means]],
+            "C-SVC on mid-sized sets: the first fit in a new process, and its ratio",
+            ["Set", *stored.FORMS],
+            rows,
         )
+        print(f"\nThe geometric mean is {geometric_mean(ratios):.1f}, the least {min(ratios):.1f}.")
 
 
 def budget(setup: Setup) -> None:

@@ -8,12 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-import datasets
+import stored
 from harness import all_times, best_time
 
 
-def main(peer: str, folder: str, name: str, c: str, gamma: str, cache: str, threads: str) -> None:
-    data = datasets.load(Path(folder), name)
+def main(
+    peer: str, folder: str, name: str, form: str, c: str, gamma: str, cache: str, threads: str
+) -> None:
+    data = stored.matrices(Path(folder), name, form)
     dtype = np.float32 if peer == "onedal-float" else np.float64
     x, x_test = data.x.astype(dtype, copy=False), data.x_test.astype(dtype, copy=False)
     options = {"C": float(c), "gamma": float(gamma), "cache_size": float(cache), "tol": 1e-3}
@@ -21,6 +23,11 @@ def main(peer: str, folder: str, name: str, c: str, gamma: str, cache: str, thre
         from sklearn.svm import SVC
 
         model = SVC(**options)
+    elif peer == "thundersvm":
+        from thundersvm import SVC as ThunderSvc
+
+        options["max_mem_size"] = int(options.pop("cache_size"))
+        model = ThunderSvc(**options, n_jobs=int(threads))
     else:
         from sklearnex.svm import SVC as OneDalSvc
 
