@@ -1,6 +1,7 @@
 #include "rules/spread.hpp"
 
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/simd/simd.hpp>
 
 #include <map>
 
@@ -10,9 +11,14 @@ namespace {
 /// Measuring takes a few numbers for each feature, and a model's text holds them all.
 constexpr Index most_features = 1 << 24;
 
-/// Calls `use(part, column, value, count)` for the stored entries, and then for each column's
-/// zeros.
-template <typename Use> void for_each_entry(const Vectors& x, const Run& run, const Use& use) {
+/// Calls `use_dense(part, values)` for each dense row. For sparse ones, it calls
+/// `use(part, column, value, count)` for the stored entries, and then for each column's zeros.
+template <typename UseDense, typename Use>
+void for_each_entry(const Vectors& x, const Run& run, const UseDense& use_dense, const Use& use) {
+    if (x.is_dense()) {
+        x.for_each_row(run, [&](Index part, const Row& row) { use_dense(part, row.values); });
+        return;
+    }
     arma::Mat<Index> stored(x.width() + 8, x.parts(), arma::fill::zeros);
     x.for_each_row(run, [&](Index part, const Row& row) {
         row.for_each([&](Index j, double value) {
@@ -62,7 +68,15 @@ Spread measure_ranges(const Vectors& x, const Peers& peers, const Run& run) {
     const auto width = static_cast<arma::uword>(x.width());
     arma::mat lows = by_part(x, arma::datum::inf);
     arma::mat highs = -lows;
-    for_each_entry(x, run, [&](Index part, Index j, double value, double) {
+    const auto widen_all = [&](Index part, std::span<const double> values) {
+        double* const low = lows.colptr(part);
+        double* const high = highs.colptr(part);
+        for (std::size_t j = 0; j < values.size(); ++j) {
+            low[j] = values[j] < low[j] ? values[j] : low[j];
+            high[j] = values[j] > high[j] ? values[j] : high[j];
+        }
+    };
+    for_each_entry(x, run, widen_all, [&](Index part, Index j, double value, double) {
         lows.at(j, part) = std::min(lows.at(j, part), value);
         highs.at(j, part) = std::max(highs.at(j, part), value);
     });
@@ -87,7 +101,16 @@ Spread measure_deviations(const Vectors& x, const Peers& peers, const Run& run) 
     const double count = peers.sum(static_cast<double>(x.size()));
     const auto moment = [&](int power) -> arma::vec {
         arma::mat sums = by_part(x, 0);
-        for_each_entry(x, run, [&](Index part, Index j, double value, double times) {
+        const auto add_all = [&](Index part, std::span<const double> values) {
+            const Scratch room(x.width(), Precision::f64);
+            auto* const own = room.values().as<double>();
+            simd::rescale(values, result.centres.memptr(), units.memptr(), own);
+            double* const totals = sums.colptr(part);
+            for (std::size_t j = 0; j < values.size(); ++j) {
+                totals[j] += power == 1 ? own[j] : own[j] * own[j];
+            }
+        };
+        for_each_entry(x, run, add_all, [&](Index part, Index j, double value, double times) {
             const double unit = (value - result.centres[j]) / units[j];
             sums.at(j, part) += times * (power == 1 ? unit : unit * unit);
         });

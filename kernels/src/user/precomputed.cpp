@@ -25,9 +25,9 @@ class Lookup final : public Source {
 public:
     TileTraits traits() const override { return {48, 192, 2, 2}; }
 
-    std::shared_ptr<const Pack> stage(const Samples& /*samples*/,
-                                      const Run& /*run*/) const override {
-        return std::make_shared<Pack>();
+    std::shared_ptr<const Staged> stage(const Samples& /*samples*/,
+                                        const Run& /*run*/) const override {
+        return std::make_shared<Staged>();
     }
 
     std::unique_ptr<Pack> pack(const Input& input, IndexSpan which, Side side,

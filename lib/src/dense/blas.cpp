@@ -72,20 +72,21 @@ bool has_work(blas::View result) {
     return result.rows > 0 && result.columns > 0;
 }
 
-/// OpenBLAS takes a processor that it does not know for one of these two, whose vectors hold two
-/// numbers.
-bool is_unknown_processor() {
-    static const bool is_unknown = [] {
+/// Whether OpenBLAS has shorter vectors than the processor. It takes one that it does not know for
+/// a Prescott or a Barcelona, which have SSE3, and older versions give every Zen AVX2.
+bool lags_processor() {
+    static const bool lags = [] {
         const std::string_view core = openblas_get_corename();
-        return (core == "Prescott" || core == "Barcelona") &&
-               simd::targets().front().starts_with("AVX");
+        const std::string best = simd::targets().front();
+        return ((core == "Prescott" || core == "Barcelona") && best.starts_with("AVX")) ||
+               ((core == "Zen" || core == "Haswell") && best == "AVX3");
     }();
-    return is_unknown;
+    return lags;
 }
 
 /// Even where it knows the processor, its triangular solves reach a third of AVX-512's speed.
 bool solves_slowly() {
-    static const bool is_slow = is_unknown_processor() || simd::targets().front() == "AVX3";
+    static const bool is_slow = lags_processor() || simd::targets().front() == "AVX3";
     return is_slow;
 }
 
@@ -215,11 +216,10 @@ void blas::multiply_add(View c, double scale, View a, View b) {
     }
     const Turn turn;
     // For so few columns, OpenBLAS would spend most of its time copying a.
-    const bool is_thin =
-        is_unknown_processor() ? c.columns <= 18 : c.columns == 2 || c.columns == 3;
+    const bool is_thin = lags_processor() ? c.columns <= 18 : c.columns == 2 || c.columns == 3;
     if (is_thin && !b.is_transposed) {
         simd::add_thin_product(strided(c), scale, strided(a), strided(b));
-    } else if (is_unknown_processor() && fills_registers(c)) {
+    } else if (lags_processor() && fills_registers(c)) {
         simd::add_matrix_product(strided(c), scale, strided(a), strided(b));
     } else if (c.columns == 1) {
         cblas_dgemv(CblasColMajor, operation(a), narrow(a.rows), narrow(a.columns), scale, a.data,
@@ -233,7 +233,7 @@ void blas::multiply_add(View c, double scale, View a, View b) {
 
 void blas::add_square(View c, double scale, View a) {
     const Turn turn;
-    if (is_unknown_processor() && fills_registers(c)) {
+    if (lags_processor() && fills_registers(c)) {
         simd::add_matrix_product(strided(c), scale, strided(a), strided(a).t(), true);
     } else if (has_work(c) && depth_of(a) > 0) {
         cblas_dsyrk(CblasColMajor, CblasUpper, operation(a), narrow(c.rows), narrow(depth_of(a)),

@@ -122,6 +122,37 @@ bool has_domain(const Term& term) {
     return fold_term(term, count, done) > 0;
 }
 
+double reach_of(const Term& term, std::span<const double> parameters, double largest,
+                double negligible) {
+    const auto is_negligible = [&](double low, double high) {
+        const auto range = [&](const Term& own, const std::vector<Interval>& operands) {
+            if (own->kind == Term::Kind::quantity) {
+                return Interval{low, high, 0};
+            }
+            if (operands.empty()) {
+                const double value = evaluate(own, {}, parameters);
+                return Interval{value, value, 0};
+            }
+            const Interval result = own->operation->bound(operands.front(), operands.back());
+            return Interval{result.low, result.high, 0};
+        };
+        std::map<const Term::Node*, Interval> done;
+        const Interval values = fold_term(term, range, done);
+        return values.low >= -negligible && values.high <= negligible;
+    };
+    // Intervals overstate a term with two uses of the quantity, unless they are short. So it walks
+    // down from the top in steps that shorten when one fails.
+    double reach = largest;
+    for (double ratio = 2; ratio > 1.005 && reach > 1e-30 * largest;) {
+        if (std::isfinite(reach) && is_negligible(reach / ratio, reach)) {
+            reach /= ratio;
+        } else {
+            ratio = std::sqrt(ratio);
+        }
+    }
+    return reach < largest ? reach : std::numeric_limits<double>::infinity();
+}
+
 GeneratedSource generate_source(const std::vector<Term>& terms,
                                 std::span<const double> parameters) {
     /// A variable, or a number if it has no name.

@@ -25,30 +25,28 @@ public:
         return dense_traits(width_, 1 + per_feature * static_cast<double>(width_));
     }
 
-    /// Each record is a shifted row, then its self-overlap.
-    std::shared_ptr<const Pack> stage(const Samples& samples, const Run& run) const override {
+    std::shared_ptr<const Staged> stage(const Samples& samples, const Run& run) const override {
         const Vectors x(samples);
-        return std::make_shared<StagedRows>(x.size(), width_ + 1, run, [&](Index i, void* record) {
-            auto* const row = static_cast<float*>(record);
-            row[width_] = convert(x, i, row);
-        });
+        return std::make_shared<StagedVectors>(
+            x.size(), width_, 0, pairing(), run,
+            [&](Index i, double* features, std::uint32_t*) { return convert(x, i, features); });
     }
 
     std::unique_ptr<Pack> pack(const Input& input, IndexSpan which, Side side,
                                Precision precision) const override {
         auto result = std::make_unique<DensePack>(input.samples, which, precision);
+        if (input.staged && precision == Precision::f32) {
+            result->features = static_cast<const StagedVectors&>(*input.staged)
+                                   .pack(which, side, result->selves.values().as<float>());
+            return result;
+        }
         result->selves.values().visit([&]<typename T>(T* selves) {
-            const auto* const staged = static_cast<const StagedRows*>(input.staged.get());
             const auto find = [&](Index i, void* room) -> const void* {
-                if (std::is_same_v<T, float> && staged != nullptr) {
-                    const void* const record = (*staged)[which[i]];
-                    selves[i] = static_cast<const T*>(record)[width_];
-                    return record;
-                }
                 selves[i] = convert(result->samples, which[i], static_cast<T*>(room));
                 return room;
             };
-            result->entries = lay_out(std::ssize(which), width_, side, precision, std::cref(find));
+            result->features = {
+                lay_out(std::ssize(which), width_, side, precision, std::cref(find))};
         });
         return result;
     }
@@ -56,32 +54,15 @@ public:
 private:
     struct DensePack : VectorPack {
         using VectorPack::VectorPack;
-        Buffer entries;
+        DenseOperand features;
     };
 
     /// Writes row − origin, and returns its self-overlap. Features past the reference's width meet
     /// only zeros, so they count here and nowhere else.
     double shift(const Row& row, std::span<double> out) const {
-        const double* const origin = origin_.data();
-        double extra = 0;
-        if (row.columns == nullptr && row.size() == width_) {
-            for (Index j = 0; j < width_; ++j) {
-                out[j] = row.values[j] - origin[j];
-            }
-        } else {
-            for (Index j = 0; j < width_; ++j) {
-                out[j] = -origin[j];
-            }
-            row.for_each([&](Index j, double value) {
-                if (j < width_) {
-                    out[j] = value - origin[j];
-                } else {
-                    extra += self_term(pairing(), value);
-                }
-            });
-        }
-        return extra + (pairing() == Pairing::product ? simd::dot(out, out)
-                                                      : std::reduce(out.begin(), out.end()));
+        const double square = simd::subtract(in_full(row, out), origin_.data(), out.data());
+        return (pairing() == Pairing::product ? square : std::reduce(out.begin(), out.end())) +
+               self_beyond(row, width_);
     }
 
     /// `shift` for sample i, which is first written to `out` if it is not stored as doubles.
@@ -100,8 +81,8 @@ private:
 
     void compute(const VectorPack& rows, const VectorPack& columns,
                  const simd::PairTile& tile) const override {
-        simd::dense_pairs(tile, static_cast<const DensePack&>(rows).entries.values(),
-                          static_cast<const DensePack&>(columns).entries.values(), width_);
+        multiply_operands(tile, static_cast<const DensePack&>(rows).features,
+                          static_cast<const DensePack&>(columns).features, width_);
     }
 
     std::vector<double> origin_;

@@ -48,15 +48,17 @@ public:
     }
 
     Bound bound(Index /*output*/) const override {
-        const auto [size, error, has_signs] = each_.formula().bound();
+        const Bound each = each_.formula().bound();
+        const double size = each.magnitude;
+        const double error = each.error;
         const auto count = static_cast<double>(width_);
         if (!is_product_) {
             return {count * size, count * (error + (std::sqrt(count) + 1) * float_rounding * size),
-                    has_signs};
+                    each.has_signs};
         }
         return {std::pow(size, count),
                 count * (error + float_rounding * size) * std::pow(size + error, count - 1),
-                has_signs};
+                each.has_signs};
     }
 
     Samples prepare(const Samples& samples) const override {

@@ -1,5 +1,6 @@
-// Samples that lie on a lattice, origin + step·k, are packed as the 16-bit numbers k. Their dot
-// products and distances are then exact, so a tile in double costs no more than one in float.
+// Samples that lie on a lattice, origin + step·k, are packed as the 16-bit numbers k, or as bytes.
+// Their dot products and distances are then exact, so a tile in double costs no more than one in
+// float.
 
 #include "kernel/dense_layout.hpp"
 #include "kernel/vector_source.hpp"
@@ -16,6 +17,7 @@ struct Lattice {
     std::vector<double> origin;
     double step = 0;
     double exact_deviation = 0; ///< What rounding to double can account for.
+    bool has_bytes = false;     ///< Whether each k must be from −128 to 127.
 };
 
 /// The common step of some differences, which are 0 or more; 0 if there seems to be none.
@@ -66,11 +68,36 @@ Lattice find_lattice(const Vectors& x, const std::vector<double>& centre, bool k
     return lattice;
 }
 
+/// The same lattice with an origin 128 steps above the least feature of a few samples, if they all
+/// fit bytes from there.
+std::optional<Lattice> in_bytes(Lattice lattice, const Vectors& x) {
+    double least = std::numeric_limits<double>::infinity();
+    double most = -least;
+    std::vector<double> room(x.width());
+    for (const Index i : spread(x.size(), 32)) {
+        const Row row = x[i];
+        const auto [low, high] = std::ranges::minmax(in_full(row, room));
+        least = std::min(least, low);
+        most = std::max(most, high);
+    }
+    if (!(most - least < 255.5 * lattice.step)) {
+        return {};
+    }
+    // Where there is room to spare, the other samples may lie on either side.
+    const double spare = std::floor((255.5 - (most - least) / lattice.step) / 2);
+    for (double& origin : lattice.origin) {
+        origin += lattice.step * (std::round((least - origin) / lattice.step) + 128 - spare);
+    }
+    lattice.exact_deviation = std::max(lattice.exact_deviation, 0x1p-49 * 256);
+    lattice.has_bytes = true;
+    return lattice;
+}
+
 class LatticeSource final : public Source {
 public:
     LatticeSource(const Vectors& reference, Wanted wanted, Lattice lattice, const Run& run)
         : wanted_(wanted), lattice_(std::move(lattice)), width_(reference.width()),
-          words_(divide_up(width_, 2)) {
+          words_(divide_up(width_, lattice_.has_bytes ? 4 : 2)) {
         std::atomic<bool> is_exact = true;
         largest_square_ = largest_over_rows(reference, run, [&](const Row& row) {
             const Scratch room(words_, Precision::f32);
@@ -87,7 +114,9 @@ public:
 
     TileTraits traits() const override {
         const double per_feature = is_exact_ ? 0.05 : 0.125;
-        return {.cycles = 1 + per_feature * static_cast<double>(width_), .pack_size = words_ + 8};
+        TileTraits result = dense_traits(width_, 1 + per_feature * static_cast<double>(width_));
+        result.pack_size = words_ + 8;
+        return result;
     }
 
     Bound bound(Index output) const override {
@@ -102,19 +131,20 @@ public:
     }
 
     void mark_unbounded(const Pack& pack, std::span<std::uint8_t> flags) const override {
-        const auto& squares = static_cast<const LatticePack&>(pack).squares;
+        const auto& is_unusual = static_cast<const LatticePack&>(pack).is_unusual;
         for (std::size_t i = 0; i < flags.size(); ++i) {
-            flags[i] = squares[i] > largest_square_ ? 1 : flags[i];
+            flags[i] = is_unusual[i] ? 1 : flags[i];
         }
     }
 
-    /// Each record is the whole numbers, then a Head.
-    std::shared_ptr<const Pack> stage(const Samples& samples, const Run& run) const override {
+    /// Each record is the whole numbers, and then a Head.
+    std::shared_ptr<const Staged> stage(const Samples& samples, const Run& run) const override {
         const Vectors x(samples);
-        return std::make_shared<StagedRows>(x.size(), words_ + 2, run, [&](Index i, void* record) {
-            const Head head = round(x[i], record);
-            std::memcpy(static_cast<std::int32_t*>(record) + words_, &head, sizeof head);
-        });
+        return std::make_shared<StagedRows>(
+            x.size(), words_ + sizeof(Head) / 4, run, [&](Index i, void* record) {
+                const Head head = round(x[i], record);
+                std::memcpy(static_cast<std::int32_t*>(record) + words_, &head, sizeof head);
+            });
     }
 
     std::unique_ptr<Pack> pack(const Input& input, IndexSpan which, Side side,
@@ -136,18 +166,26 @@ public:
             } else {
                 head = round(x[which[i]], room);
             }
-            result->squares[i] = head.square;
+            // Rows of bytes are raised by 128, which adds 128 times a column's sum to a product.
+            result->is_unusual.push_back(head.square > largest_square_);
+            result->squares[i] = head.square + (side == Side::columns ? 256 * head.sum : 0);
             worst = std::max(worst, head.fit);
             return record;
         };
         result->words = lay_out(result->size, words_, side, Precision::f32, std::cref(find));
+        if (lattice_.has_bytes && side == Side::rows) {
+            for (std::uint32_t& word :
+                 std::span(result->words.values().as<std::uint32_t>(), result->size * words_)) {
+                word ^= 0x80808080;
+            }
+        }
         return worst <= (is_exact_ ? Fit::exact : Fit::rough) ? std::move(result) : nullptr;
     }
 
     void fill(const Pack& rows, const Pack& columns, std::span<const Values> out) const override {
         const auto& left = static_cast<const LatticePack&>(rows);
         const auto& right = static_cast<const LatticePack&>(columns);
-        simd::whole_pairs({left.size, tile_stride(right.size), words_,
+        simd::whole_pairs({lattice_.has_bytes, left.size, tile_stride(right.size), words_,
                            left.words.values().as<std::int32_t>(),
                            right.words.values().as<std::int32_t>(), left.squares.data(),
                            right.squares.data(), unit(), wanted_.overlap ? out.front() : Values(),
@@ -164,37 +202,47 @@ private:
     struct Head {
         std::int32_t square;
         Fit fit;
+        std::int32_t sum; ///< Of the numbers, if they are bytes.
     };
     struct LatticePack : Pack {
         Index size = 0;
         Buffer words;
         std::vector<std::int32_t> squares;
+        std::vector<bool> is_unusual; ///< Whether each is farther out than any of the reference's.
     };
 
     double unit() const { return lattice_.step * lattice_.step; }
 
     /// Writes the whole numbers of the nearest point of the lattice.
     Head round(const Row& row, void* words) const {
-        auto* const out = static_cast<std::int16_t*>(words);
-        out[2 * words_ - 1] = 0;
+        static_cast<std::int32_t*>(words)[words_ - 1] = 0;
+        const Scratch wide(2 * words_, Precision::f32);
+        auto* const out =
+            static_cast<std::int16_t*>(lattice_.has_bytes ? wide.values().data : words);
         if (row.columns == nullptr ? row.size() != width_
                                    : row.size() > 0 && row.column(row.size() - 1) >= width_) {
-            return {0, Fit::none};
+            return {0, Fit::none, 0};
         }
-        std::span<const double> values = row.values;
         const Scratch room(width_, Precision::f64);
-        if (row.size() < width_) {
-            room.values().zero();
-            row.for_each([&](Index j, double value) { room.values().as<double>()[j] = value; });
-            values = std::span(room.values().as<double>(), width_);
-        }
+        const std::span values = in_full(row, std::span(room.values().as<double>(), width_));
         const auto [deviation, square] =
             simd::round_to_steps(values, lattice_.origin.data(), lattice_.step, out);
         if (!(deviation <= rough_deviation && square < simd::whole_square_limit)) {
-            return {0, Fit::none};
+            return {0, Fit::none, 0};
         }
-        return {static_cast<std::int32_t>(square),
-                deviation <= lattice_.exact_deviation ? Fit::exact : Fit::rough};
+        Head head{static_cast<std::int32_t>(square),
+                  deviation <= lattice_.exact_deviation ? Fit::exact : Fit::rough, 0};
+        if (lattice_.has_bytes) {
+            const std::span<const std::int16_t> numbers(out, width_);
+            std::uint16_t bits = 0; // of all the numbers, once they are raised by 128
+            for (const std::int16_t number : numbers) {
+                bits |= static_cast<std::uint16_t>(number + 128);
+                head.sum += number;
+            }
+            std::ranges::copy(numbers, static_cast<std::int8_t*>(words));
+            return bits < 256 ? head : Head{0, Fit::none, 0};
+        }
+        return head;
     }
 
     Wanted wanted_;
@@ -217,9 +265,15 @@ std::shared_ptr<const Source> make_lattice_source(const Vectors& reference, Want
     if (lattice.step == 0) {
         return nullptr;
     }
-    const auto source =
-        std::make_shared<const LatticeSource>(reference, wanted, std::move(lattice), run);
-    return source->fits_reference() ? source : nullptr;
+    const auto source_on = [&](const Lattice& own) {
+        const auto source = std::make_shared<const LatticeSource>(reference, wanted, own, run);
+        return source->fits_reference() ? source : nullptr;
+    };
+    // Only VNNI multiplies bytes any quicker, and their origin is too far from 0 for an overlap.
+    const std::optional<Lattice> bytes =
+        simd::uses_vnni() && !wanted.overlap ? in_bytes(lattice, reference) : std::nullopt;
+    const auto quickest = bytes ? source_on(*bytes) : nullptr;
+    return quickest ? quickest : source_on(lattice);
 }
 
 } // namespace mercer::detail

@@ -154,6 +154,13 @@ BoundKernel::BoundKernel(std::shared_ptr<const Program> program, Samples samples
     : samples_(std::move(samples)), inputs_(program->prepare(samples_, run)),
       program_(std::move(program)), identity_(std::make_shared<const bool>(false)) {}
 
+Bound BoundKernel::bound() const {
+    Bound result = program_->bound();
+    result.is_of_rounded_samples = std::ranges::any_of(
+        inputs_, [](const Input& input) { return input.staged && input.staged->is_rounded(); });
+    return result;
+}
+
 BoundKernel BoundKernel::on(const Samples& others, const Run& run) const {
     return {program_, conform(others, samples_), run};
 }

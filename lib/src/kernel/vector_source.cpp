@@ -56,9 +56,9 @@ bool is_near_zero(const Vectors& x, const Indices& survey, const std::vector<dou
 /// The quickest source for samples that are not long and sparse. `origin` is empty if it is 0.
 std::shared_ptr<const Source> make_source(const Samples& reference, bool is_sparse, Wanted wanted,
                                           std::vector<double> origin, const Run& run) {
-    const auto general = [&](const Samples& samples) {
-        return is_sparse ? make_sparse_source(Vectors(samples), wanted)
-                         : make_dense_source(Vectors(samples), wanted, origin, run);
+    const auto general = [&](const Samples& samples, bool stays_sparse) {
+        return stays_sparse ? make_sparse_source(Vectors(samples), wanted)
+                            : make_dense_source(Vectors(samples), wanted, origin, run);
     };
     const Vectors x(reference);
     const bool may_be_quick = wanted.pairing == Pairing::product && x.size() >= 128 &&
@@ -70,9 +70,13 @@ std::shared_ptr<const Source> make_source(const Samples& reference, bool is_spar
     if (may_be_quick && !quick && !is_sparse) {
         quick = make_lattice_source(x, wanted, origin, run);
     }
-    // A fallback's bounds are not used, so a few samples are enough to lay it out.
-    return quick ? with_fallback(quick, general(reference.subset(spread(x.size(), 128))))
-                 : general(reference);
+    if (!quick) {
+        return general(reference, is_sparse);
+    }
+    // A fallback's bounds are not used, so a few samples are enough to lay it out. A sparse one
+    // would copy all the dense samples that it is shown.
+    return with_fallback(quick, general(reference.subset(spread(x.size(), 128)),
+                                        is_sparse && reference.kind() == Samples::Kind::sparse));
 }
 
 } // namespace
@@ -188,13 +192,22 @@ void VectorSource::fill(const Pack& rows, const Pack& columns, std::span<const V
                               wanted_.distance ? out.back() : Values(),
                               &suspects};
     compute(left, right, tile);
+    const auto settle = [&](const std::pair<Index, Index>& place, double distance) {
+        tile.distances.set(place.first * tile.stride + place.second, distance);
+    };
+    std::erase_if(suspects, [&](const std::pair<Index, Index>& place) {
+        const bool is_zero =
+            place.second >= right.size() ||
+            (left.samples.is(right.samples) && left.which[place.first] == right.which[place.second]);
+        if (is_zero) {
+            settle(place, 0);
+        }
+        return is_zero;
+    });
     if (std::ssize(suspects) <= left.size()) {
         for (const auto& [row, column] : suspects) {
-            tile.distances.set(
-                row * tile.stride + column,
-                column < right.size()
-                    ? direct_distance(wanted_.pairing, left.original(row), right.original(column))
-                    : 0);
+            settle({row, column},
+                   direct_distance(wanted_.pairing, left.original(row), right.original(column)));
         }
         return;
     }
@@ -207,9 +220,7 @@ void VectorSource::fill(const Pack& rows, const Pack& columns, std::span<const V
         return originals[place] ? *originals[place] : originals[place].emplace(pack.original(i));
     };
     for (const auto& [row, column] : suspects) {
-        const bool is_zero = column >= right.size() || left_hashes[row] == right_hashes[column];
-        tile.distances.set(row * tile.stride + column,
-                           is_zero
+        settle({row, column}, left_hashes[row] == right_hashes[column]
                                ? 0
                                : direct_distance(wanted_.pairing, original(left, row, row),
                                                  original(right, column, left.size() + column)));

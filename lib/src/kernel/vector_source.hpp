@@ -61,6 +61,14 @@ protected:
 
     explicit VectorSource(Wanted wanted) : wanted_(wanted) {}
     Pairing pairing() const { return wanted_.pairing; }
+    /// What a row's features from `width` on add to its self-overlap.
+    double self_beyond(const Row& row, Index width) const {
+        double sum = 0;
+        for (Index k = row.size() - 1; k >= 0 && row.column(k) >= width; --k) {
+            sum += self_term(pairing(), row.values[k]);
+        }
+        return sum;
+    }
     virtual void compute(const VectorPack& rows, const VectorPack& columns,
                          const simd::PairTile& tile) const = 0;
 
@@ -85,7 +93,7 @@ std::shared_ptr<const Source> make_long_row_source(const Vectors& reference, Wan
 // unless all the reference has that form, and the source's `pack` gives null for samples that do
 // not. `origin` is as for a dense source, and may be moved unless the overlap is wanted.
 
-/// Many of the features take two values, a common step apart, as one-hot columns do.
+/// Many of the features take two values, as one-hot columns do, whatever their scales.
 std::shared_ptr<const Source> make_indicator_source(const Vectors& reference, Wanted wanted,
                                                     const std::vector<double>& origin,
                                                     const Run& run);

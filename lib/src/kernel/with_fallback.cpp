@@ -20,17 +20,21 @@ public:
         return general_->self(samples, i, output);
     }
 
-    /// Quick tiles may have any shape, and a pack that has fallen back holds both layouts.
+    /// Either kind of tile may be taller or narrower than it asks to be. A pack that has fallen
+    /// back holds both layouts.
     TileTraits traits() const override {
         const TileTraits quick = quick_->traits();
         TileTraits result = general_->traits();
+        result.rows = std::max(result.rows, quick.rows);
+        result.columns = std::min(result.columns, quick.columns);
         result.cycles = quick.cycles;
+        result.has_costly_columns = quick.has_costly_columns;
         result.pack_size += quick.pack_size;
         result.workspace += quick.workspace;
         return result;
     }
 
-    std::shared_ptr<const Pack> stage(const Samples& samples, const Run& run) const override {
+    std::shared_ptr<const Staged> stage(const Samples& samples, const Run& run) const override {
         return quick_->stage(samples, run);
     }
 

@@ -2,6 +2,7 @@
 #include <mercer/detail/run/run.hpp>
 #include <mercer/detail/samples/feature_view.hpp>
 #include <mercer/detail/samples/vectors.hpp>
+#include <mercer/detail/simd/simd.hpp>
 
 #include <cmath>
 
@@ -160,6 +161,7 @@ Samples apply_view(const Samples& samples, const std::shared_ptr<const FeatureVi
          whole.columns) { // a model of sparse samples may know more features than its basis has
         column = column < rows.stored_width ? column : -1;
     }
+    rows.is_in_order = whole.columns == sequence(whole.size());
     rows.view = std::make_shared<const FeatureView>(std::move(whole));
     SampleSet set = impl(samples);
     set.storage = std::make_shared<const Storage>(std::move(rows));
@@ -168,7 +170,7 @@ Samples apply_view(const Samples& samples, const std::shared_ptr<const FeatureVi
 
 void DenseRows::read(Index place, double* out) const {
     const auto convert = [&](const auto& entry) {
-        if (!view) {
+        if (!view || is_in_order) {
             for (Index j = 0; j < width; ++j) {
                 out[j] = entry(j);
             }
@@ -178,23 +180,23 @@ void DenseRows::read(Index place, double* out) const {
         for (Index j = 0; j < width; ++j) {
             out[j] = columns[j] >= 0 ? entry(columns[j]) : 0;
         }
-        const double* const centres = view->centres.data();
-        const double* const scales = view->scales.data();
-        for (Index j = 0; j < width; ++j) { // apart, so that it vectorises
-            out[j] = (out[j] - centres[j]) / scales[j];
-        }
-        require_no_overflow(
-            std::all_of(out, out + width, [](double value) { return std::isfinite(value); }));
     };
     const Index stored = view ? stored_width : width;
+    std::span<const double> unscaled(out, width);
     if (!bits.empty()) {
         convert([row = bits.data() + place * words_for(stored)](Index j) {
             return static_cast<int>(row[j >> 6] >> (j & 63) & 1);
         });
     } else if (!floats.empty()) {
         convert([row = floats.data() + place * stored](Index j) { return row[j]; });
+    } else if (view && is_in_order) {
+        unscaled = values.subspan(place * stored, width);
     } else {
         convert([row = values.data() + place * stored](Index j) { return row[j]; });
+    }
+    if (view) {
+        require_no_overflow(
+            simd::rescale(unscaled, view->centres.data(), view->scales.data(), out));
     }
 }
 

@@ -14,6 +14,19 @@ Vectors::Vectors(const Samples& samples)
     }
 }
 
+std::span<const double> in_full(const Row& row, std::span<double> room) {
+    if (row.columns == nullptr && row.values.size() >= room.size()) {
+        return row.values.first(room.size());
+    }
+    std::ranges::fill(room, 0);
+    row.for_each([&](Index j, double value) {
+        if (j < std::ssize(room)) {
+            room[j] = value;
+        }
+    });
+    return room;
+}
+
 Index Vectors::parts() const {
     const Index stored_rows =
         sparse_ != nullptr ? std::max<Index>(std::ssize(sparse_->starts) - 1, 1) : 1;

@@ -44,6 +44,17 @@ template <int Rows, int Width, typename Use> HWY_INLINE void for_block(const Use
     repeat<Rows * Width>([&](int k) MERCER_INLINE_LAMBDA { use(k / Width, k % Width); });
 }
 
+/// Covers [0, size) with `use(tag, first)`: whole vectors, and then single lanes.
+template <typename T, typename Use> HWY_INLINE void for_vectors(Index size, const Use& use) {
+    Index i = 0;
+    for (; i + lanes<T> <= size; i += lanes<T>) {
+        use(Tag<T>(), i);
+    }
+    for (; i < size; ++i) {
+        use(hn::CappedTag<T, 1>(), i);
+    }
+}
+
 /// sums[r][v] = step(a[r][k], b[v][k], sums[r][v]) for each k, with a's entries broadcast.
 template <int Rows, int Width, typename T, typename V, typename Step>
 HWY_INLINE void sweep(const T* a, Index a_stride, const T* const (&b)[Width], Index b_stride,
@@ -73,6 +84,21 @@ template <typename Block> HWY_INLINE void for_row_blocks(Index rows, const Block
     }
     for (; first + 4 <= rows; first += 4) {
         block.template operator()<4>(first);
+    }
+    for (; first < rows; ++first) {
+        block.template operator()<1>(first);
+    }
+}
+
+/// The same for a block that may be computed twice. The last few rows then go as four, since one
+/// alone has too few sums to keep the multipliers busy.
+template <typename Block> HWY_INLINE void for_overlapping_row_blocks(Index rows, const Block& block) {
+    Index first = 0;
+    for (; first + block_rows <= rows; first += block_rows) {
+        block.template operator()<block_rows>(first);
+    }
+    for (; first < rows && rows >= 4; first += 4) {
+        block.template operator()<4>(std::min(first, rows - 4));
     }
     for (; first < rows; ++first) {
         block.template operator()<1>(first);

@@ -183,6 +183,25 @@ void broadcast_for(Values values, bool along, Index stride, Values out) {
     });
 }
 
+bool rescale_for(std::span<const double> x, const double* centres, const double* scales,
+                 double* out) {
+    bool are_finite = true;
+    for_vectors<double>(std::ssize(x), [&](auto d, Index j) MERCER_INLINE_LAMBDA {
+        const auto image = hn::Div(hn::Sub(hn::LoadU(d, &x[j]), hn::LoadU(d, centres + j)),
+                                   hn::LoadU(d, scales + j));
+        hn::StoreU(image, d, out + j);
+        are_finite &= hn::AllTrue(d, hn::IsFinite(image));
+    });
+    return are_finite;
+}
+
+double subtract_for(std::span<const double> x, const double* origin, double* out) {
+    for_vectors<double>(std::ssize(x), [&](auto d, Index j) MERCER_INLINE_LAMBDA {
+        hn::StoreU(hn::Sub(hn::LoadU(d, &x[j]), hn::LoadU(d, origin + j)), d, out + j);
+    });
+    return simd::dot({out, x.size()}, {out, x.size()});
+}
+
 void decode_for(const std::uint16_t* levels, double scale, double shift, Values floats) {
     const Tag<float> d;
     for (Index i = 0; i < floats.size; i += lanes<float>) {
@@ -224,6 +243,8 @@ HWY_EXPORT(divide_for);
 HWY_EXPORT(share_for);
 HWY_EXPORT(all_finite_for);
 HWY_EXPORT(broadcast_for);
+HWY_EXPORT(rescale_for);
+HWY_EXPORT(subtract_for);
 HWY_EXPORT(decode_for);
 
 void exp(Values v, double scale) { HWY_DYNAMIC_DISPATCH(exp_for)(v, scale); }
@@ -243,6 +264,12 @@ void share(Values v, Values other) { HWY_DYNAMIC_DISPATCH(share_for)(v, other); 
 bool all_finite(Values v) { return HWY_DYNAMIC_DISPATCH(all_finite_for)(v); }
 void broadcast(Values values, bool along, Index stride, Values out) {
     HWY_DYNAMIC_DISPATCH(broadcast_for)(values, along, stride, out);
+}
+bool rescale(std::span<const double> x, const double* centres, const double* scales, double* out) {
+    return HWY_DYNAMIC_DISPATCH(rescale_for)(x, centres, scales, out);
+}
+double subtract(std::span<const double> x, const double* origin, double* out) {
+    return HWY_DYNAMIC_DISPATCH(subtract_for)(x, origin, out);
 }
 void decode(const std::uint16_t* levels, double scale, double shift, Values floats) {
     HWY_DYNAMIC_DISPATCH(decode_for)(levels, scale, shift, floats);

@@ -15,6 +15,15 @@ inline constexpr Index table_width = 64;
 /// A distance below this part of the two self-overlaps has lost too many digits to cancellation.
 inline constexpr double cancellation_limit = 0x1p-16;
 
+/// What some features that are kept apart add to each overlap of a tile: `unit` times a count, or
+/// a sum in the tile's precision, or nothing if neither is given.
+struct SharedOnes {
+    std::uint8_t* counts = nullptr;
+    double unit = 0;
+    Values sums = {};
+    Index stride = 0;
+};
+
 struct PairTile {
     Pairing pairing;
     Index rows;
@@ -25,10 +34,7 @@ struct PairTile {
     Values distances;     ///< Written unless empty.
     /// Gets the row and column of each distance that must be recomputed.
     std::vector<std::pair<Index, Index>>* suspects;
-    /// If they are given, a dense tile's overlaps start from these times `count_unit`.
-    const std::uint8_t* counts = nullptr;
-    Index count_stride = 0;
-    double count_unit = 0;
+    SharedOnes shared = {}; ///< Only dense tiles of products read it.
 };
 
 /// Transposes one cache line's worth of rows into `panel`.

@@ -17,17 +17,6 @@ namespace mercer::detail::simd::HWY_NAMESPACE {
 
 template <typename T> constexpr T infinity = std::numeric_limits<T>::infinity();
 
-/// Covers [0, size) with `use(tag, first)`: whole vectors, and then single lanes.
-template <typename T, typename Use> HWY_INLINE void for_vectors(Index size, const Use& use) {
-    Index i = 0;
-    for (; i + lanes<T> <= size; i += lanes<T>) {
-        use(Tag<T>(), i);
-    }
-    for (; i < size; ++i) {
-        use(hn::CappedTag<T, 1>(), i);
-    }
-}
-
 template <typename D> HWY_INLINE auto masked_score(D d, const double* scores, const float* mask) {
     return hn::Add(hn::LoadU(d, scores), hn::PromoteTo(d, hn::LoadU(hn::Rebind<float, D>(), mask)));
 }

@@ -1,5 +1,7 @@
 #include "simd/config.hpp"
 
+#include "simd/whole_pairs.hpp"
+
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/simd/simd.hpp>
 
@@ -23,7 +25,19 @@ std::int64_t& chosen() {
     return bit;
 }
 
+bool is_vnni_allowed = true;
+
 } // namespace
+
+void allow_vnni(bool is_allowed) { is_vnni_allowed = is_allowed; }
+
+bool uses_vnni() {
+#if HWY_ARCH_X86
+    return is_vnni_allowed && chosen() == HWY_AVX3 && __builtin_cpu_supports("avx512vnni");
+#else
+    return false;
+#endif
+}
 
 std::vector<std::string> targets() {
     std::vector<std::string> names;

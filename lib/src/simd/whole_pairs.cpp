@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "simd/whole_pairs.cpp"
 #include <hwy/foreach_target.h>
 
-#include "simd/blocks-inl.hpp"
+#include "simd/pair_writer-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace mercer::detail::simd::HWY_NAMESPACE {
@@ -34,6 +34,42 @@ struct AddPairProducts {
     }
 };
 
+/// The same for four bytes a word: those of x without a sign, and those of z with one.
+struct AddByteProducts {
+    HWY_INLINE Words operator()(Words x, Words z, Words sum) const {
+        const Tag<std::int32_t> d;
+        const auto even = [&](Words v) HWY_ATTR { return hn::And(v, hn::Set(d, 0x00FF00FF)); };
+        const auto odd = [&](Words v) HWY_ATTR { return even(hn::ShiftRight<8>(v)); };
+        const auto of_bits = [&](std::uint32_t bits)
+                                 HWY_ATTR { return hn::Set(d, static_cast<std::int32_t>(bits)); };
+        // Each byte of z is raised by 128, and the last product, with −128, takes that back.
+        const Words raised = hn::Xor(z, of_bits(0x80808080));
+        const AddPairProducts add;
+        sum = add(odd(x), odd(raised), add(even(x), even(raised), sum));
+        return add(hn::Add(even(x), odd(x)), of_bits(0xFF80FF80), sum);
+    }
+};
+
+#if HWY_TARGET == HWY_AVX3
+// The same, each in one instruction of VNNI. They are written out, because a target of Highway's
+// that has them would compile every other loop once more.
+struct AddPairProductsAtOnce {
+    HWY_INLINE Words operator()(Words x, Words z, Words sum) const {
+        asm("vpdpwssd %2, %1, %0" : "+v"(sum.raw) : "v"(x.raw), "v"(z.raw));
+        return sum;
+    }
+};
+struct AddByteProductsAtOnce {
+    HWY_INLINE Words operator()(Words x, Words z, Words sum) const {
+        asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(x.raw), "v"(z.raw));
+        return sum;
+    }
+};
+#else
+using AddPairProductsAtOnce = AddPairProducts;
+using AddByteProductsAtOnce = AddByteProducts;
+#endif
+
 Rounded round_to_steps_for(std::span<const double> x, const double* origin, double step,
                            std::int16_t* out) {
     Rounded result{0, 0};
@@ -45,8 +81,8 @@ Rounded round_to_steps_for(std::span<const double> x, const double* origin, doub
         auto deviation = hn::Zero(d);
         auto square = hn::Zero(d);
         for (; j + width <= std::ssize(x); j += width) {
-            const auto steps = hn::Mul(hn::Sub(hn::LoadU(d, &x[j]), hn::LoadU(d, origin + j)),
-                                       hn::Set(d, 1 / step));
+            const auto start = origin != nullptr ? hn::LoadU(d, origin + j) : hn::Zero(d);
+            const auto steps = hn::Mul(hn::Sub(hn::LoadU(d, &x[j]), start), hn::Set(d, 1 / step));
             const auto whole = hn::Round(hn::Min(hn::Max(steps, hn::Neg(most)), most));
             deviation = hn::Max(deviation, hn::Abs(hn::Sub(steps, whole)));
             square = hn::MulAdd(whole, whole, square);
@@ -95,62 +131,85 @@ HWY_INLINE void store_whole(const WholeTile& tile, Index row, Index column, std:
     }
 }
 
-template <int Rows>
+template <int Rows, typename Step>
 HWY_NOINLINE void whole_block(const std::int32_t* rows, const std::int32_t* const (&b)[2],
                               Index words, std::int32_t* dots) {
     const Tag<std::int32_t> d;
     Words sums[Rows][2];
     for_block<Rows, 2>([&](int r, int v) MERCER_INLINE_LAMBDA { sums[r][v] = hn::Zero(d); });
-    sweep(rows, words, b, panel_bytes / 4, words, sums, AddPairProducts());
+    sweep(rows, words, b, panel_bytes / 4, words, sums, Step());
     for_block<Rows, 2>([&](int r, int v) MERCER_INLINE_LAMBDA {
         hn::StoreU(sums[r][v], d, dots + (2 * r + v) * lanes<std::int32_t>);
     });
 }
 
-template <typename T> void whole_tile(const WholeTile tile) {
+/// Calls `use.finish<Rows>(row, column, dots)` with the dot products of each block.
+template <typename Use>
+HWY_INLINE void for_whole_blocks(bool has_bytes, Index rows, Index columns, Index words,
+                                 const std::int32_t* row_words, const std::int32_t* panels,
+                                 const Use& use) {
     constexpr Index panel = panel_bytes / 4;
     constexpr Index width = 2 * lanes<std::int32_t>;
-    const auto start = [&](Index c) {
-        return tile.panels + c / panel * panel * tile.words + c % panel;
-    };
-    for (Index column = 0; column < tile.stride; column += width) {
+    const bool is_fused = uses_vnni();
+    const auto start = [&](Index c) { return panels + c / panel * panel * words + c % panel; };
+    HWY_ALIGN std::int32_t dots[block_rows * width];
+    for (Index column = 0; column < columns; column += width) {
         const std::int32_t* const b[2] = {start(column), start(column + width / 2)};
-        for_row_blocks(tile.rows, [&]<int Rows>(Index row) HWY_ATTR {
-            HWY_ALIGN std::int32_t dots[Rows * width];
-            whole_block<Rows>(tile.row_words + row * tile.words, b, tile.words, dots);
-            for (Index r = 0; r < Rows; ++r) {
-                store_whole<T>(tile, row + r, column, dots + r * width);
-            }
+        for_overlapping_row_blocks(rows, [&]<int Rows>(Index row) HWY_ATTR {
+            const auto block = has_bytes ? (is_fused ? whole_block<Rows, AddByteProductsAtOnce>
+                                                     : whole_block<Rows, AddByteProducts>)
+                                         : (is_fused ? whole_block<Rows, AddPairProductsAtOnce>
+                                                     : whole_block<Rows, AddPairProducts>);
+            block(row_words + row * words, b, words, dots);
+            use.template finish<Rows>(row, column, dots);
         });
     }
 }
 
-void whole_pairs_for(const WholeTile& tile) {
-    const Values out = tile.overlaps.data != nullptr ? tile.overlaps : tile.distances;
-    out.visit([&]<typename T>(const T*) HWY_ATTR { whole_tile<T>(tile); });
-}
+/// Writes a block of dot products on a common lattice.
+template <typename T> struct LatticeBlock {
+    WholeTile tile;
 
-void count_shared_ones_for(const IndicatorTile& given) {
-    const IndicatorTile tile = given; // a copy that the stores cannot alias
-    const Tag<std::uint8_t> d;
-    constexpr int width = std::min<Index>(4, indicator_width / lanes<std::uint8_t>);
-    for (Index column = 0; column < indicator_width; column += width * lanes<std::uint8_t>) {
-        for (Index row = 0; row < tile.rows; ++row) {
-            Vector<std::uint8_t> sums[width];
-            repeat<width>([&](int v) MERCER_INLINE_LAMBDA { sums[v] = hn::Zero(d); });
-            for (Index k = tile.starts[row]; k < tile.starts[row + 1]; k += indicator_group) {
-                for_block<indicator_group, width>([&](int i, int v) MERCER_INLINE_LAMBDA {
-                    sums[v] = hn::Add(
-                        sums[v], hn::LoadU(d, tile.table + tile.lines[k + i] * indicator_width +
-                                                  column + v * lanes<std::uint8_t>));
-                });
-            }
-            repeat<width>([&](int v) MERCER_INLINE_LAMBDA {
-                hn::StoreU(sums[v], d,
-                           tile.counts + row * tile.stride + column + v * lanes<std::uint8_t>);
-            });
+    template <int Rows> HWY_INLINE void finish(Index row, Index column, std::int32_t* dots) const {
+        for (Index r = 0; r < Rows; ++r) {
+            store_whole<T>(tile, row + r, column, dots + 2 * r * lanes<std::int32_t>);
         }
     }
+};
+
+/// Scales a block of dot products by their samples' steps, and writes it.
+struct RoundedBlock {
+    const BlockWriter<float>& writer;
+    const float* row_steps;
+    const float* column_steps;
+
+    template <int Rows>
+    HWY_INLINE void finish(Index row, Index column, const std::int32_t* dots) const {
+        const Tag<float> d;
+        Vector<float> sums[Rows][2];
+        for_block<Rows, 2>([&](int r, int v) MERCER_INLINE_LAMBDA {
+            const Words dot = hn::LoadU(Tag<std::int32_t>(), dots + (2 * r + v) * lanes<float>);
+            sums[r][v] = hn::Mul(hn::Mul(hn::ConvertTo(d, dot), hn::Set(d, row_steps[row + r])),
+                                 hn::LoadU(d, column_steps + column + v * lanes<float>));
+        });
+        writer.add_indicators(row, column, sums);
+        writer.store(row, column, sums);
+    }
+};
+
+void rounded_pairs_for(const PairTile& tile, RoundedOperand rows, RoundedOperand panels,
+                       Index words) {
+    const BlockWriter<float> writer(tile);
+    for_whole_blocks(false, tile.rows, tile.stride, words, rows.words, panels.words,
+                     RoundedBlock{writer, rows.steps, panels.steps});
+}
+
+void whole_pairs_for(const WholeTile& tile) {
+    const Values out = tile.overlaps.data != nullptr ? tile.overlaps : tile.distances;
+    out.visit([&]<typename T>(const T*) HWY_ATTR {
+        for_whole_blocks(tile.has_bytes, tile.rows, tile.stride, tile.words, tile.row_words,
+                         tile.panels, LatticeBlock<T>{tile});
+    });
 }
 
 } // namespace mercer::detail::simd::HWY_NAMESPACE
@@ -162,7 +221,7 @@ namespace mercer::detail::simd {
 HWY_EXPORT(has_quick_whole_products_for);
 HWY_EXPORT(round_to_steps_for);
 HWY_EXPORT(whole_pairs_for);
-HWY_EXPORT(count_shared_ones_for);
+HWY_EXPORT(rounded_pairs_for);
 
 bool has_quick_whole_products() { return HWY_DYNAMIC_DISPATCH(has_quick_whole_products_for)(); }
 Rounded round_to_steps(std::span<const double> x, const double* origin, double step,
@@ -170,8 +229,8 @@ Rounded round_to_steps(std::span<const double> x, const double* origin, double s
     return HWY_DYNAMIC_DISPATCH(round_to_steps_for)(x, origin, step, out);
 }
 void whole_pairs(const WholeTile& tile) { HWY_DYNAMIC_DISPATCH(whole_pairs_for)(tile); }
-void count_shared_ones(const IndicatorTile& tile) {
-    HWY_DYNAMIC_DISPATCH(count_shared_ones_for)(tile);
+void rounded_pairs(const PairTile& tile, RoundedOperand rows, RoundedOperand panels, Index words) {
+    HWY_DYNAMIC_DISPATCH(rounded_pairs_for)(tile, rows, panels, words);
 }
 
 } // namespace mercer::detail::simd

@@ -5,6 +5,9 @@
 /// Dot products of whole numbers, which are exact and take fewer instructions or less memory.
 namespace mercer::detail::simd {
 
+/// Whether the processor has VNNI, and it is allowed and of the instruction set in use.
+bool uses_vnni();
+
 /// Whether the instruction set in use multiplies pairs of 16-bit numbers in one instruction.
 bool has_quick_whole_products();
 
@@ -15,13 +18,14 @@ struct Rounded {
     double deviation; ///< The farthest that a number was from a whole one.
     double square;    ///< The sum of the whole numbers' squares.
 };
-/// out = round((x − origin) / step), for any size. It is of use only if `square` is under the
-/// limit.
+/// out = round((x − origin) / step), for any size, and held within 16 bits. A null `origin` is 0.
 Rounded round_to_steps(std::span<const double> x, const double* origin, double step,
                        std::int16_t* out);
 
-/// Each word holds two 16-bit features, and is laid out as a float is in `dense_pairs`.
+/// Each word holds two 16-bit features or four bytes, and is laid out as a float is in
+/// `dense_pairs`. The rows' bytes have no sign, and the columns' have one.
 struct WholeTile {
+    bool has_bytes;
     Index rows, stride, words;
     const std::int32_t* row_words;
     const std::int32_t* panels;
@@ -33,20 +37,15 @@ struct WholeTile {
 };
 void whole_pairs(const WholeTile& tile);
 
-/// A table of indicators has a line for each feature, with a byte for each of this many samples.
-inline constexpr Index indicator_width = 64;
-/// A row lists the lines in which it has a 1, padded with a line of zeros to a multiple of this.
-inline constexpr Index indicator_group = 4;
-inline constexpr Index most_ones = 255;
+/// Vectors of whole numbers no longer than this have dot products within 32 bits.
+inline constexpr double longest_whole_vector = 46'340;
 
-struct IndicatorTile {
-    Index rows;
-    const std::int32_t* starts; ///< Of each row's list, and the end of the last.
-    const std::uint16_t* lines;
-    const std::uint8_t* table;
-    std::uint8_t* counts; ///< Gets how many ones each row shares with each sample of the table.
-    Index stride;
+/// One side of a tile whose samples each have a step of their own. The words are as above.
+struct RoundedOperand {
+    const std::int32_t* words;
+    const float* steps;
 };
-void count_shared_ones(const IndicatorTile& tile);
+/// As `dense_pairs`, for products in float.
+void rounded_pairs(const PairTile& tile, RoundedOperand rows, RoundedOperand panels, Index words);
 
 } // namespace mercer::detail::simd

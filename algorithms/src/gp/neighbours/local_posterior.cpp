@@ -23,7 +23,7 @@ struct LocalPosterior::Lookup {
           metric(kernel.metric(sites.coordinates, static_cast<double>(fit.neighbours) /
                                                       static_cast<double>(fit.samples.size()))) {
         const arma::mat points = sites.coordinates.each_col() % metric;
-        const Indices order = spatial_order(points, run);
+        const Indices order = spatial_order(points, spatial_group, run);
         tree.emplace(points.cols(to_uvec(order)),
                      std::vector<Neighbour>(order.begin(), order.end()));
     }

@@ -54,22 +54,6 @@ private:
     double reach_ = arma::datum::inf;
 };
 
-/// Halves the points along the widest axis, again and again.
-void order_part(const arma::mat& points, std::span<Index> part, const Run& run) {
-    if (part.size() <= 64) {
-        return;
-    }
-    run.check();
-    const arma::mat some = points.cols(to_uvec(gather(part, spread(std::ssize(part), 32))));
-    const arma::uword axis = arma::vec(arma::max(some, 1) - arma::min(some, 1)).index_max();
-    const std::size_t half = part.size() / 2;
-    std::ranges::nth_element(part, part.begin() + static_cast<Index>(half), {},
-                             [&](Index point) { return points.at(axis, point); });
-    run.parallel(2, 50 * static_cast<double>(half), [&](Index side) {
-        order_part(points, side == 0 ? part.first(half) : part.subspan(half), run);
-    });
-}
-
 } // namespace
 
 struct NeighbourTree::Inside {
@@ -98,12 +82,6 @@ void NeighbourTree::find(const double* point, Index limit, std::span<Neighbour> 
     NearestSoFar nearest(inside_->labels, limit, found, distances.values().as<double>());
     inside_->tree.findNeighbors(nearest, point, {});
     require_decomposable(nearest.full()); // otherwise a distance has overflowed
-}
-
-Indices spatial_order(const arma::mat& points, const Run& run) {
-    Indices order = sequence(columns_of(points));
-    order_part(points, order, run);
-    return order;
 }
 
 std::vector<Neighbour> earlier_neighbours(const arma::mat& points, IndexSpan ranks, Index count,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/detail/dense/dense.hpp>
+#include <mercer/detail/samples/spatial_order.hpp>
 
 /// Nearest neighbours by Euclidean distance. Points are the columns of a matrix.
 namespace mercer::detail::gp {
@@ -23,8 +23,8 @@ private:
     std::unique_ptr<const Inside> inside_;
 };
 
-/// The points' positions, in an order that mostly keeps near points together in memory.
-Indices spatial_order(const arma::mat& points, const Run& run);
+/// Points are put in spatial order in groups of this many, so that neighbours are near in memory.
+inline constexpr Index spatial_group = 64;
 
 /// For each point in turn, `count` places: first its nearest neighbours among the points of lower
 /// rank, and then, if those are too few, unused ones. The ranks are a permutation.

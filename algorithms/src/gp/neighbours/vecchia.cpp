@@ -40,7 +40,7 @@ VecchiaInference::VecchiaInference(const Data& data, const Run& run)
       samples_(data.own_samples()), intercepts_(data.y.n_cols, arma::fill::zeros) {}
 
 void VecchiaInference::put_in_spatial_order(const arma::mat& points) {
-    order_ = spatial_order(points, run_);
+    order_ = spatial_order(points, spatial_group, run_);
     samples_ = compact(samples_.subset(order_));
     shares_ = data_.shares(to_uvec(order_));
     targets_ = data_.y.rows(to_uvec(order_)).t();

@@ -1,6 +1,6 @@
 // One solve from start to finish: the choice of precision, and the check in double.
 
-#include "solvers/qp/level.hpp"
+#include "solvers/qp/audit.hpp"
 
 #include <mercer/detail/low_rank/features.hpp>
 
@@ -19,125 +19,6 @@ constexpr Index most_checks = 3;
 /// A variable in the solver's arrays, on all levels.
 constexpr double variable_bytes = 256;
 constexpr Index least_block = 128;
-
-/// Tracks how far each sample's score may be from its value in double, and recomputes those that
-/// could be on the wrong side.
-class Audit {
-public:
-    Audit(const GramNode& gram, const Dual& dual, Level& level, const Run& run)
-        : gram_(gram), bound_(entry_bound(gram, run)), dual_(dual), level_(level),
-          variables_(level.variables()), run_(run), drift_when_exact_(dual.samples.size()) {}
-
-    /// The largest that the gap can really be.
-    double worst_gap() const {
-        Extremes worst;
-        for (Index v = 0; v < variables_.size(); ++v) {
-            const int group = variables_.groups[v];
-            worst.highest[group] =
-                std::max(worst.highest[group], variables_.rise_score(v) + error(v));
-            worst.lowest[group] =
-                std::min(worst.lowest[group], variables_.fall_score(v) - error(v));
-        }
-        return worst.gap();
-    }
-
-    void recheck(bool everything) {
-        Extremes window = variables_.extremes();
-        for (Index group = 0; group < max_groups; ++group) {
-            std::tie(window.lowest[group], window.highest[group]) =
-                std::minmax({window.lowest[group], window.highest[group]});
-        }
-        Indices doubtful;
-        const bool support = is_objective_rough();
-        for (Index v = 0; v < variables_.size(); ++v) {
-            if (error(v) > 0 && (everything || variables_.slack(v, window) <= error(v) ||
-                                 (support && variables_.beta()[v] != 0))) {
-                doubtful.push_back(variables_.owner(v));
-            }
-        }
-        std::ranges::sort(doubtful);
-        doubtful.erase(std::unique(doubtful.begin(), doubtful.end()), doubtful.end());
-        // The bound rests on a statistical model of rounding. Errors that come near it void it.
-        if (!recompute(doubtful) && !everything) {
-            recheck(true);
-        }
-    }
-
-    /// Takes every score to be exact if some, far apart, are within `tolerance` of it.
-    bool accept_by_sample(double tolerance) {
-        const Indices some = spread(variables_.sample_count(), simd::padding);
-        const std::vector<double> product = exact_product(some);
-        for (std::size_t k = 0; k < some.size(); ++k) {
-            if (!(std::abs(dual_.target[some[k]] - product[k] - variables_.scores[some[k]]) <
-                  tolerance)) {
-                return false;
-            }
-        }
-        std::ranges::fill(drift_when_exact_, level_.drift());
-        return true;
-    }
-
-private:
-    double error(Index v) const { return level_.drift() - drift_when_exact_[variables_.owner(v)]; }
-
-    /// Float's error in βᵀKβ grows as C², and the objective only as C. The entries' errors count
-    /// for the final β, and those of the sums for the whole way there. The estimate is tens of
-    /// times too high, so about five digits are kept.
-    bool is_objective_rough() const {
-        const double length = std::sqrt(simd::dot(variables_.beta(), variables_.beta()));
-        const double of_sums =
-            8 * simd::accumulate_rounding * bound_.magnitude * level_.path_length();
-        return length * (bound_.error * length + of_sums) >
-               3e-4 * std::abs(variables_.objective(dual_));
-    }
-
-    /// Kβ at some samples.
-    std::vector<double> exact_product(const Indices& positions) const {
-        Indices support;
-        std::vector<double> amounts;
-        for (Index v = 0; v < variables_.size(); ++v) {
-            if (variables_.beta()[v] != 0) {
-                support.push_back(variables_.samples[variables_.owner(v)]);
-                amounts.push_back(variables_.beta()[v]);
-            }
-        }
-        std::vector<double> product(positions.size());
-        const Index piece = tile_stride(divide_up(std::ssize(positions) + 1, run_.threads()));
-        add_combination(support, amounts,
-                        Strip(gram_, gather(variables_.samples, positions), Side::columns,
-                              Precision::f64, piece),
-                        product, run_);
-        return product;
-    }
-
-    /// Returns whether every error was well within its bound.
-    bool recompute(const Indices& positions) {
-        const std::vector<double> product = exact_product(positions);
-        bool within = true;
-        const Indices which = variables_.variables_of(positions);
-        const double floor = level_.rounding_floor();
-
-        for (std::size_t k = 0; k < which.size(); ++k) {
-            const double exact = dual_.target[which[k]] - product[k % positions.size()];
-            within = within && std::abs(exact - variables_.scores[which[k]]) <=
-                                   error(which[k]) / 4 + 100 * floor;
-
-            variables_.scores[which[k]] = exact;
-        }
-        for (const Index position : positions) {
-            drift_when_exact_[position] = level_.drift();
-        }
-        return within;
-    }
-
-    const GramNode& gram_;
-    Bound bound_;
-    const Dual& dual_;
-    Level& level_;
-    Variables& variables_;
-    const Run& run_;
-    std::vector<double> drift_when_exact_;
-};
 
 } // namespace
 
@@ -208,12 +89,13 @@ Solution Solver::solve(const Dual& dual, const Limits& limits) {
             level.apply({sequence(std::ssize(dual.start)), dual.start});
         }
         started = true;
+        audit.follow();
         first_objective = variables.objective(dual);
         // A start this near the solution would be lost if the solver chased its scores' rounding.
         if (const double noise = result.used_float ? sum_error * level.path_length() : 0;
             noise > limits.tolerance && variables.extremes().gap() < 8 * noise) {
             level.use_double();
-            audit.recheck(true);
+            audit.recheck_all();
         }
         const auto is_done = [&] {
             return audit.worst_gap() < std::max(limits.tolerance, state.tolerance);
@@ -221,11 +103,12 @@ Solution Solver::solve(const Dual& dual, const Limits& limits) {
         for (Index checks = 0; !is_done() && !state.is_spent(); ++checks) {
             if (checks == most_checks) {
                 level.use_double();
-                audit.recheck(true);
+                audit.recheck_all();
             }
             level.solve();
+            audit.follow();
             if (!is_done() && !(limits.is_trial && audit.accept_by_sample(limits.tolerance))) {
-                audit.recheck(false);
+                audit.recheck_doubtful();
             }
         }
         result.objective = variables.objective(dual);

@@ -114,6 +114,11 @@ Term share_subterms(const Term& term);
 /// Whether any of its operations `has_domain`.
 bool has_domain(const Term& term);
 
+/// For a term of one quantity, which lies from 0 to `largest`: a value from which on the term is
+/// surely no larger in size than `negligible`. It is infinite if there is none.
+double reach_of(const Term& term, std::span<const double> parameters, double largest,
+                double negligible);
+
 struct GeneratedSource {
     std::string text;
     std::vector<double> numbers;

@@ -23,6 +23,9 @@ struct Bound {
     double magnitude = std::numeric_limits<double>::infinity(); ///< None is larger in size.
     double error = std::numeric_limits<double>::infinity();     ///< The most that float loses.
     bool has_signs = true;                                      ///< Whether any may be negative.
+    /// Whether float tiles are those of samples that were rounded to 16 bits, as only a staged
+    /// Gram's may be. `error` leaves that out, so whoever uses them must measure what it costs.
+    bool is_of_rounded_samples = false;
 };
 
 /// The unit roundoff of float.
@@ -35,6 +38,8 @@ struct TileTraits {
     double cycles = 1;   ///< A rough cost of one entry in double.
     Index pack_size = 2; ///< The numbers that a pack holds for each sample.
     Index workspace = 0; ///< The bytes that a thread needs besides packs and tiles.
+    /// Whether each tile first lays out its columns, which only many rows can repay.
+    bool has_costly_columns = false;
 
     /// The working memory of a thread that computes these tiles: two packs, and a few tiles.
     double thread_bytes() const {

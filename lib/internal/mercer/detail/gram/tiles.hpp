@@ -25,6 +25,8 @@ public:
     const Indices& samples() const { return samples_; }
     Precision precision() const { return precision_; }
     Index size() const { return std::ssize(samples_); }
+    /// The samples in each piece but the last.
+    Index step() const { return step_; }
     Index pieces() const { return divide_up(size(), step_); }
     Index first(Index piece) const { return piece * step_; }
     Index count(Index piece) const { return std::min(step_, size() - first(piece)); }

@@ -12,10 +12,18 @@
 
 namespace mercer::detail {
 
+/// What `Source::stage` makes. Only that source knows the layout.
+class Staged {
+public:
+    virtual ~Staged() = default;
+    /// As `Bound::is_of_rounded_samples`.
+    virtual bool is_rounded() const { return false; }
+};
+
 /// One collection of samples, as one source reads it.
 struct Input {
     Samples samples;
-    std::shared_ptr<const Pack> staged = {};
+    std::shared_ptr<const Staged> staged = {};
 };
 
 /// Computes pair quantities (a dot product, a distance, a user's function) on one kind of storage.
@@ -40,8 +48,8 @@ public:
     virtual Samples prepare(const Samples& samples) const { return samples; }
     /// What makes tiles quicker for a solver that has found the matrix symmetric, and packs each
     /// sample many times: mostly a copy of the samples, of at most `pack_size` floats each.
-    virtual std::shared_ptr<const Pack> stage(const Samples& /*samples*/,
-                                              const Run& /*run*/) const {
+    virtual std::shared_ptr<const Staged> stage(const Samples& /*samples*/,
+                                                const Run& /*run*/) const {
         return nullptr;
     }
     virtual std::unique_ptr<Pack> pack(const Input& input, IndexSpan which, Side side,
@@ -270,7 +278,7 @@ public:
     }
 
     TileTraits traits() const override { return program_->traits(); }
-    Bound bound() const override { return program_->bound(); }
+    Bound bound() const override;
     std::unique_ptr<Pack> pack(IndexSpan which, Side side, Precision precision) const override {
         return program_->pack(inputs_, which, side, precision);
     }

@@ -21,6 +21,7 @@ struct DenseRows {
     Index stored_width = 0;
     /// If there are any, they stand in for `values`. Each row starts a word, at its lowest bit.
     std::span<const std::uint64_t> bits = {};
+    bool is_in_order = false; ///< Whether feature j of the view is stored column j.
 
     /// Whether `values` holds the samples as they are.
     bool is_plain() const { return floats.empty() && bits.empty() && !view; }

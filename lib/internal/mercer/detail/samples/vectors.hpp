@@ -29,6 +29,9 @@ struct Row {
     }
 };
 
+/// The first `room.size()` features of a row, with its zeros: where they are already, or in `room`.
+std::span<const double> in_full(const Row& row, std::span<double> room);
+
 /// The same for equal rows, dense or sparse, and all but surely different for others. `room` is
 /// working space.
 std::size_t hash_of_row(const Row& row, std::vector<double>& room);
@@ -55,6 +58,8 @@ public:
     Index size() const { return set_->size; }
     Index width() const { return dense_ != nullptr ? dense_->width : sparse_->width; }
 
+    bool is_dense() const { return dense_ != nullptr; }
+
     Row operator[](Index i) const {
         if (dense_ == nullptr || dense_->is_plain()) {
             return row(i, nullptr);
@@ -79,6 +84,9 @@ public:
         return {std::span(sparse_->values).subspan(first, sparse_->starts[place + 1] - first),
                 sparse_->columns.data() + first};
     }
+
+    /// Whether both read the same object.
+    bool is(const Vectors& other) const { return set_ == other.set_; }
 
     /// Into how many parts `for_each_row` cuts the samples. It does not depend on the threads, so
     /// neither do sums by part. Each part may hold a number for each feature.

@@ -19,6 +19,8 @@ std::vector<std::string> targets();
 std::string target();
 /// Picks one by name, in any letter case, for the whole process: for tests and benchmarks.
 void use_target(std::string_view name);
+/// Likewise, lets AVX-512 use its extension for products of whole numbers, as it does by default.
+void allow_vnni(bool is_allowed);
 
 // Elementwise, in place. A NaN stays one.
 void affine(Values v, double scale, double shift); ///< scale·v + shift
@@ -62,6 +64,11 @@ enum class Function : std::uint8_t {
     snap_to_one
 };
 void apply(Function function, Values v, Values other);
+
+/// out = (x − centres) / scales, for any size. Returns whether all the results are finite.
+bool rescale(std::span<const double> x, const double* centres, const double* scales, double* out);
+/// out = x − origin, for any size. Returns the sum of the results' squares.
+double subtract(std::span<const double> x, const double* origin, double* out);
 
 /// floats = scale·levels + shift
 void decode(const std::uint16_t* levels, double scale, double shift, Values floats);
