@@ -94,6 +94,7 @@ void add_findings(const TuneResult& result, Report& report) {
         row.add("parameters", Report::Object{{parameters_of(result, candidate)}});
         row.add("score", candidate.score);
         row.add("fold_scores", candidate.fold_scores);
+        row.add("given_up", candidate.is_given_up);
     }
     report.add("candidates", rows);
 }

@@ -6,7 +6,8 @@ import functools
 import hashlib
 import numbers
 import warnings
-from collections.abc import Mapping, Set
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,18 @@ def _symmetric(adjacency: Any) -> Any:
     return matrix
 
 
+def _entries(adjacency: Any, nodes: int) -> tuple[list[int], list[int], list[float]]:
+    """The edges' starts, ends and values. SciPy takes far longer over a small matrix."""
+    if not isinstance(adjacency, np.ndarray) and scipy.sparse.issparse(adjacency) and nodes <= 256:
+        adjacency = adjacency.toarray()
+    if isinstance(adjacency, np.ndarray) and adjacency.dtype.kind in "biuf":
+        entries = _core.upper_entries(np.ascontiguousarray(adjacency, dtype=np.float64))
+        if entries is not None:
+            return entries
+    starts, ends, values = scipy.sparse.find(_symmetric(adjacency))
+    return starts.tolist(), ends.tolist(), values.tolist()
+
+
 class _KeptGraph(tuple[Any, NDArray[Any]]):
     """An (adjacency, labels) pair that also holds the edge labels that a matrix cannot, as 0."""
 
@@ -69,6 +82,7 @@ class _Reader:
     def __init__(self, kept: _core.Samples | None, compares_edges: bool) -> None:
         self._kept = kept
         self._compares_edges = compares_edges
+        self._known_labels: defaultdict[type, dict[Any, int]] = defaultdict(dict)
         self.left_out: set[str] = set()
 
     def read(self, item: Any) -> _Lists:
@@ -96,8 +110,21 @@ class _Reader:
             return _hashed(str(value))
         return _hashed(str(plain))
 
+    def _labels(self, values: Iterable[Any]) -> list[int]:
+        """Graphs repeat a few numbers or words, so each of those is worked out once."""
+        if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind == "i":
+            return list(values.tolist())
+        values = list(values)
+        types = set(map(type, values))
+        if len(types) != 1 or not issubclass(kind := types.pop(), (int, float, str, np.integer)):
+            return [self._label(value) for value in values]
+        known = self._known_labels[kind]
+        for value in set(values).difference(known):
+            known[value] = self._label(value)
+        return list(map(known.__getitem__, values))
+
     def _labels_in(self, attributes: list[Mapping[str, Any]], what: str) -> list[int]:
-        known = [self._label(own["label"]) for own in attributes if "label" in own]
+        known = self._labels(own["label"] for own in attributes if "label" in own)
         if 0 < len(known) < len(attributes):
             raise ValueError(f"some {what}s have the attribute 'label', but all or none must")
         for name in {name for own in attributes for name in own} - {"label"}:
@@ -123,15 +150,15 @@ class _Reader:
             )
         if isinstance(labels, Mapping):
             labels = [labels[node] for node in range(shape[0]) if node in labels]
-        nodes = [0] * shape[0] if labels is None else [self._label(label) for label in labels]
+        nodes = [0] * shape[0] if labels is None else self._labels(labels)
         if len(nodes) != shape[0]:
             raise ValueError(f"there are {len(nodes)} labels for {shape[0]} nodes")
-        starts, ends, values = scipy.sparse.find(_symmetric(adjacency))
-        distinct, places = np.unique(values, return_inverse=True)
-        if len(distinct) > 1 and not self._compares_edges:
-            self.left_out.add("the weights in the adjacency matrices")
-        edges = np.array([self._label(value) for value in distinct.tolist()], dtype=np.int64)
-        return nodes, starts.tolist(), ends.tolist(), edges[places].tolist()
+        starts, ends, values = _entries(adjacency, shape[0])
+        if len(set(values)) > 1:
+            if not self._compares_edges:
+                self.left_out.add("the weights in the adjacency matrices")
+            return nodes, starts, ends, self._labels(values)
+        return nodes, starts, ends, self._labels(values[:1]) * len(values)
 
 
 def graphs(X: Any, kept: _core.Samples | None = None, kernel: str = "") -> _core.Samples:

@@ -21,11 +21,16 @@ __all__ = ["Candidate", "TuneResult", "tune"]
 
 @dataclass(frozen=True)
 class Candidate:
-    """One point of the grid. Scores are NaN where its fit failed."""
+    """One point of the grid. Scores are NaN where its fit failed.
+
+    A search of the default grid has ``given_up`` on it if it was far behind after one or two
+    folds. The other folds' scores are then NaN, and ``score`` is the mean of the rest.
+    """
 
     params: dict[str, float]
     score: float
     fold_scores: list[float]
+    given_up: bool = False
 
 
 @dataclass(frozen=True)

@@ -126,7 +126,8 @@ nb::tuple search(Request& problem, const std::vector<const Request*>& rivals,
     }
     nb::list candidates;
     for (const Candidate& candidate : result.candidates) {
-        candidates.append(nb::make_tuple(candidate.values, candidate.score, candidate.fold_scores));
+        candidates.append(nb::make_tuple(candidate.values, candidate.score, candidate.fold_scores,
+                                         candidate.is_given_up));
     }
     return nb::make_tuple(result.model, to_string(result.metric), names, candidates, result.best,
                           result.outer_scores, result.warnings, result.kernel_scores,

@@ -46,6 +46,34 @@ Samples graph_samples(const std::vector<GraphLists>& items) {
     return Samples::graphs(graphs);
 }
 
+/// The rows, the columns and the values of the entries that are not 0, from the diagonal on.
+using UpperEntries = std::tuple<detail::Indices, detail::Indices, std::vector<double>>;
+
+/// Nothing unless the square matrix is finite and exactly symmetric.
+std::optional<UpperEntries> upper_entries(const Rows& matrix) {
+    const auto size = static_cast<Index>(matrix.shape(0));
+    const double* const entries = matrix.data();
+    if (matrix.shape(1) != matrix.shape(0)) {
+        return {};
+    }
+    UpperEntries found;
+    auto& [rows, columns, values] = found;
+    for (Index i = 0; i < size; ++i) {
+        for (Index j = i; j < size; ++j) {
+            const double value = entries[i * size + j];
+            if (value != entries[j * size + i] || std::isinf(value)) {
+                return {};
+            }
+            if (value != 0) {
+                rows.push_back(i);
+                columns.push_back(j);
+                values.push_back(value);
+            }
+        }
+    }
+    return found;
+}
+
 Samples series_samples(const std::vector<Rows>& items) {
     std::vector<arma::mat> series;
     std::ranges::transform(items, std::back_inserter(series), matrix_of);
@@ -99,6 +127,7 @@ nb::object contents_of(const Samples& samples) {
 } // namespace
 
 void bind_samples(nb::module_& module) {
+    module.def("upper_entries", upper_entries);
     nb::class_<Samples>(module, "Samples")
         .def_static("dense", dense_samples)
         .def_static("floats", float_samples)

@@ -27,14 +27,14 @@ struct Problem {
         return ShiftedGram::penalised(gram, weights, lambda, has_intercept);
     }
 
-    Factorization::Solution solve(const KernelRidge& options, const Run& run) const {
+    Factorization factorize(const KernelRidge& options, FactorPlan::Use use, const Run& run) const {
         const FactorPlan plan{
+            .use = use,
             .columns = columns_of(y),
             .tolerance = options.tolerance,
             .max_iterations = options.max_iterations,
             .refuse_indefinite = [] { refuse_indefinite("ridge regression by iteration"); }};
-        return Factorization(system(options.lambda, options.intercept), plan, run)
-            .solve_checked(y, run);
+        return {system(options.lambda, options.intercept), plan, run};
     }
 
     RidgeModel model(const Factorization::Solution& solution, const KernelRidge& options,
@@ -86,6 +86,49 @@ struct Problem {
     arma::mat y;
 };
 
+/// As `Algorithm::fit_trials`. It takes the first of the options, for as long as λ keeps falling or
+/// keeps rising.
+std::vector<Model> fit_trials(std::span<const std::any> trials, const detail::Problem& given,
+                              const Control& control) {
+    auto options = std::any_cast<KernelRidge>(trials[0]);
+    check_options(options);
+    std::vector<double> lambdas = {options.lambda};
+    for (const std::any& trial : trials.subspan(1)) {
+        const double lambda = std::any_cast<const KernelRidge&>(trial).lambda;
+        const bool keeps_course =
+            lambdas.size() == 1 || (lambda < lambdas.back()) == (lambdas[1] < lambdas[0]);
+        if (!(lambda > 0 && std::isfinite(lambda) && lambdas[0] > 0 && keeps_course)) {
+            break;
+        }
+        lambdas.push_back(lambda);
+    }
+    const bool is_rising = lambdas.back() > lambdas.front();
+    std::ranges::sort(lambdas, std::greater());
+    const Gram gram =
+        with_all_digits(given.gram(0), {options.intercept, 1e-5 * lambdas.back()}, control);
+    if (lambdas.back() == 0 || impl(gram).features() != nullptr || !impl(gram).is_valid()) {
+        return {options.fit(given.gram(0), given.targets, given.weights, control)};
+    }
+    const arma::mat targets = checked_targets(given.targets, gram.size());
+    const Run run =
+        start_run(control, impl(gram), "this ridge regression",
+                  {.held = Factorization::vector_bytes(gram.size(), 2 * columns_of(targets))});
+    const Problem problem(gram, targets, Weights(given.weights, impl(gram)), options);
+    options.lambda = lambdas.back();
+    const std::vector<Factorization::Solution> solutions =
+        problem.factorize(options, FactorPlan::Use::trials, run)
+            .solve_trials(lambdas, problem.y, run);
+    std::vector<Model> models;
+    for (std::size_t k = 0; k < lambdas.size(); ++k) {
+        options.lambda = lambdas[k];
+        models.push_back(problem.model(solutions[k], options, run));
+    }
+    if (is_rising) {
+        std::ranges::reverse(models);
+    }
+    return models;
+}
+
 void check_model(const ModelData& model) {
     const auto& state = model.as<RidgeState>();
     require_consistent(state.lambda >= 0, "options");
@@ -113,6 +156,7 @@ const Algorithm& row_of(const KernelRidge& /*options*/) {
                     no_intercept_option<KernelRidge>(), tolerance_option<KernelRidge>(),
                     iterations_option<KernelRidge>()},
         .default_axis = [](const Targets&) { return Axis{"lambda", {10, 1, 0.1, 0.01, 1e-3}}; },
+        .fit_trials = ridge::fit_trials,
         .fit_path =
             [](const Problem& problem, std::vector<double> lambdas, const Control& control) {
                 return options_for<KernelRidge>(row_of(KernelRidge()), problem)
@@ -180,7 +224,8 @@ RidgeModel KernelRidge::fit(const Gram& given_gram, const arma::mat& given,
                   {.held = Factorization::vector_bytes(gram.size(), columns_of(targets))});
     const ridge::Problem problem(gram, targets, checked, *this);
     // The system's memory is freed before the model copies the samples.
-    const Factorization::Solution solution = problem.solve(*this, run);
+    const Factorization::Solution solution =
+        problem.factorize(*this, FactorPlan::Use::solves, run).solve_checked(problem.y, run);
     return RidgeModel(beside_baseline(problem.model(solution, *this, run), given_gram, targets,
                                       checked, control));
 }

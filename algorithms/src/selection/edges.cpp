@@ -23,7 +23,8 @@ bool leads_clearly(const ScoredGrid& grid, Index axis) {
     const double sign = is_lower_better(grid.metric) ? -1 : 1;
     const double loss = loss_of(grid.metric, grid.best.score);
     return loss > 0 && std::ranges::all_of(grid.candidates, [&](const Candidate& other) {
-               if (other.values[axis] == grid.best.values[axis] || std::isnan(other.score)) {
+               if (other.values[axis] == grid.best.values[axis] || std::isnan(other.score) ||
+                   other.is_given_up) {
                    return true;
                }
                const arma::vec gains =

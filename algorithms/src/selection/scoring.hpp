@@ -65,10 +65,16 @@ public:
     /// `x` is all the samples. Calls for different folds or candidates may be concurrent.
     void record(Index fold, Index candidate, const Model& model, const Samples& x,
                 const Control& control);
+    /// Also for a fold that is left out. Only one of the processes need record it.
     void record_failure(Index fold, Index candidate) {
         scores_(fold, candidate) = arma::datum::nan;
     }
     void record(Index fold, Index candidate, const arma::mat& outcomes);
+
+    /// What all the processes have recorded so far, if each fold can be scored alone.
+    arma::mat so_far(const Peers& peers) const {
+        return peers.from_first(peers.sum(arma::mat(scores_)));
+    }
 
     /// One column for each candidate, from what all the processes recorded.
     arma::mat finish(const Peers& peers = *Peers::alone());

@@ -2,6 +2,7 @@
 
 #include "selection/cautions.hpp"
 #include "selection/edges.hpp"
+#include "selection/race.hpp"
 #include "selection/study.hpp"
 #include "supervision.hpp"
 
@@ -111,17 +112,52 @@ private:
         Index fold = -1; ///< Whose training rows it was made from.
     };
 
+    struct TaskCount {
+        Index done; ///< Before those at hand.
+        Index all;
+    };
+
     void score_grid(const std::vector<Axis>& axes) {
         list_candidates(axes);
         scores_.reset();
         scores_.emplace(study_.scorer, folds_, study_.options.repeats, std::ssize(candidates_),
                         study_.run, !study_.options.outer_folds);
-        try {
-            score_all(false);
-        } catch (const OverBudget&) {
-            score_all(true); // a fit that needs more than its share may still fit in the whole
+        const bool races = study_.options.grid.empty() && can_race(study_.metric, folds_);
+        Index fold = 0;
+        for (; races && fold < racing_folds; ++fold) {
+            score_folds(fold, fold + 1);
+            give_up_hopeless(fold + 1);
         }
+        score_folds(fold, std::ssize(folds_));
         choose();
+    }
+
+    void score_folds(Index first, Index end) {
+        try {
+            score_all(first, end, false);
+        } catch (const OverBudget&) {
+            score_all(first, end,
+                      true); // a fit that needs more than its share may still fit in the whole
+        }
+    }
+
+    /// After that many folds.
+    void give_up_hopeless(Index done) {
+        const arma::mat scores = scores_->so_far(study_.peers).head_rows(done);
+        const std::vector<bool> is_hopeless = find_hopeless(scores, study_.metric, folds_);
+        for (Index c = 0; c < std::ssize(candidates_); ++c) {
+            if (is_hopeless[c]) {
+                candidates_[c].is_given_up = true;
+                candidates_[c].score = arma::mean(scores.col(c));
+                for (Index fold = done; fold < std::ssize(folds_); ++fold) {
+                    scores_->record_failure(fold, c);
+                }
+            }
+        }
+        for (Indices& path : paths_) {
+            std::erase_if(path, [&](Index c) { return is_hopeless[c]; });
+        }
+        std::erase_if(paths_, [](const Indices& path) { return path.empty(); });
     }
 
     std::vector<Candidate> in_grid_order() const {
@@ -141,11 +177,14 @@ private:
     }
 
     /// A task is one fold of one path: the candidates that share a kernel, and so a Gram.
-    void score_all(bool is_frugal) {
+    void score_all(Index first_fold, Index end_fold, bool is_frugal) {
         const Run& run = study_.run;
-        Indices tasks = sequence(std::ssize(folds_) * std::ssize(paths_));
+        Indices tasks =
+            sequence((end_fold - first_fold) * std::ssize(paths_), first_fold * std::ssize(paths_));
         std::erase_if(tasks,
                       [&](Index t) { return t % study_.peers.count() != study_.peers.own(); });
+        const Index each_fold = divide_up(std::ssize(tasks), end_fold - first_fold);
+        const TaskCount progress{first_fold * each_fold, std::ssize(folds_) * each_fold};
         // Cheap kernels are best recomputed, one task to a thread. Costly ones are kept and shared.
         const Gram sample(whole_.kernel,
                           whole_.samples.subset(gather(rows_, spread(std::ssize(rows_), 256))),
@@ -154,14 +193,14 @@ private:
                             is_worth_storing(impl(sample), run) &&
                             fits_squares(whole_.samples.size(), 2, run);
         if (shares) {
-            score_on_shared_quantities(tasks);
+            score_on_shared_quantities(tasks, progress);
             return;
         }
         // A large fit can use several threads, and has more use for the memory.
         const Index workers = is_frugal                    ? 1
                               : std::ssize(rows_) < 20'000 ? run.threads()
                                                            : divide_up(run.threads(), 8);
-        side_by_side(std::ssize(tasks), workers, run, {0, std::ssize(tasks)},
+        side_by_side(std::ssize(tasks), workers, run, progress,
                      [&](Index k, Worker& own, const Control& control) {
                          const Index fold = fold_of(tasks[k]);
                          if (!is_encoded_for(own, fold)) {
@@ -173,7 +212,7 @@ private:
     }
 
     /// Tasks that follow one another, and read the same quantities, run side by side.
-    void score_on_shared_quantities(const Indices& tasks) {
+    void score_on_shared_quantities(const Indices& tasks, TaskCount progress) {
         const Run& run = study_.run;
         Worker current;
         std::optional<SharedQuantities> shared;
@@ -181,12 +220,13 @@ private:
         Index done = 0;
         const auto release = [&] {
             if (!waiting.empty()) {
-                side_by_side(
-                    std::ssize(waiting), divide_up(run.threads(), 2),
-                    run.with_memory(run.memory() - shared->bytes()), {done, std::ssize(tasks)},
-                    [&](Index k, Worker&, const Control& control) {
-                        run_path(waiting[k], current.encoding->samples, tasks[done + k], control);
-                    });
+                side_by_side(std::ssize(waiting), divide_up(run.threads(), 2),
+                             run.with_memory(run.memory() - shared->bytes()),
+                             {progress.done + done, progress.all},
+                             [&](Index k, Worker&, const Control& control) {
+                                 run_path(waiting[k], current.encoding->samples, tasks[done + k],
+                                          control);
+                             });
             }
             done += std::ssize(std::exchange(waiting, {}));
         };
@@ -209,16 +249,14 @@ private:
     }
 
     /// Runs `count` tasks on at most `workers` threads, which divide the run's threads and memory.
-    /// `progress` is the tasks done before these, and all there are.
-    static void side_by_side(Index count, Index workers, const Run& run,
-                             std::pair<Index, Index> progress,
+    static void side_by_side(Index count, Index workers, const Run& run, TaskCount progress,
                              const std::function<void(Index, Worker&, const Control&)>& task) {
         workers =
             std::max<Index>(std::min({workers, count, run.memory() / Budget::least_enforced}), 1);
         std::atomic<Index> next = 0;
         const std::function<double()> fraction = [&] {
-            return static_cast<double>(progress.first + next - workers) /
-                   static_cast<double>(progress.second);
+            return static_cast<double>(progress.done + next - workers) /
+                   static_cast<double>(progress.all);
         };
         run.parallel(workers, heavy_task, [&](Index) {
             Worker own;
@@ -368,6 +406,9 @@ private:
         std::optional<Index> best;
         for (Index c = 0; c < std::ssize(candidates_); ++c) {
             candidates_[c].fold_scores = to_vector(scores.col(c));
+            if (candidates_[c].is_given_up) {
+                continue;
+            }
             const double mean = candidates_[c].score =
                 arma::accu(scores.col(c)) / static_cast<double>(folds_.size());
             if (!std::isnan(mean) &&

@@ -40,9 +40,15 @@ public:
                                    .pack(which, side, result->selves.values().as<float>());
             return result;
         }
+        const Scratch exact(width_, Precision::f64);
         result->selves.values().visit([&]<typename T>(T* selves) {
             const auto find = [&](Index i, void* room) -> const void* {
-                selves[i] = convert(result->samples, which[i], static_cast<T*>(room));
+                auto* const shifted =
+                    static_cast<double*>(sizeof(T) == 8 ? room : exact.values().data);
+                selves[i] = static_cast<T>(convert(result->samples, which[i], shifted));
+                if (shifted != room) {
+                    std::copy_n(shifted, width_, static_cast<T*>(room));
+                }
                 return room;
             };
             result->features = {
@@ -60,6 +66,14 @@ private:
     /// Writes row − origin, and returns its self-overlap. Features past the reference's width meet
     /// only zeros, so they count here and nowhere else.
     double shift(const Row& row, std::span<double> out) const {
+        if (width_ < 16 && row.columns == nullptr && row.size() == width_) { // too few for vectors
+            double self = 0;
+            for (Index j = 0; j < width_; ++j) {
+                out[j] = row.values[j] - origin_[j];
+                self += pairing() == Pairing::product ? out[j] * out[j] : out[j];
+            }
+            return self;
+        }
         const double square = simd::subtract(in_full(row, out), origin_.data(), out.data());
         return (pairing() == Pairing::product ? square : std::reduce(out.begin(), out.end())) +
                self_beyond(row, width_);
@@ -70,13 +84,6 @@ private:
         return x.room_size() == 0 || x.room_size() == width_
                    ? shift(x.row(i, out), std::span(out, width_))
                    : shift(x[i], std::span(out, width_));
-    }
-
-    float convert(const Vectors& x, Index i, float* out) const {
-        const Scratch exact(width_, Precision::f64);
-        const double self = convert(x, i, exact.values().as<double>());
-        std::copy_n(exact.values().as<double>(), width_, out);
-        return static_cast<float>(self);
     }
 
     void compute(const VectorPack& rows, const VectorPack& columns,

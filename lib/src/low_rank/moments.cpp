@@ -75,6 +75,9 @@ arma::mat Features::local_sketch(const std::function<double(Index)>& weight, Ind
     // file are often alike.
     const Index step = std::max<Index>(block_size(run), 2);
     const Index blocks = divide_up(std::min(count, size()), step);
+    // Whitening the sum, and not each block, halves the work and squares the condition number.
+    // Where float tiles serve, double has the digits for that.
+    const bool whitens_last = precision() == Precision::f32;
     const auto make = [&](Index b) {
         Generator random(run.seed() * 1'000'003 + b);
         const Scratch room(block_height * stride(), precision());
@@ -100,9 +103,15 @@ arma::mat Features::local_sketch(const std::function<double(Index)>& weight, Ind
             }
             for_each_part(first, height, room.values(), add);
         }
-        return arma::mat(arma::join_cols(whitened(sums.head_rows(rank())), sums.row(stride())));
+        const arma::mat own = sums.head_rows(rank());
+        return arma::mat(arma::join_cols(whitens_last ? own : whitened(own), sums.row(stride())));
     };
-    return sum_of_squares(blocks, make, run);
+    arma::mat moment = sum_of_squares(blocks, make, run);
+    for (int side = 0; whitens_last && side < 2; ++side) {
+        moment.head_rows(rank()) = whitened(moment.head_rows(rank()));
+        arma::inplace_trans(moment);
+    }
+    return arma::symmatu(moment);
 }
 
 } // namespace mercer::detail

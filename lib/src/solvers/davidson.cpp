@@ -195,8 +195,7 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request, 
     for (summary.iterations = 1;; ++summary.iterations) {
         const Eigenpairs ritz = space.ritz_pairs();
         const Index active = std::min(width, space.size());
-        const arma::mat vectors =
-            times(space.basis(), ritz.vectors.head_cols(active), run.unstoppable());
+        arma::mat vectors = times(space.basis(), ritz.vectors.head_cols(active), run.unstoppable());
         directions = times(space.images(), ritz.vectors.head_cols(active), run.unstoppable()) -
                      vectors * arma::diagmat(ritz.values.head(active));
         result.values = ritz.values.head(request.count);
@@ -210,10 +209,22 @@ EigenResult iterate(const Gram& lazy, double sign, const EigenRequest& request, 
         summary.gap = relative_residuals(result, request.tolerance).max();
         const bool is_last =
             summary.gap <= request.tolerance || summary.iterations >= request.max_iterations;
+        const double rate = summary.gap / std::exchange(former_gap, summary.gap);
+        // If one more step should be enough, its correction goes straight to the check in double.
+        const bool is_nearly_done = preconditioner && !is_last && rate > 0 && rate < 0.05 &&
+                                    2 * rate * summary.gap < request.tolerance &&
+                                    ritz.values[active - 1] > 0;
         if (space.precision() == Precision::f32 &&
-            (is_last || result.residuals.max() < request.float_noise / 4 ||
-             summary.gap > 0.9 * std::exchange(former_gap, summary.gap))) {
-            if (const auto reason = until_stopped(run, [&] { space.restart_in_double(vectors); })) {
+            (is_last || is_nearly_done || result.residuals.max() < request.float_noise / 4 ||
+             rate > 0.9)) {
+            const auto restart = [&] {
+                if (is_nearly_done) {
+                    preconditioner->correct(directions, ritz.values.head(active), active);
+                    vectors += directions.each_row() / ritz.values.head(active).t();
+                }
+                space.restart_in_double(vectors);
+            };
+            if (const auto reason = until_stopped(run, restart)) {
                 summary.stop_reason = *reason;
                 return result;
             }

@@ -63,6 +63,9 @@ struct Candidate {
     std::vector<double> values;      ///< One for each axis.
     std::vector<double> fold_scores; ///< As `cross_validate`'s; NaN if a fit failed.
     double score = 0;                ///< Their mean, so NaN too if any is.
+    /// Whether a search of the default grid found it so far behind after one or two folds that it
+    /// left the others out. Those have NaN, and the score is the mean of the rest.
+    bool is_given_up = false;
 };
 
 /// Each sample's prediction by a model that was not trained on it.

@@ -10,6 +10,8 @@ namespace {
 
 /// A solve by iteration takes about this many products.
 constexpr double usual_products = 42;
+/// Or this many, if it is a trial that shares its preconditioner.
+constexpr double usual_trial_products = 8;
 
 /// How many columns of n numbers fit.
 Index columns_within(Index memory, Index n) {
@@ -68,7 +70,9 @@ Factorization::Factorization(ShiftedGram system, FactorPlan plan, const Run& run
         fallback_ = Storage::dense;
     }
     if (fallback_ && (system_.shifts[0] == 0 || repays_factoring(plan_.columns, run))) {
-        factor(*fallback_, run);
+        if (plan_.use != FactorPlan::Use::trials) { // each of those has its own factor
+            factor(*fallback_, run);
+        }
     } else {
         prepare_iteration(run);
     }
@@ -119,14 +123,17 @@ Factorization::choose_storage(bool may_use_file, Index columns, const Run& run) 
 }
 
 double Factorization::factoring_cost(Index columns, const Run& run) const {
-    // Factoring takes n³/48 cycles, and a product n²/2 entries.
+    // Factoring takes n³/48 cycles, and a product n²/2 entries, which cost less in float.
     const double entry =
         std::min(entry_cycles(impl(system_.gram), run), 10.0) + static_cast<double>(columns) / 8;
-    return static_cast<double>(system_.size()) / (24 * entry);
+    const bool is_rough = iteration_ && iteration_->roughness();
+    return static_cast<double>(system_.size()) / ((is_rough ? 16 : 24) * entry);
 }
 
 bool Factorization::repays_factoring(Index columns, const Run& run) const {
-    return spent_ + usual_products / factoring_cost(columns, run) > 1;
+    const double products =
+        plan_.use == FactorPlan::Use::trials ? usual_trial_products : usual_products;
+    return spent_ + products / factoring_cost(columns, run) > 1;
 }
 
 void Factorization::release() {
@@ -140,7 +147,7 @@ void Factorization::prepare_iteration(const Run& run) {
     release();
     const Run own = run.with_memory(memory_ - plan_.spared);
     const Index before = own.memory();
-    iteration_ = std::make_shared<const Iteration>(system_, plan_, !fallback_, own);
+    iteration_ = std::make_shared<Iteration>(system_, plan_, !fallback_, own);
     bytes_ = before - own.memory();
     summary_.method = iteration_->method();
 }

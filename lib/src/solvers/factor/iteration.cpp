@@ -34,10 +34,14 @@ Iteration::Iteration(const ShiftedGram& system, const FactorPlan& plan, bool may
     products_ = plan_products(system.gram, run, static_cast<double>(for_products));
     plan_rough_products(system, may_store_coarsely, for_products, run);
     const Index room = std::max(run.memory() - for_products, run.memory() / 2);
+    // Trials share the factor, but each takes few steps, so they need not explain as much.
+    const bool is_for_trials = plan.use == FactorPlan::Use::trials;
     // Stored entries make products cheap, so more rank would then buy little.
-    const Index rank = coarse_ ? affordable_rank(coarse_->node(), 5, room / 2, 2, run)
-                               : affordable_rank(gram(), 5, room * 7 / 8, 2, run);
-    pivoted_.emplace(gram(), rank, 5 * system.shifts[0], run, weights);
+    const Index rank = coarse_
+                           ? affordable_rank(coarse_->node(), 5, room / 2, 2, run)
+                           : affordable_rank(gram(), is_for_trials ? 5 : 3, room * 7 / 8, 2, run);
+    const double enough = (is_for_trials ? 50 : 5) * system.shifts[0];
+    pivoted_.emplace(gram(), rank, enough, run, weights);
     reserved_ = run.reserve(16 * std::pow(pivoted_->rank(), 2), "a preconditioner");
     precondition(system, pivoted_->factor(), pivoted_->unexplained(), run);
 }
@@ -45,9 +49,8 @@ Iteration::Iteration(const ShiftedGram& system, const FactorPlan& plan, bool may
 void Iteration::plan_rough_products(const ShiftedGram& system, bool may_store, Index spared,
                                     const Run& run) {
     const auto accept = [&](double noise) {
-        const double part = noise * std::pow(system.roots.max(), 2) / system.shifts[0];
-        roughness_ = part < most_roughness ? std::optional(part) : std::nullopt;
-        return roughness_.has_value();
+        noise_ = noise;
+        return weigh_noise(system);
     };
     // A costly kernel is better stored than preconditioned, so long as some rank is left.
     const Index n = system.size();
@@ -62,13 +65,24 @@ void Iteration::plan_rough_products(const ShiftedGram& system, bool may_store, I
     }
 }
 
+bool Iteration::weigh_noise(const ShiftedGram& system) {
+    const double part = noise_ * std::pow(system.roots.max(), 2) / system.shifts[0];
+    roughness_ = part < most_roughness ? std::optional(part) : std::nullopt;
+    return roughness_.has_value();
+}
+
+void Iteration::move_shift(const ShiftedGram& system, const Run& run) {
+    weigh_noise(system);
+    preconditioner_->move_shift(system.shifts[0] + mean_unexplained_, run);
+}
+
 void Iteration::precondition(const ShiftedGram& system, arma::mat factor, double unexplained,
                              const Run& run) {
-    factor.each_col([&](arma::vec& column) { column = system.right_side(column); });
+    run.parallel(columns_of(factor), 8 * static_cast<double>(factor.n_rows),
+                 [&](Index j) { factor.col(j) = system.right_side(factor.unsafe_col(j)); });
     // The mean of what the factor leaves out stands in for it.
-    preconditioner_.emplace(std::move(factor),
-                            system.shifts[0] + unexplained / static_cast<double>(system.size()),
-                            run);
+    mean_unexplained_ = unexplained / static_cast<double>(system.size());
+    preconditioner_.emplace(std::move(factor), system.shifts[0] + mean_unexplained_, run);
 }
 
 arma::mat Iteration::rough_product(const arma::mat& v, const Run& run) const {

@@ -46,12 +46,19 @@ void ShiftedGram::scale(arma::mat& columns, Index first) const {
 arma::mat ShiftedGram::upper_triangle(const Run& run, arma::mat room) const {
     arma::mat m = rows_of(room) == size() ? std::move(room) : blank_matrix(size(), size());
     fill_upper(impl(gram), m, run);
-    if (is_projected() || arma::any(roots != 1)) {
-        m = arma::symmatu(m);
+    const bool is_weighted = arma::any(roots != 1);
+    for (Index j = 0; j < size() && is_weighted; ++j) {
+        m.col(j).head(j + 1) %= roots[j] * roots.head(j + 1);
     }
-    scale(m, 0);
     if (is_projected()) { // with e the direction, P·M·P + c·eeᵀ = M − e·vᵀ − v·eᵀ
-        arma::vec v = detail::times(m, direction_, run);
+        arma::vec v(size(), arma::fill::zeros);
+        for (Index j = 0; j < size(); ++j) { // M·e, from the upper triangle
+            const std::span above(m.colptr(j), j);
+            v[j] +=
+                simd::dot(above, {direction_.memptr(), above.size()}) + m.at(j, j) * direction_[j];
+            simd::accumulate(Values(above), 0, std::array<std::int32_t, 1>{}, {&direction_[j], 1},
+                             {v.memptr(), above.size()});
+        }
         const double along = arma::dot(direction_, v);
         const double typical = std::abs(arma::trace(m) - along) / static_cast<double>(size());
         v -= (along + (typical > 0 ? typical : 1)) / 2 * direction_;

@@ -36,6 +36,10 @@ Factorization::Solution Factorization::refine(const arma::mat& b, arma::mat u,
     const auto product = [&](const arma::mat& v) {
         return gram.multiply(system_.solution(v), Precision::f64, run);
     };
+    // Rough products move the residual by their roughness times the fit's errors, which no score
+    // shows.
+    const bool trusts_rough = plan_.use == FactorPlan::Use::trials && iteration_ &&
+                              iteration_->roughness().value_or(1) < trial_closeness;
     RefinedSystem operations{
         .exact = {[&](const arma::mat& v) { return system_.times(v, product(v)); },
                   [&](const arma::mat& r) {
@@ -44,7 +48,8 @@ Factorization::Solution Factorization::refine(const arma::mat& b, arma::mat u,
                   }},
         .residual =
             [&](const arma::mat& v) {
-                result.product = product(v);
+                result.product =
+                    trusts_rough ? iteration_->rough_product(system_.solution(v), run) : product(v);
                 arma::mat r = side - system_.times(v, result.product);
                 if (spectrum_) { // what no solution can fit does not count
                     r = times(spectrum_->vectors, transposed_times(spectrum_->vectors, r, run),
@@ -89,7 +94,11 @@ Factorization::Solution Factorization::refine(const arma::mat& b, arma::mat u,
 }
 
 Factorization::Solution Factorization::solve_checked(const arma::mat& b, const Run& run) {
-    Solution result = refine(b, arma::zeros(arma::size(b)), run);
+    return solve_from(b, arma::zeros(arma::size(b)), run);
+}
+
+Factorization::Solution Factorization::solve_from(const arma::mat& b, arma::mat u, const Run& run) {
+    Solution result = refine(b, std::move(u), run);
     spent_ += static_cast<double>(result.summary.iterations) / factoring_cost(columns_of(b), run);
     if (!fallback_ || result.summary.stop_reason != StopReason::stalled) {
         return result;

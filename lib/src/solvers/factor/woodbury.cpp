@@ -5,11 +5,16 @@
 namespace mercer::detail {
 
 Woodbury::Woodbury(arma::mat factor, double shift, const Run& run)
-    : size_(rows_of(factor)), rank_(columns_of(factor)), shift_(shift), factor_(std::move(factor)) {
-    arma::mat core = cross_product(factor_, run);
+    : size_(rows_of(factor)), rank_(columns_of(factor)), shift_(shift), factor_(std::move(factor)),
+      cross_product_(cross_product(factor_, run)) {
+    move_shift(shift, run);
+}
+
+void Woodbury::move_shift(double shift, const Run& run) {
     // With a smaller shift, the identity's subtraction would leave only rounding error.
-    shift_ = std::max(shift, 10 * least_jitter * arma::trace(core) + 1e-300);
-    factor_core(std::move(core), run);
+    shift_ = std::max(shift, 10 * least_jitter * arma::trace(cross_product_) + 1e-300);
+    core_ = {};
+    factor_core(cross_product_, run);
 }
 
 Woodbury::Woodbury(const Features& features, const ShiftedGram& system, const Run& run)

@@ -14,6 +14,9 @@ public:
     /// F = S·Φ is never formed, and P is the system's own matrix.
     Woodbury(const Features& features, const ShiftedGram& system, const Run& run);
 
+    /// For one that was given its factor.
+    void move_shift(double shift, const Run& run);
+
     Index rank() const { return rank_; }
     /// P⁻¹·r
     arma::mat solve(const arma::mat& r, const Run& run) const;
@@ -32,6 +35,7 @@ private:
     Index rank_;
     double shift_;
     arma::mat factor_;
+    arma::mat cross_product_; ///< FᵀF, if F is given.
     std::optional<Features> features_;
     arma::vec roots_;
     Cholesky core_;

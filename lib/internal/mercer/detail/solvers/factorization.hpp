@@ -18,6 +18,7 @@ std::string jitter_warning(double jitter);
 struct FactorPlan {
     enum class Use {
         solves,    ///< It iterates until that has cost as much as factoring would.
+        trials,    ///< For `solve_trials`, whose loose solves repay iterating much sooner.
         variances, ///< It is packed wherever there is room, even in a file.
         inverse,   ///< It is dense, so that `inverse` can be taken.
         estimates, ///< It only iterates, preconditioned on `pivots`.
@@ -77,6 +78,10 @@ public:
     };
     /// Solves until the residual, in double, meets the tolerance, and says how that went.
     Solution solve_checked(const arma::mat& b, const Run& run);
+    /// For a penalised system with the last of these falling shifts, which are above 0: a solution
+    /// for each, which serves only to be scored. Throws Stopped.
+    std::vector<Solution> solve_trials(std::span<const double> shifts, const arma::mat& b,
+                                       const Run& run);
     /// A⁻¹·b. Throws Error if iterating falls short, and Stopped.
     arma::mat solve(const arma::mat& b, const Run& run);
 
@@ -137,6 +142,8 @@ private:
 
     /// M⁻¹·r by the factor or the eigenpairs.
     arma::mat divide(arma::mat r, const Run& run) const;
+    /// `solve_checked`, from a guess at the system's own unknowns.
+    Solution solve_from(const arma::mat& b, arma::mat u, const Run& run);
     Solution refine(const arma::mat& b, arma::mat u, const Run& run) const;
 
     ShiftedGram system_;
@@ -153,7 +160,7 @@ private:
 
     std::optional<BandedCholesky> cholesky_;
     std::optional<Eigenpairs> spectrum_; ///< Without what is rounding error.
-    std::shared_ptr<const Iteration> iteration_;
+    std::shared_ptr<Iteration> iteration_;
 };
 
 } // namespace mercer::detail
