@@ -15,14 +15,19 @@ public:
           least_gain_(limits.tolerance * limits.observations), best_{start} {}
 
     Summit run(const Box& box) {
-        const Objective objective = [this](const arma::vec& point, arma::vec& gradient) {
-            return loss_at(point, gradient);
+        const arma::vec strides =
+            box.strides.is_empty() ? arma::ones(arma::size(box.lower)) : box.strides;
+        const Objective objective = [&](const arma::vec& steps, arma::vec& gradient) {
+            const arma::vec point = arma::min(arma::max(steps % strides, box.lower), box.upper);
+            const std::optional<double> loss = loss_at(point, gradient);
+            gradient %= strides;
+            return loss;
         };
         // L-BFGS also ends when a line search fails, from which a fresh start often recovers.
         double before = 0;
         do {
             before = best_.score;
-            minimise(objective, best_.point, box.lower, box.upper);
+            minimise(objective, best_.point / strides, box.lower / strides, box.upper / strides);
         } while (!is_over() && best_.score > before + least_gain_);
 
         Summit summit{best_};

@@ -34,6 +34,8 @@ struct AscentLimits {
 
 struct Box {
     arma::vec lower, upper;
+    /// For each coordinate, how far a step of 1 goes; empty for 1 each.
+    arma::vec strides = {};
 };
 
 /// Climbs by L-BFGS. The score is −∞ if the start itself has none.

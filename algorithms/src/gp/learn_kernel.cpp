@@ -7,6 +7,13 @@ namespace {
 
 constexpr double least_scaled_noise = 0.1;
 
+/// With few samples or parameters, the peak is soon reached. A user who sets the limits wants it.
+Pace pace_for(const Data& data, const ParameterSpace& space, const KernelLearningOptions& given) {
+    const bool has_limits =
+        given.max_iterations || given.tolerance != KernelLearningOptions().tolerance;
+    return !has_limits && data.size() >= 1000 && space.size() > 16 ? Pace::brisk : Pace::thorough;
+}
+
 /// The samples' variance in feature space. Under long lengths, the kernel's diagonal is nearly all
 /// a constant, which an intercept takes away.
 double feature_variance(const Kernel& kernel, const Samples& samples, const Run& run) {
@@ -55,9 +62,10 @@ LearnedKernel learn_on_groups(const Gram& gram, const std::vector<Indices>& grou
     const Run run = start_learning(data, start, control);
     const ParameterSpace space(start, data, options, run);
     auto [best, summary, is_stopped] =
-        space.size() > 0 ? learn(data, sequence(data.size()), space,
-                                 Prior(space, data.size(), given.priors), options, run)
-                         : as_given(data, space, run);
+        space.size() > 0
+            ? learn(data, sequence(data.size()), space, Prior(space, data.size(), given.priors),
+                    options, run, pace_for(data, space, given))
+            : as_given(data, space, run);
     const Run rest = run.unstoppable();
     const Kernel kernel = space.at(best.point).kernel;
     require_covariance(*best.data, kernel, rest);

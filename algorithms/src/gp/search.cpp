@@ -13,6 +13,8 @@ namespace {
 constexpr Index default_evaluations = 500;
 /// What each of the first starts may spend, before the best goes on.
 constexpr Index race_evaluations = 8;
+/// What a brisk search spends on each subset.
+constexpr Index brisk_evaluations = 10;
 /// How many of the scanned points join that race. On a series or a map, each length at which the
 /// targets vary has a peak of its own, so more do.
 constexpr Index scanned_racers = 1;
@@ -27,9 +29,18 @@ bool is_near(const arma::vec& a, const arma::vec& b) { return arma::abs(a - b).m
 class Search {
 public:
     Search(const Data& data, const Indices& order, const ParameterSpace& space, const Prior& prior,
-           const GaussianProcess& options, const Run& run)
-        : space_(space), prior_(prior), options_(options), run_(run),
-          stages_(nested_subsets(data, order, space.size())) {}
+           const GaussianProcess& options, Pace pace, const Run& run)
+        : space_(space), prior_(prior), options_(options), is_brisk_(pace == Pace::brisk),
+          run_(run), stages_(nested_subsets(data, order, space.size(), pace)),
+          box_{space.lower(), space.upper()} {
+        if (is_brisk_) { // each of p lengths moves the kernel little, and so takes steps √p times
+                         // as long
+            box_.strides.ones(space.size());
+            for (const Indices& group : space.length_groups()) {
+                box_.strides(to_uvec(group)).fill(std::sqrt(group.size()));
+            }
+        }
+    }
 
     void run() {
         Generator random(run_.seed() + 1);
@@ -61,10 +72,10 @@ private:
             enter(stage, stages_[stage]);
             const ScoredPoint leader = best_of(known);
             // More samples may show detail that looked like noise, or a feature that looked idle.
-            const arma::vec from = is_first && space_.explains_little(leader.point)
-                                       ? race(leader.point)
-                                   : data_->landmarks.empty() ? space_.reopened(leader.point)
-                                                              : leader.point;
+            const arma::vec from =
+                is_first && space_.explains_little(leader.point) ? race(leader.point)
+                : data_->landmarks.empty() && !is_brisk_         ? space_.reopened(leader.point)
+                                                                 : leader.point;
             Summit end = climb_past_plateau(from);
             if (end.score < leader.score - leader_error_) {
                 end = climb_past_plateau(leader.point);
@@ -189,12 +200,16 @@ private:
 
     Summit climb(const arma::vec& start, Index most = std::numeric_limits<Index>::max()) {
         // A subset's optimum is only a start, so it need not be found closely.
+        const bool is_last = data_ == stages_.back();
+        most = is_brisk_ && !is_last ? std::min(most, brisk_evaluations) : most;
+        watch_ = {};
         const AscentLimits limits{
             .evaluations = std::min(most, options_.max_iterations.value_or(default_evaluations)),
             .observations = static_cast<double>(data_->y.n_elem),
-            .tolerance = options_.tolerance * (data_ == stages_.back() ? 1 : 100)};
-        const Summit end = ascend([this](const arma::vec& point) { return slope_at(point); }, start,
-                                  {space_.lower(), space_.upper()}, limits);
+            .tolerance = options_.tolerance * (is_last ? 1 : 100),
+            .is_late = [&] { return is_brisk_ && is_last && watch_.has_levelled_off(); }};
+        const Summit end =
+            ascend([this](const arma::vec& point) { return slope_at(point); }, start, box_, limits);
         if (best && best->data == data_ && best->score == end.score) {
             best->stop_reason = end.stop_reason;
             best->gap = end.gap;
@@ -207,6 +222,10 @@ private:
         std::optional<Evaluation> found = evaluate(point, &space_.wanted());
         if (!found) {
             return {};
+        }
+        // While the noise takes everything, the errors are level because nothing is found yet.
+        if (found->leave_one_out_error && !space_.explains_little(point)) {
+            watch_.see(*found->leave_one_out_error);
         }
         Slope slope{found->value, space_.gradient(point, *found), found->standard_error};
         slope.score += prior_.log_density(point, &slope.gradient);
@@ -243,8 +262,11 @@ private:
     const ParameterSpace& space_;
     const Prior& prior_;
     const GaussianProcess& options_;
+    bool is_brisk_;
     const Run& run_;
     Stages stages_;
+    Box box_;
+    ErrorWatch watch_;
     Index start_ = 0;
     Index stage_ = 0;
     std::shared_ptr<const Data> data_; ///< That stage's.
@@ -257,8 +279,8 @@ private:
 } // namespace
 
 Learned learn(const Data& data, const Indices& order, const ParameterSpace& space,
-              const Prior& prior, const GaussianProcess& options, const Run& run) {
-    Search search(data, order, space, prior, options, run);
+              const Prior& prior, const GaussianProcess& options, const Run& run, Pace pace) {
+    Search search(data, order, space, prior, options, pace, run);
     const auto stopped = until_stopped(run, [&] { search.run(); });
     if (!search.best) {
         search.best = search.best_scanned;
@@ -267,12 +289,13 @@ Learned learn(const Data& data, const Indices& order, const ParameterSpace& spac
         run.check();
     }
     Trial& best = search.best.value();
-    Summary summary{.stop_reason = stopped.value_or(best.stop_reason),
-                    .gap = best.gap,
-                    .iterations = search.evaluations,
-                    .method =
-                        fmt::format("L-BFGS on {} parameters and {} samples{}", space.size(),
-                                    best.data->size(), prior.has_weight() ? ", with priors" : "")};
+    Summary summary{
+        .stop_reason = stopped.value_or(best.stop_reason),
+        .gap = best.gap,
+        .iterations = search.evaluations,
+        .method = fmt::format("L-BFGS on {} parameters and {} samples{}{}", space.size(),
+                              best.data->size(), prior.has_weight() ? ", with priors" : "",
+                              pace == Pace::brisk ? ", while the leave-one-out error fell" : "")};
     if (const auto warning = space.bound_warning(best.point)) {
         summary.warnings.push_back(*warning);
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gp/pace.hpp"
 #include "gp/prior.hpp"
 
 namespace mercer::detail::gp {
@@ -27,7 +28,8 @@ struct Learned {
 /// is no worse than the given values or the end of any smaller climb. Throws Stopped only if no
 /// point was tried.
 Learned learn(const Data& data, const Indices& order, const ParameterSpace& space,
-              const Prior& prior, const GaussianProcess& options, const Run& run);
+              const Prior& prior, const GaussianProcess& options, const Run& run,
+              Pace pace = Pace::thorough);
 
 /// Where learning starts from the user's kernel: with its dot products measured from the samples'
 /// mean, so that their origin does not matter.

@@ -10,13 +10,15 @@ constexpr Index patches = 6;
 
 } // namespace
 
-Stages nested_subsets(const Data& data, const Indices& order, Index parameters) {
+Stages nested_subsets(const Data& data, const Indices& order, Index parameters, Pace pace) {
     const auto first = [&](Index size) {
         return data.subset({order.begin(), order.begin() + size});
     };
     Stages stages;
-    // A subset must have enough samples to tell the parameters and landmarks apart.
-    const Index least = std::max<Index>({200, 12 * parameters, 2 * std::ssize(data.landmarks)});
+    // A subset must have enough samples to tell the parameters and landmarks apart. A few steps on
+    // it can fit less of its noise.
+    const Index each = pace == Pace::brisk ? 4 : 12;
+    const Index least = std::max<Index>({200, each * parameters, 2 * std::ssize(data.landmarks)});
     for (Index size = std::ssize(order); stages.empty() || size >= least; size /= 4) {
         stages.insert(stages.begin(), std::make_shared<const Data>(first(size)));
     }

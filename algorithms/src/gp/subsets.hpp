@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gp/inference/inference.hpp"
+#include "gp/pace.hpp"
 
 /// The parts of the data that a search climbs on, before it pays for the whole.
 namespace mercer::detail::gp {
@@ -9,7 +10,7 @@ using Stages = std::vector<std::shared_ptr<const Data>>;
 
 /// Beginnings of `order`, each four times as long as the last, up to the whole of it. With
 /// landmarks, a small subset for an exact process comes first.
-Stages nested_subsets(const Data& data, const Indices& order, Index parameters);
+Stages nested_subsets(const Data& data, const Indices& order, Index parameters, Pace pace);
 
 /// Whether the samples are vectors of so few features that they fill their space, as a series or a
 /// map does.

@@ -37,6 +37,9 @@ public:
         }
         if (wanted != nullptr) {
             inverse_ = std::move(factor).inverse(run_);
+            result.leave_one_out_error =
+                arma::accu(arma::sum(arma::square(result.coefficients), 1) /
+                           arma::square(inverse_.diag()) / data_.shares);
             add_gradient(hyperparameters.kernel, *wanted,
                          result.coefficients / std::sqrt(amplitude), result);
         }

@@ -68,6 +68,8 @@ struct Evaluation {
     arma::rowvec squares = {};     ///< rᵀA⁻¹r for each target.
     arma::vec gradient = {};       ///< In the kernel's parameters, and then in the noise.
     arma::vec noise_gradient = {}; ///< In each sample's noise; not at low rank.
+    /// The weighted sum of the squared leave-one-out errors, if an exact gradient gave it.
+    std::optional<double> leave_one_out_error = {};
 
     arma::mat coefficients = {}; ///< On the rows, or on the landmarks; none from neighbours.
     arma::rowvec intercepts = {};
