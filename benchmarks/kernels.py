@@ -47,6 +47,17 @@ def compare(setup: Setup) -> None:
     formulas(setup)
 
 
+def narrow(setup: Setup) -> None:
+    """Each ratio is to the same product under a wide kernel, which needs every entry."""
+    report = setup.finish([setup.build / "bin/bench_narrow", setup.threads])
+    rows = [
+        [features, f"{wide:.3g}", *(f"{wide / own:.1f}" for own in others)]
+        for features, (wide, *others) in report["rows"].items()
+    ]
+    header = ["Features", "Every entry, seconds", "1% over 1e-12", "0.1%", "0.01%"]
+    print_table("Products under a narrow kernel", header, rows)
+
+
 def formulas(setup: Setup) -> None:
     """Formulas beside built-in kernels and lambdas, and gradients beside predictions."""
     rows = []

@@ -26,6 +26,7 @@ SUITES = {
     "tiles": svm.tiles,
     "cliffs": cliffs.compare,
     "kernels": kernels.compare,
+    "narrow": kernels.narrow,
     "solvers": solvers.compare,
     "kci": solvers.conditional_independence,
     "structured": structured.compare,

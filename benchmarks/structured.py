@@ -33,6 +33,16 @@ def compare(setup: Setup) -> None:
     header = ["Set", "Kernel", "Mercer, seconds", "Its first run", "Peer", "Seconds", "Ratio"]
     print_table("Gram matrices of structured samples", header, rows)
 
+    rows = []
+    for kernel in ("weisfeiler_lehman()", "shortest_path()"):
+        command = setup.peer_command("adjacency.py", kernel)
+        both = setup.finish(command, PYTHONPATH=str(setup.build / "python"))
+        setup.expect(both["agrees"], f"{kernel} on adjacency matrices differs from GraKeL's")
+        times = [f"{both[side]:.3g}" for side in ("seconds", "peer")]
+        rows.append([f"`{kernel}`", *times, f"{both['peer'] / both['seconds']:.1f}"])
+    header = ["Kernel", "Mercer, seconds", "GraKeL", "Ratio"]
+    print_table("1,500 adjacency matrices in Python", header, rows)
+
     growth = setup.finish([*program, "growth"])
     rows = [
         [

@@ -10,7 +10,7 @@ endif()
 mercer_program(mercer_tests ${sources})
 mercer_unity(mercer_tests)
 set_source_files_properties(support/main.cpp support/allocations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_include_directories(mercer_tests PRIVATE . ${PROJECT_SOURCE_DIR}/algorithms/src)
+target_include_directories(mercer_tests PRIVATE . ${PROJECT_SOURCE_DIR}/lib/src ${PROJECT_SOURCE_DIR}/algorithms/src)
 target_include_directories(mercer_tests SYSTEM PRIVATE ${MERCER_LIBSVM_HEADERS})
 target_link_libraries(mercer_tests PRIVATE
   Boost::unit_test_framework Boost::iostreams nlohmann_json::nlohmann_json TBB::tbb ${MERCER_LIBSVM})
@@ -33,7 +33,7 @@ endif()
 foreach(source ${sources})
   string(REGEX REPLACE ".*/([^/]*)/([^/]*)\\.cpp" "\\1_\\2" suite ${source})
   add_test(NAME ${suite} COMMAND mercer_tests --run_test=${suite} --color_output=no)
-  set_tests_properties(${suite} PROPERTIES TIMEOUT 600)
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 600 ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
 endforeach()
 
 find_file(MERCER_OPENMP_BLAS libopenblas.so.0

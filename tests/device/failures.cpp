@@ -50,6 +50,7 @@ BOOST_AUTO_TEST_CASE(exhausted_memory_is_an_error_that_frees_everything) {
     const Gram gram(rbf(), Samples::rows(Random(1).normal(50, 3)));
     device->limit_memory(3000);
     BOOST_TEST(throws<Error>([&] { gram.matrix(control); }, "is out of memory"));
+    device->tidy(true);
     BOOST_TEST(device->used() == 0);
     device->limit_memory(1 << 20);
     BOOST_TEST(near(gram.matrix(control), gram.matrix(), 1e-13));

@@ -95,6 +95,7 @@ BOOST_AUTO_TEST_CASE(samples_stream_through_a_small_device) {
     BOOST_TEST(near(some.gradient(w, control), some.gradient(w), 1e-10));
     BOOST_TEST(near(some.expand(many)(x.subset(detail::sequence(100)), control),
                     some.expand(many)(x).eval().head_rows(100), 1e-12));
+    device->tidy(true);
     BOOST_TEST(device->used() == 0);
 }
 

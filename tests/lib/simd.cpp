@@ -211,8 +211,9 @@ BOOST_AUTO_TEST_CASE(tiles_are_within_their_bounds) {
                                           tile.columns));
                                   }
                               });
-                const double allowed =
-                    precision == Precision::f32 ? impl(gram).bound().error : 1e-13;
+                const Bound bound = impl(gram).bound();
+                const double rounding = bound.is_of_rounded_samples ? 5e-5 * bound.magnitude : 0;
+                const double allowed = precision == Precision::f32 ? bound.error + rounding : 1e-13;
                 BOOST_TEST(allowed < 1e-3);
                 BOOST_TEST(arma::abs(out.numbers() - arma::vectorise(expected)).max() <= allowed);
             }

@@ -1,8 +1,6 @@
 // The quick tiles for indicators and for samples on a lattice, against one pair at a time.
 
-#include "support/support.hpp"
-
-#include <mercer/detail/gram/gram_node.hpp>
+#include "support/tiles.hpp"
 
 using namespace mercer;
 using namespace mercer::test;
@@ -28,7 +26,16 @@ std::vector<Case> cases(std::uint64_t seed) {
     const arma::mat rare = bits % whole(1) % whole(1);
     arma::mat repeated = whole(255) / 255;
     repeated.row(7) = repeated.row(90);
+    const arma::mat scaled = rare.each_row() % (1 + arma::abs(random.normal(1, width)));
+    arma::mat three_valued = rare;
+    three_valued(n / 2, 3) = 2;
     return {{"bits", bits},
+            {"one-hot in many scales", scaled},
+            {"standardised one-hot and numbers",
+             arma::join_rows(scaled.each_row() - arma::mean(scaled), random.normal(n, 5))},
+            {"a third value", three_valued},
+            {"bytes with a sign", whole(255) - 128},
+            {"one more than a byte", whole(256)},
             {"rare ones", 0.3 * rare},
             {"signs", 2 * rare - 1},
             {"mostly ones", 1 - rare},
@@ -43,26 +50,13 @@ double pair(const arma::rowvec& a, const arma::rowvec& b, double gamma, bool has
            (has_dot ? gamma * arma::dot(a, b) : 0);
 }
 
-arma::mat float_tiles(const GramNode& gram) {
-    arma::mat result(gram.size(), gram.size());
-    const Indices all = sequence(gram.size());
-    for_each_tile(gram, all, Strip(gram, all, Side::columns, Precision::f32), Run::serial(),
-                  [&](const Tile& tile) {
-                      for (Index k = 0; k < tile.rows * tile.columns; ++k) {
-                          result(tile.first_column + k % tile.columns,
-                                 tile.first_row + k / tile.columns) =
-                              tile.row(k / tile.columns).get(k % tile.columns);
-                      }
-                  });
-    return result;
-}
-
-/// The cost that is planned for an entry shows which tiles were chosen.
+/// What is planned for a tile shows which kind was chosen. Sparse ones have costly columns.
 [[maybe_unused]] bool is_quick(const Kernel& kernel, const arma::mat& x) {
     const arma::mat blurred = x % (1 + 1e-2 * Random(1).normal(static_cast<Index>(x.n_rows),
                                                                static_cast<Index>(x.n_cols)));
-    return impl(Gram(kernel, Samples::rows(x))).traits().cycles <
-           impl(Gram(kernel, Samples::rows(blurred))).traits().cycles;
+    const TileTraits own = impl(Gram(kernel, Samples::rows(x))).traits();
+    const TileTraits general = impl(Gram(kernel, Samples::rows(blurred))).traits();
+    return !own.has_costly_columns && (general.has_costly_columns || own.cycles < general.cycles);
 }
 
 } // namespace
@@ -79,15 +73,19 @@ BOOST_AUTO_TEST_CASE(tiles_are_exact_in_double_and_within_their_bounds_in_float)
             const arma::mat expected =
                 by_pairs(x, x, [&](auto& a, auto& b) { return pair(a, b, gamma, has_dot); });
 #ifdef __x86_64__ // others have no quick product of whole numbers
-            BOOST_TEST(is_quick(kernel, x), own.name);
+            BOOST_TEST((is_quick(kernel, x) || (has_dot && own.name.starts_with("standardised"))),
+                       own.name);
 #endif
             for (const Samples& samples : {Samples::rows(x), sparse_rows(x)}) {
                 const Gram plain(kernel, samples);
-                for_each_target([&] {
+                for_each_whole_product([&] {
                     for (const Gram& gram : {plain, impl(plain).staged(Run::serial())->first}) {
                         BOOST_TEST(near(gram.matrix(), expected, 1e-13), own.name);
+                        const Bound bound = impl(gram).bound();
                         BOOST_TEST(arma::abs(float_tiles(impl(gram)) - expected).max() <=
-                                       impl(gram).bound().error,
+                                       bound.error + (bound.is_of_rounded_samples
+                                                          ? 1e-4 * bound.magnitude
+                                                          : 0),
                                    own.name);
                     }
                 });
@@ -135,6 +133,21 @@ BOOST_AUTO_TEST_CASE(one_odd_sample_or_rounded_data_loses_no_digit) {
                        own.name);
         }
     }
+}
+
+BOOST_AUTO_TEST_CASE(levels_that_only_one_sample_has_are_found) {
+    arma::mat x = arma::conv_to<arma::mat>::from(Random(6).normal(900, 80) > 1.2);
+    x.tail_cols(20).zeros();
+    for (arma::uword j = 0; j < 20; ++j) {
+        x(1 + 43 * j, 60 + j) = 1;
+    }
+    x = (x.each_row() - arma::mean(x)).eval().each_row() / arma::stddev(x);
+    const Kernel kernel = rbf({.gamma = 0.01});
+    BOOST_TEST(is_quick(kernel, x));
+    const Indices rows = sequence(90);
+    const arma::mat expected =
+        by_pairs(x.head_rows(90), x, [](auto& a, auto& b) { return pair(a, b, 0.01, false); });
+    BOOST_TEST(near(Gram(kernel, Samples::rows(x)).block(rows, sequence(900)), expected, 1e-13));
 }
 
 BOOST_AUTO_TEST_CASE(counts_and_squares_too_large_to_hold_are_still_right) {

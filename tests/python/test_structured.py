@@ -149,3 +149,22 @@ def test_support_vectors_keep_edges_labelled_zero():
 def test_graphs_with_a_kernel_on_vectors_name_the_cause():
     with pytest.raises(ValueError, match="holds graphs"):
         mercer.SVC().fit([nx.path_graph(3), nx.cycle_graph(4)], [0, 1])
+
+
+@pytest.mark.parametrize("kernel", ["weisfeiler_lehman(edge_labels=1)", "shortest_path()"])
+def test_every_way_to_hold_an_adjacency_matrix_gives_the_same_gram(kernel):
+    random = np.random.default_rng(0)
+    weights = (1, 2) if "edge" in kernel else (1,)
+    uppers = [np.triu(random.choice((0, 0, 0, *weights), (n, n))) for n in (5, 9, 300)]
+    matrices = [upper + np.triu(upper, 1).T for upper in uppers]
+    labels = [random.integers(3, size=len(matrix)) for matrix in matrices]
+
+    def gram(hold_matrix, hold_labels):
+        pairs = zip(map(hold_matrix, matrices), map(hold_labels, labels), strict=True)
+        return mercer.Gram(kernel, list(pairs)).matrix()
+
+    expected = gram(np.ndarray.tolist, lambda own: [(label,) for label in own])
+    holders = (np.array, np.float32, np.asfortranarray, scipy.sparse.csr_array)
+    for hold_matrix in holders:
+        for hold_labels in (np.array, np.uint8, np.float64, list, lambda own: own.astype(str)):
+            assert_array_equal(gram(hold_matrix, hold_labels), expected)

@@ -18,9 +18,9 @@ public:
 
     /// Whether `work` launches anything on the device.
     bool launches(const std::function<void()>& work) const {
-        const Index before = device->launches();
+        const Index before = device->traffic().launches;
         work();
-        return device->launches() > before;
+        return device->traffic().launches > before;
     }
 
     /// Where the CUDA layer is built, NVRTC must take every source that OpenCL has run.

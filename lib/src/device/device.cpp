@@ -1,4 +1,4 @@
-// What CUDA and OpenCL share: the account of memory, and the compiled programs.
+// What CUDA and OpenCL share: the accounts of memory and traffic, and the compiled programs.
 
 #include <mercer/detail/device/device.hpp>
 #include <mercer/detail/require.hpp>
@@ -21,10 +21,17 @@ void Device::start() {
 }
 
 DeviceMemory Device::try_allocate(Index bytes) {
+    if (used_ + bytes > memory_) {
+        tidy(true);
+    }
     if (bytes > description_.largest_buffer || used_ + bytes > memory_) {
         return nullptr;
     }
-    void* const handle = take(bytes);
+    void* handle = take(bytes);
+    if (handle == nullptr) { // other programs hold the rest
+        tidy(true);
+        handle = take(bytes);
+    }
     if (handle == nullptr) {
         return nullptr;
     }
@@ -41,6 +48,39 @@ DeviceMemory Device::allocate(Index bytes) {
         refuse_memory();
     }
     return memory;
+}
+
+void Device::keep(const std::shared_ptr<const void>& owner, std::string key, DeviceMemory memory,
+                  Index bytes) {
+    const std::lock_guard lock(keeping_);
+    kept_.push_back({owner, std::move(key), std::move(memory), bytes});
+    const auto add = [](Index sum, const Kept& own) { return sum + own.bytes; };
+    while (std::accumulate(kept_.begin(), kept_.end(), Index{0}, add) > most_kept()) {
+        kept_.erase(kept_.begin());
+    }
+}
+
+DeviceMemory Device::kept(const std::shared_ptr<const void>& owner, const std::string& key) {
+    const std::lock_guard lock(keeping_);
+    const auto found = std::ranges::find_if(
+        kept_, [&](const Kept& own) { return own.key == key && own.owner.lock() == owner; });
+    return found != kept_.end() ? found->memory : nullptr;
+}
+
+void Device::tidy(bool frees_all) {
+    const std::lock_guard lock(keeping_);
+    std::erase_if(kept_, [&](const Kept& own) { return frees_all || own.owner.expired(); });
+}
+
+void Device::upload(const DeviceMemory& to, Index offset, const void* from, Index bytes) {
+    write(to, offset, from, bytes);
+    ++traffic_.uploads;
+    traffic_.uploaded_bytes += bytes;
+}
+
+void Device::download(const DeviceMemory& from, void* to, Index bytes) {
+    read(from, to, bytes);
+    ++traffic_.downloads;
 }
 
 void Device::refuse_memory() const {
@@ -61,7 +101,7 @@ void Device::launch(const std::string& source, const std::string& name, Index ac
         entry = find_entry(found->second.program, name);
     }
     enqueue(entry, across, down, arguments);
-    ++launches_;
+    ++traffic_.launches;
 }
 
 std::vector<std::string> Device::sources() const {

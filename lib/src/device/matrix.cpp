@@ -32,16 +32,18 @@ DeviceMatrix::Shape DeviceMatrix::shape_for(const Work& work) const {
         entries = std::min(entries, transfer_bytes(run_) / bytes);
     }
 
-    const auto longest = [&](Index count, Index numbers) {
+    const auto longest = [&](Index count, Index numbers, Index on_device) {
         const Index each = 8 * (numbers + 1);
-        return std::min({count, session_.workspace() / 4 / (layout().size() * bytes + each),
-                         transfer_bytes(run_) / each});
+        return std::min(
+            {count, session_.workspace() / 4 / (layout().size() * bytes + each + 8 * on_device),
+             transfer_bytes(run_) / each});
     };
     const auto whole = [](Index count) { return std::max(tile_stride(count), simd::padding); };
-    const Index widest = whole(longest(column_count(), work.column_numbers));
+    const Index widest = whole(longest(column_count(), work.column_numbers, 0));
     const auto side = static_cast<Index>(std::sqrt(entries));
     const Index rows =
-        whole(std::min(longest(row_count(), work.row_numbers), std::max(side, entries / widest)));
+        whole(std::min(longest(row_count(), work.row_numbers, work.device_row_numbers),
+                       std::max(side, entries / widest)));
     // A grid has at most 65,535 lines of groups.
     return {rows, std::min({widest, whole(entries / rows), DeviceSession::band << 15})};
 }
@@ -49,9 +51,11 @@ DeviceMatrix::Shape DeviceMatrix::shape_for(const Work& work) const {
 void DeviceMatrix::for_each_block(Shape shape, const std::function<void(const Block&)>& use) {
     for (Index row = 0; row < row_count(); row += shape.rows) {
         for (Index column = 0; column < column_count(); column += shape.columns) {
+            if (row + column > 0) {
+                session_.device().wait(); // a long queue could not be stopped
+            }
             run_.check();
             use(block_at(shape, row, column));
-            session_.device().wait(); // a long queue could not be stopped
         }
     }
 }
@@ -103,7 +107,7 @@ DeviceMatrix::Sweep DeviceMatrix::make_sweep(const std::vector<Term>& terms, std
     return {fmt::format("{}#define {}\n#define SUMS {}\n#define KEPT {}\n{}{}",
                         source_preamble(precision_), mode, sums, kept, formula.text,
                         device_code::sweep),
-            session_.send(formula.numbers, precision_), sums};
+            session_.constants(formula.numbers, precision_), sums};
 }
 
 void DeviceMatrix::launch(const Sweep& sweep, const Block& block, const DeviceMemory& input,

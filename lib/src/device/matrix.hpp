@@ -52,11 +52,12 @@ public:
 
     /// What an operation needs besides records and tables, from which its blocks get their shape.
     struct Work {
-        Index planes = 0;         ///< On the device, each with a number for every entry.
-        bool crosses = false;     ///< Whether a plane is also on the host.
-        Index row_numbers = 1;    ///< For each row, on the device and on the host.
-        Index column_numbers = 1; ///< Likewise.
-        double repeats = 1;       ///< How many entries' worth of arithmetic each takes.
+        Index planes = 0;             ///< On the device, each with a number for every entry.
+        bool crosses = false;         ///< Whether a plane is also on the host.
+        Index row_numbers = 1;        ///< For each row, on the device and on the host.
+        Index column_numbers = 1;     ///< Likewise.
+        Index device_row_numbers = 0; ///< For each row, on the device alone.
+        double repeats = 1;           ///< How many entries' worth of arithmetic each takes.
     };
 
     /// Hands `use` each block with its entries, which stay on the device.

@@ -1,6 +1,17 @@
 #include "device/moment.hpp"
 
 namespace mercer::detail {
+namespace {
+
+/// Calls `use(first, end)` for a few bands, so that a product can leave out most of a triangle.
+template <typename Use> void for_each_band(Index size, const Use& use) {
+    const Index step = round_up(divide_up(size, 4), 64);
+    for (Index first = 0; first < size; first += step) {
+        use(first, std::min(size, first + step));
+    }
+}
+
+} // namespace
 
 DeviceMoment::DeviceMoment(Index rank, const std::function<arma::mat(arma::mat)>& whiten,
                            const arma::vec& centre, const Run& run)
@@ -25,26 +36,33 @@ void DeviceMoment::take(const DeviceView& values, Index first, Index depth, Inde
         vectors_.reset();
         vectors_ = session_.borrow(8 * (rank_ + 1) * count);
     }
-    session_.device().multiply({.rows = rank_,
-                                .columns = count,
-                                .depth = depth,
-                                .a = {inverse_, first * rank_, rank_},
-                                .b = values,
-                                .c = {vectors_, 0, rank_ + 1},
-                                .adds = first > 0});
+    for_each_band(rank_, [&](Index top, Index end) { // L⁻¹ has nothing to the right of its diagonal
+        if (end > first) {
+            session_.device().multiply({.rows = end - top,
+                                        .columns = count,
+                                        .depth = std::min(depth, end - first),
+                                        .a = {inverse_, first * rank_ + top, rank_},
+                                        .b = values,
+                                        .c = {vectors_, top, rank_ + 1},
+                                        .adds = first > 0});
+        }
+    });
 }
 
 void DeviceMoment::add(const arma::mat& pairs) {
     session_.launch_helper(
         "finish_features", Precision::f64, columns_of(pairs), 1,
         {vectors_, rank_, centre_, session_.send({pairs.memptr(), pairs.n_elem}, Precision::f64)});
-    session_.device().multiply({.rows = rank_ + 1,
-                                .columns = rank_ + 1,
-                                .depth = columns_of(pairs),
-                                .a = {vectors_, 0, rank_ + 1},
-                                .b = {vectors_, 0, rank_ + 1, true},
-                                .c = {sum_, 0, rank_ + 1},
-                                .adds = !std::exchange(is_empty_, false)});
+    const bool adds = !std::exchange(is_empty_, false);
+    for_each_band(rank_ + 1, [&](Index left, Index end) { // only the upper triangle is read
+        session_.device().multiply({.rows = end,
+                                    .columns = end - left,
+                                    .depth = columns_of(pairs),
+                                    .a = {vectors_, 0, rank_ + 1},
+                                    .b = {vectors_, left, rank_ + 1, true},
+                                    .c = {sum_, left * (rank_ + 1), rank_ + 1},
+                                    .adds = adds});
+    });
 }
 
 arma::mat DeviceMoment::total() const {

@@ -9,6 +9,7 @@ namespace mercer::detail {
 
 /// The records of two collections that share a Program. They stream to the device as they are asked
 /// for. Once more have been sent than a collection has, all of it stays there, if there is room.
+/// A small reference stays from its first use as a whole, and for later calls too.
 /// The records are the same either way, so results do not depend on when that happens.
 class DeviceSamples {
 public:
@@ -29,9 +30,22 @@ private:
         DeviceMemory records;
     };
 
+    /// Records that were gathered, which SMO asks for again in each round.
+    struct Gathered {
+        const void* identity;
+        Indices places;
+        DeviceMemory records;
+    };
+
+    /// Null unless they are among the last few.
+    DeviceMemory recall(const void* identity, IndexSpan places);
+    void remember(Gathered gathered);
+    /// What the reference's records depend on, besides the samples.
+    std::string layout_key() const;
     Index record_bytes() const { return layout_.size() * bytes_of(precision_); }
-    /// Null while the collection streams. `count` more samples are about to be used.
-    DeviceMemory resident(const BoundKernel& kernel, Index count, const Run& run);
+    /// Null while the collection streams. `count` more of the selection's samples are about to be
+    /// used.
+    DeviceMemory resident(const Selection& selection, Index count, const Run& run);
     void upload(const BoundKernel& kernel, IndexSpan places, std::span<const double> shifts,
                 const DeviceMemory& to, const Run& run) const;
 
@@ -41,6 +55,7 @@ private:
     const void* reference_;
     std::mutex mutex_;
     std::array<Resident, 2> residents_; ///< The reference's first.
+    std::vector<Gathered> gathered_;    ///< The latest last.
 };
 
 } // namespace mercer::detail

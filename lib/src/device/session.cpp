@@ -20,7 +20,7 @@ Index DeviceSession::workspace() const {
 DeviceMemory DeviceSession::borrow(Index bytes) {
     const auto size =
         static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(std::max<Index>(bytes, 256))));
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(lending_);
     auto spare = spare_.extract(size);
     DeviceMemory memory = spare ? std::move(spare.mapped()) : device_.try_allocate(size);
     if (!memory) {
@@ -28,7 +28,7 @@ DeviceMemory DeviceSession::borrow(Index bytes) {
         memory = device_.allocate(size);
     }
     return {memory.get(), [this, size, memory](void*) {
-                const std::lock_guard returning(mutex_);
+                const std::lock_guard returning(lending_);
                 spare_.emplace(size, memory);
             }};
 }
@@ -53,6 +53,20 @@ DeviceMemory DeviceSession::send(std::span<const double> numbers, Precision prec
     return send(rounded.data(), 4 * std::ssize(rounded));
 }
 
+DeviceMemory DeviceSession::constants(const std::vector<double>& numbers, Precision precision) {
+    constexpr std::size_t most = 16; // learning has new ones at each step
+    const std::pair key(
+        precision, std::string(reinterpret_cast<const char*>(numbers.data()), 8 * numbers.size()));
+    const std::lock_guard lock(remembering_);
+    if (!constants_.contains(key)) {
+        if (constants_.size() == most) {
+            constants_.clear();
+        }
+        constants_.emplace(key, send(numbers, precision));
+    }
+    return constants_.at(key);
+}
+
 void DeviceSession::launch_helper(const std::string& name, Precision precision, Index across,
                                   Index down,
                                   const std::vector<Device::Argument>& arguments) const {
@@ -64,7 +78,7 @@ void DeviceSession::launch_helper(const std::string& name, Precision precision, 
 std::shared_ptr<DeviceSamples> DeviceSession::samples(const BoundKernel& reference,
                                                       const BoundKernel& other,
                                                       Precision precision) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(remembering_);
     std::erase_if(known_,
                   [](const Known& own) { return own.reference.expired() || own.other.expired(); });
     for (const Known& own : known_) {

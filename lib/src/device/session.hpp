@@ -12,7 +12,7 @@ class DeviceSamples;
 /// Any thread may use it.
 class DeviceSession {
 public:
-    explicit DeviceSession(Device& device) : device_(device) {}
+    explicit DeviceSession(Device& device) : device_(device) { device.tidy(); }
 
     Device& device() const { return device_; }
 
@@ -27,6 +27,10 @@ public:
     DeviceMemory send(std::span<const double> numbers, Precision precision);
     DeviceMemory send(std::span<const std::int32_t> numbers);
     DeviceMemory send(const void* data, Index bytes);
+
+    /// The same as `send`, for a few numbers that nothing writes to and that are likely to come
+    /// again.
+    DeviceMemory constants(const std::vector<double>& numbers, Precision precision);
 
     /// Runs an entry of `helpers.cl`.
     void launch_helper(const std::string& name, Precision precision, Index across, Index down,
@@ -47,8 +51,10 @@ private:
     };
 
     Device& device_;
-    std::mutex mutex_;
+    std::mutex lending_;
     std::multimap<Index, DeviceMemory> spare_; ///< By size.
+    std::mutex remembering_;
+    std::map<std::pair<Precision, std::string>, DeviceMemory> constants_; ///< By their bytes.
     std::vector<Known> known_;
 };
 

@@ -70,22 +70,24 @@ arma::mat Features::offloaded_moment(const std::function<double(Index)>& weight,
     for (Index first = 0; first < size(); first += batch) {
         DeviceMatrix values(samples_, places(first, std::min(batch, size() - first)), basis(),
                             sequence(rank()), Precision::f64, run);
-        values.for_each_stored(
-            {.row_numbers = rank() + 3, .repeats = 1 + static_cast<double>(rank()) / 32},
-            [&](const DeviceMatrix::Block& block, const DeviceMemory& entries) {
-                moment.take({entries, 0, block.stride(), true}, block.first_column, block.columns,
-                            block.rows);
-                if (block.is_last) {
-                    const Index top = first + block.first_row;
-                    arma::mat pairs(2, block.rows, arma::fill::ones);
-                    for (Index r = 0; r < block.rows; ++r) {
-                        pairs.at(0, r) = std::sqrt(weight(top + r));
-                    }
-                    moment.add(pairs);
-                    run.report("summing features",
-                               static_cast<double>(top) / static_cast<double>(size()));
-                }
-            });
+        values.for_each_stored({.row_numbers = 2,
+                                .device_row_numbers = rank() + 1,
+                                .repeats = 1 + static_cast<double>(rank()) / 32},
+                               [&](const DeviceMatrix::Block& block, const DeviceMemory& entries) {
+                                   moment.take({entries, 0, block.stride(), true},
+                                               block.first_column, block.columns, block.rows);
+                                   if (block.is_last) {
+                                       const Index top = first + block.first_row;
+                                       arma::mat pairs(2, block.rows, arma::fill::ones);
+                                       for (Index r = 0; r < block.rows; ++r) {
+                                           pairs.at(0, r) = std::sqrt(weight(top + r));
+                                       }
+                                       moment.add(pairs);
+                                       run.report("summing features",
+                                                  static_cast<double>(top) /
+                                                      static_cast<double>(size()));
+                                   }
+                               });
     }
     return moment.total();
 }
@@ -99,6 +101,12 @@ arma::mat Features::offloaded_sketch(const std::function<double(Index)>& weight,
                                   count * (transfer_bytes(run) / 128) / std::max<Index>(size(), 1));
     const Index step = std::clamp<Index>(widest, 2, 256);
     const Index blocks = divide_up(count, step);
+    // Each addition rewrites the whole sum, so the blocks that cross the host are gathered first.
+    DeviceSession& session = *run.device();
+    const Index together =
+        std::clamp<Index>(session.workspace() / (64 * rank() * step), 1, divide_up(2048, step));
+    const DeviceMemory gathered = session.borrow(8 * rank() * step * together);
+    arma::mat gathered_pairs;
     Generator random(run.seed());
     for (Index b = 0; b < blocks; ++b) {
         run.report("summing features", static_cast<double>(b) / static_cast<double>(blocks));
@@ -115,9 +123,13 @@ arma::mat Features::offloaded_sketch(const std::function<double(Index)>& weight,
         const arma::mat sums =
             DeviceMatrix(basis(), sequence(rank()), samples_, some, precision(), run)
                 .times(transpose(by_sample, step));
-        moment.take({run.device()->send({sums.memptr(), sums.n_elem}, Precision::f64), 0, rank()},
-                    0, rank(), step);
-        moment.add(pairs);
+        session.device().upload(gathered, 8 * rank() * columns_of(gathered_pairs), sums.memptr(),
+                                8 * rank() * step);
+        gathered_pairs = arma::join_rows(gathered_pairs, pairs);
+        if ((b + 1) % together == 0 || b + 1 == blocks) {
+            moment.take({gathered, 0, rank()}, 0, rank(), columns_of(gathered_pairs));
+            moment.add(std::exchange(gathered_pairs, {}));
+        }
     }
     return moment.total();
 }

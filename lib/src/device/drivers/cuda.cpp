@@ -1,5 +1,6 @@
 // CUDA's driver interface on the default stream of the primary context, with NVRTC and cuBLAS.
 
+#include "device/code_cache.hpp"
 #include "device/drivers/drivers.hpp"
 
 #include <mercer/detail/require.hpp>
@@ -136,12 +137,12 @@ public:
     CudaDevice(DeviceDescription description, CUdevice id)
         : Device(std::move(description)), id_(id) {}
 
-    void upload(const DeviceMemory& to, Index offset, const void* from, Index bytes) override {
+    void write(const DeviceMemory& to, Index offset, const void* from, Index bytes) override {
         in_context("cuMemcpyHtoD",
                    [&] { return cuda().upload(address(to.get()) + offset, from, bytes); });
     }
 
-    void download(const DeviceMemory& from, void* to, Index bytes) override {
+    void read(const DeviceMemory& from, void* to, Index bytes) override {
         in_context("cuMemcpyDtoH", [&] { return cuda().download(to, address(from.get()), bytes); });
     }
 
@@ -275,9 +276,7 @@ private:
     cublasHandle_t handle_ = nullptr;
 };
 
-} // namespace
-
-std::string compile_for_cuda(const std::string& source, int capability) {
+std::string run_nvrtc(const std::string& source, int capability) {
     const Nvrtc& compiler = nvrtc();
     const int architecture = compiler.architecture_for(capability);
     const bool is_known = architecture == capability;
@@ -307,6 +306,16 @@ std::string compile_for_cuda(const std::string& source, int capability) {
                     compiler.error_text(status), text.c_str());
     }
     return text;
+}
+
+} // namespace
+
+std::string compile_for_cuda(const std::string& source, int capability) {
+    std::array<int, 2> version = {};
+    nvrtc().version(version.data(), &version[1]);
+    return compiled_once(
+        fmt::format("NVRTC {}.{} for {}\n{}", version[0], version[1], capability, source),
+        [&] { return run_nvrtc(source, capability); });
 }
 
 Devices find_cuda_devices() {

@@ -93,12 +93,12 @@ public:
     OpenClDevice(DeviceDescription description, cl_platform_id platform, cl_device_id id)
         : Device(std::move(description)), platform_(platform), id_(id) {}
 
-    void upload(const DeviceMemory& to, Index offset, const void* from, Index bytes) override {
+    void write(const DeviceMemory& to, Index offset, const void* from, Index bytes) override {
         check(opencl().write(queue_, buffer(to), CL_TRUE, offset, bytes, from, 0, nullptr, nullptr),
               "clEnqueueWriteBuffer");
     }
 
-    void download(const DeviceMemory& from, void* to, Index bytes) override {
+    void read(const DeviceMemory& from, void* to, Index bytes) override {
         check(opencl().read(queue_, buffer(from), CL_TRUE, 0, bytes, to, 0, nullptr, nullptr),
               "clEnqueueReadBuffer");
     }

@@ -23,6 +23,7 @@ public:
 
     const Indices& samples() const { return columns_.samples(); }
     Precision precision() const { return columns_.precision(); }
+    bool is_cached() const { return capacity_ > 0; }
     /// Some entries of a cached row. It is good until the next `combine`.
     struct Excerpt {
         Values row;

@@ -61,8 +61,7 @@ bool Level::round(const Extremes& extremes) {
     Block block(variables_, extremes, working_set_, rows_);
     const Index most = std::min(100 * tile_stride(std::ssize(working_set_)),
                                 state_->max_iterations - state_->iterations);
-    // Solving a part exactly is wasted, since the rest will move it again.
-    const Step step = block.solve(0.9 * state_->tolerance, whole ? 1e-4 : 0.15, most);
+    const Step step = block.solve(0.9 * state_->tolerance, whole ? 1e-4 : reduction(), most);
     state_->iterations += block.iterations();
     state_->met_negative_curvature |= block.met_negative_curvature();
     const Change change(variables_, step);
@@ -84,6 +83,13 @@ bool Level::round(const Extremes& extremes) {
             (step.values[k] - beta[k]) * (scores[k] + variables_.scores[step.variables[k]]) / 2;
     }
     return !change.positions.empty();
+}
+
+double Level::reduction() const {
+    // Solving a part exactly is wasted, since the rest will move it again. Where each variable that
+    // moves costs a new row, and the other threads wait for the block, it is best to stop sooner
+    // still. A round on a device costs too much for that.
+    return rows_.is_cached() || state_->least_block > 1 ? 0.15 : 0.3;
 }
 
 bool Level::descend(const Indices& positions, double gap) {

@@ -51,6 +51,8 @@ private:
     /// Each returns whether anything moved.
     bool round(const Extremes& extremes);
     bool descend(const Indices& positions, double gap);
+    /// The part of its gap at which the solve of a working set ends.
+    double reduction() const;
     /// Whether float's error in the scores, after `change`, would be comparable with `gap`.
     bool is_too_noisy(const Change& change, double gap) const;
     void apply(const Step& step, const Change& change);

@@ -68,13 +68,23 @@ public:
     /// Makes it act as a device with less memory.
     void limit_memory(Index bytes) { memory_ = bytes; }
 
+    /// Keeps some memory for later calls, under a key, for as long as `owner` lives. All that is
+    /// kept stays within `most_kept`, and is given up when an allocation needs the room.
+    void keep(const std::shared_ptr<const void>& owner, std::string key, DeviceMemory memory,
+              Index bytes);
+    /// Null if it is not kept.
+    DeviceMemory kept(const std::shared_ptr<const void>& owner, const std::string& key);
+    Index most_kept() const { return memory_ / 8; }
+    /// Frees what is kept for owners that are gone, or all of it.
+    void tidy(bool frees_all = false);
+
     /// Null if there is no room.
     DeviceMemory try_allocate(Index bytes);
     DeviceMemory allocate(Index bytes);
 
     /// The host's memory may be used again as soon as either returns.
-    virtual void upload(const DeviceMemory& to, Index offset, const void* from, Index bytes) = 0;
-    virtual void download(const DeviceMemory& from, void* to, Index bytes) = 0;
+    void upload(const DeviceMemory& to, Index offset, const void* from, Index bytes);
+    void download(const DeviceMemory& from, void* to, Index bytes);
 
     /// Runs the entry `name` of `source`, which is compiled on first use, on a grid of groups.
     void launch(const std::string& source, const std::string& name, Index across, Index down,
@@ -86,7 +96,14 @@ public:
     /// Returns when every command so far is done.
     virtual void wait() = 0;
 
-    Index launches() const { return launches_; }
+    /// What it has been asked to do so far. Each upload and download makes the host wait.
+    struct Traffic {
+        std::atomic<Index> launches = 0;
+        std::atomic<Index> uploads = 0;
+        std::atomic<Index> uploaded_bytes = 0;
+        std::atomic<Index> downloads = 0;
+    };
+    const Traffic& traffic() const { return traffic_; }
     /// Every source that it has compiled.
     std::vector<std::string> sources() const;
 
@@ -97,6 +114,8 @@ private:
     virtual void make_context() = 0;
     virtual void* take(Index bytes) = 0; ///< Null if there is no room.
     virtual void release(void* handle) noexcept = 0;
+    virtual void write(const DeviceMemory& to, Index offset, const void* from, Index bytes) = 0;
+    virtual void read(const DeviceMemory& from, void* to, Index bytes) = 0;
     virtual void* compile(const std::string& source) = 0;
     virtual void* find_entry(void* program, const std::string& name) = 0;
     /// Never called by two threads at once.
@@ -108,10 +127,19 @@ private:
         std::map<std::string, void*> entries = {};
     };
 
+    struct Kept {
+        std::weak_ptr<const void> owner;
+        std::string key;
+        DeviceMemory memory;
+        Index bytes;
+    };
+
     DeviceDescription description_;
     std::atomic<Index> memory_;
     std::atomic<Index> used_ = 0;
-    std::atomic<Index> launches_ = 0;
+    Traffic traffic_;
+    std::mutex keeping_;
+    std::vector<Kept> kept_; ///< The oldest first.
     mutable std::mutex launching_;
     std::atomic<bool> is_started_ = false;
     std::map<std::string, Compiled> compiled_;
