@@ -118,12 +118,12 @@ def friedman(scratch: Path, rows: int) -> tuple[Path, Path, Path]:
     return x, y, c
 
 
-def normal(scratch: Path, rows: int) -> tuple[Path, Path]:
-    """Six normal features and a smooth target with noise 0.3: .npy files of both."""
-    x, y = (scratch / f"normal-{rows}-{part}.npy" for part in "xy")
+def normal(scratch: Path, rows: int, features: int = 6) -> tuple[Path, Path]:
+    """Normal features and a smooth target with noise 0.3: .npy files of both."""
+    x, y = (scratch / f"normal-{rows}-{features}-{part}.npy" for part in "xy")
     if not y.exists():
         random = np.random.default_rng(rows)
-        samples = random.normal(size=(rows, 6))
+        samples = random.normal(size=(rows, features))
         smooth = np.sin(samples[:, 0]) + samples[:, 1] * samples[:, 2] + np.tanh(samples[:, 3])
         np.save(x, samples)
         np.save(y, smooth + random.normal(scale=0.3, size=rows))

@@ -28,13 +28,30 @@ def ridge(setup: Setup) -> Comparison:
     return "Ridge, `housing`", ours, peer, f"RMSE {ours['test']['rmse']:.5f}"
 
 
+def normal_ridge(setup: Setup) -> Comparison:
+    (x, y), (x_test, y_test) = (datasets.normal(setup.scratch, rows, 7) for rows in (13_000, 5000))
+    ours = setup.train(x, "ridge", 0.15, "--lambda", 0.1, "--no-intercept", "--targets", y)
+    rmse = setup.predict(x_test, "--targets", y_test)["rmse"]
+    peer = setup.peer("normal_ridge", setup.scratch)
+    setup.expect(abs(rmse - peer["rmse"]) < 1e-5, "ridge: the RMSEs differ")
+    return "Ridge, 13,000 × 7", ours, peer, f"RMSE {rmse:.5f}"
+
+
 def pca(setup: Setup) -> Comparison:
-    ours = _fit(setup, "letter", "pca", 1, "--components", 10)
-    peers = [setup.peer("pca", setup.data, solver) for solver in ("arpack", "randomized")]
+    return _pca(setup, "`letter`", _fit(setup, "letter", "pca", 1, "--components", 10), "letter", 1)
+
+
+def normal_pca(setup: Setup) -> Comparison:
+    x, _ = datasets.normal(setup.scratch, 13_000, 7)
+    return _pca(setup, "13,000 × 7", setup.train(x, "pca", 0.15, "--components", 10), x, 0.15)
+
+
+def _pca(setup: Setup, title: str, ours: Report, data: object, gamma: float) -> Comparison:
+    peers = [setup.peer("pca", setup.data, data, gamma, own) for own in ("arpack", "randomized")]
     error = np.abs(np.divide(ours["eigenvalues"], peers[0]["eigenvalues"]) - 1).max()
     setup.expect(error < 1e-6, "pca: the eigenvalues differ")
     return (
-        "PCA, `letter`",
+        f"PCA, {title}",
         ours,
         min(peers, key=lambda peer: peer["seconds"]),
         f"eigenvalues within {error:.0e}",
@@ -91,7 +108,7 @@ def grid(setup: Setup) -> Comparison:
 
 
 def compare(setup: Setup) -> None:
-    jobs = (ridge, pca, kmeans, logistic, svr, grid)
+    jobs = (ridge, normal_ridge, pca, normal_pca, kmeans, logistic, svr, grid)
     print_comparisons("Other algorithms", [job(setup) for job in jobs if setup.wants(job.__name__)])
 
 

@@ -119,14 +119,14 @@ def best_time(job: Callable[[], T]) -> tuple[float, T]:
     return min(times), result
 
 
-def all_times(job: Callable[[], T]) -> tuple[list[float], T]:
+def all_times(job: Callable[[], T], repeats: int = REPEATS) -> tuple[list[float], T]:
     """The seconds of each of a few runs of `job`, and its result."""
     times: list[float] = []
     while True:
         start = time.perf_counter()
         result = job()
         times.append(time.perf_counter() - start)
-        if len(times) > REPEATS or sum(times) > AFFORDABLE_SECONDS:
+        if len(times) > repeats or sum(times) > AFFORDABLE_SECONDS:
             return times, result
         del result  # so that two results never count towards the peak
 

@@ -22,6 +22,7 @@ from suites import run_suites
 SUITES = {
     "svm": svm.compare,
     "mid-sized": svm.mid_sized,
+    "thundersvm": svm.thundersvm,
     "budget": svm.budget,
     "tiles": svm.tiles,
     "cliffs": cliffs.compare,

@@ -46,9 +46,17 @@ def ridge(folder: Path) -> Report:
     )
 
 
-def pca(folder: Path, solver: str) -> Report:
-    x = datasets.load(folder, "letter").x
-    model = decomposition.KernelPCA(10, kernel="rbf", gamma=1, eigen_solver=solver, random_state=0)
+def normal_ridge(folder: Path) -> Report:
+    arrays = [np.load(path) for rows in (13_000, 5000) for path in datasets.normal(folder, rows, 7)]
+    return regression(kernel_ridge.KernelRidge(0.1, kernel="rbf", gamma=0.15), Data(*arrays))
+
+
+def pca(folder: Path, name: str, gamma: str, solver: str) -> Report:
+    """``name`` is a data set, or a .npy file."""
+    x = np.load(name) if name.endswith(".npy") else datasets.load(folder, name).x
+    model = decomposition.KernelPCA(
+        10, kernel="rbf", gamma=float(gamma), eigen_solver=solver, random_state=0
+    )
     return {
         "seconds": best_time(lambda: model.fit(x))[0],
         "eigenvalues": model.eigenvalues_.tolist(),
@@ -122,6 +130,7 @@ def grid(folder: Path, homes: str, jobs: str) -> Report:
 
 
 JOBS: list[Callable[..., Report]] = [
+    normal_ridge,
     gram,
     ridge,
     pca,

@@ -9,7 +9,7 @@ import numpy as np
 
 import datasets
 import stored
-from harness import Report, Setup, print_table
+from harness import REPEATS, Report, Setup, print_table
 
 CACHE_MB = 2000
 PEERS = ("scikit-learn", "onedal-double", "onedal-float")
@@ -73,12 +73,12 @@ def predict(setup: Setup, problem: Problem) -> Report:
 
 
 def run_peers(
-    setup: Setup, problem: Problem, labels: list[str], form: str = "sparse"
+    setup: Setup, problem: Problem, labels: list[str], form: str = "sparse", repeats: int = REPEATS
 ) -> dict[str, Report]:
     """The peers that finish in time, each checked against Mercer's labels."""
     reports = {}
     for peer in PEERS:
-        arguments = (problem.name, form, problem.c, problem.gamma, CACHE_MB, setup.threads)
+        arguments = (problem.name, form, problem.c, problem.gamma, CACHE_MB, setup.threads, repeats)
         command = setup.peer_command("svm_peer.py", peer, setup.data, *arguments)
         if report := setup.run(command, None if "onedal" in peer else setup.peer_limit):
             same = np.mean(np.array(labels, dtype=float) == report["labels"])
@@ -153,8 +153,10 @@ def mid_sized(setup: Setup) -> None:
             files = stored.files(setup.data, problem.name, form, setup.scratch)
             flags = (*files.train[1:], "--c", problem.c, "--memory", f"{CACHE_MB}M")
             ours = setup.train(files.train[0], "svc", problem.gamma, *flags)["first_seconds"]
-            peers = run_peers(setup, problem, setup.predict(*files.test)["prediction"], form)
-            ratios.append(min(peer["first_fit"] for peer in peers.values()) / ours)
+            peers = run_peers(
+                setup, problem, setup.predict(*files.test)["prediction"], form, repeats=0
+            )
+            ratios.append(min(peer["fit"] for peer in peers.values()) / ours)
             rows[-1].append(f"{ours:.3g} s, {ratios[-1]:.1f}")
     if ratios:
         print_table(
@@ -163,6 +165,19 @@ def mid_sized(setup: Setup) -> None:
             rows,
         )
         print(f"\nThe geometric mean is {geometric_mean(ratios):.1f}, the least {min(ratios):.1f}.")
+
+
+def thundersvm(setup: Setup) -> None:
+    """ThunderSVM on the CPU is too slow to be any job's peer, so it runs only on the small sets."""
+    rows = []
+    for problem in (problem for problem in MID_SIZED[:4] if setup.wants(problem.name)):
+        ours = fit(setup, problem, CACHE_MB)["first_seconds"]
+        arguments = (problem.name, "sparse", problem.c, problem.gamma, CACHE_MB, setup.threads, 0)
+        command = setup.peer_command("svm_peer.py", "thundersvm", setup.data, *arguments)
+        peer = setup.run(command, setup.peer_limit)
+        theirs = [f"{peer['fit']:.3g}", f"{peer['fit'] / ours:.0f}"] if peer else ["stopped", ""]
+        rows.append([f"`{problem.name}`", f"{ours:.3g}", *theirs])
+    print_table("C-SVC beside ThunderSVM", ["Set", "Mercer, seconds", "ThunderSVM", "Ratio"], rows)
 
 
 def budget(setup: Setup) -> None:

@@ -9,11 +9,19 @@ from pathlib import Path
 import numpy as np
 
 import stored
-from harness import all_times, best_time
+from harness import all_times
 
 
 def main(
-    peer: str, folder: str, name: str, form: str, c: str, gamma: str, cache: str, threads: str
+    peer: str,
+    folder: str,
+    name: str,
+    form: str,
+    c: str,
+    gamma: str,
+    cache: str,
+    threads: str,
+    repeats: str,
 ) -> None:
     data = stored.matrices(Path(folder), name, form)
     dtype = np.float32 if peer == "onedal-float" else np.float64
@@ -33,9 +41,9 @@ def main(
 
         model = OneDalSvc(**options)
         model.n_jobs = int(threads)
-    fits, _ = all_times(lambda: model.fit(x, data.y))
-    predict, labels = best_time(lambda: model.predict(x_test))
-    report = {"fit": min(fits), "first_fit": fits[0], "predict": predict, "labels": labels.tolist()}
+    fits, _ = all_times(lambda: model.fit(x, data.y), int(repeats))
+    predictions, labels = all_times(lambda: model.predict(x_test), int(repeats))
+    report = {"fit": min(fits), "predict": min(predictions), "labels": labels.tolist()}
     json.dump(report | {"accuracy": float(np.mean(labels == data.y_test))}, sys.stdout)
 
 

@@ -1,7 +1,6 @@
 #include <mercer/detail/indices.hpp>
+#include <mercer/detail/run/machine.hpp>
 #include <mercer/detail/run/values.hpp>
-
-#include <sys/mman.h>
 
 #include <cstdlib>
 #include <new>
@@ -21,20 +20,19 @@ thread_local Pool pool;
 
 Buffer::Buffer(Index size, Precision precision) {
     constexpr Index line = 64;
-    constexpr Index huge_page = 2 << 20;
+    // A huge page is cleared whole, and in a virtual machine it is mostly new to the host too. That
+    // costs a short fit, which touches only the start of its cache, more than it saves.
+    constexpr Index in_small_pages = 64 << 20;
     const Index wanted = std::max<Index>(size * bytes_of(precision), 1);
-    const Index alignment = wanted >= 2 * huge_page ? huge_page : line;
     const Index bytes = round_up(wanted, line);
     void* start = nullptr;
-    if (posix_memalign(&start, alignment, bytes) != 0) {
+    if (posix_memalign(&start, line, bytes) != 0) {
         throw std::bad_alloc();
     }
     memory_.reset(start);
-#ifdef MADV_HUGEPAGE
-    if (alignment == huge_page) {
-        madvise(memory_.get(), bytes, MADV_HUGEPAGE);
+    if (bytes > in_small_pages) {
+        prefer_huge_pages(static_cast<std::byte*>(start) + in_small_pages, bytes - in_small_pages);
     }
-#endif
     values_ = {memory_.get(), size, precision};
 }
 
