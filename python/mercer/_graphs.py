@@ -58,16 +58,15 @@ def _symmetric(adjacency: Any) -> Any:
     return matrix
 
 
-def _entries(adjacency: Any, nodes: int) -> tuple[list[int], list[int], list[float]]:
-    """The edges' starts, ends and values. SciPy takes far longer over a small matrix."""
-    if not isinstance(adjacency, np.ndarray) and scipy.sparse.issparse(adjacency) and nodes <= 256:
+def _with_edges(adjacency: Any, nodes: list[int]) -> tuple[_core.Graph, bool] | None:
+    """A graph and whether its edges differ, if the core can read the matrix, which is far quicker."""
+    if not isinstance(adjacency, np.ndarray):
+        if not scipy.sparse.issparse(adjacency) or len(nodes) > 256:
+            return None
         adjacency = adjacency.toarray()
-    if isinstance(adjacency, np.ndarray) and adjacency.dtype.kind in "biuf":
-        entries = _core.upper_entries(np.ascontiguousarray(adjacency, dtype=np.float64))
-        if entries is not None:
-            return entries
-    starts, ends, values = scipy.sparse.find(_symmetric(adjacency))
-    return starts.tolist(), ends.tolist(), values.tolist()
+    if adjacency.dtype.kind not in "biuf":
+        return None
+    return _core.Graph.of_matrix(np.ascontiguousarray(adjacency, np.float64), nodes)
 
 
 class _KeptGraph(tuple[Any, NDArray[Any]]):
@@ -77,7 +76,7 @@ class _KeptGraph(tuple[Any, NDArray[Any]]):
 
 
 class _Reader:
-    """Turns graphs into lists, and notes what they hold that no kernel will see."""
+    """Turns graphs into the core's, and notes what they hold that no kernel will see."""
 
     def __init__(self, kept: _core.Samples | None, compares_edges: bool) -> None:
         self._kept = kept
@@ -85,11 +84,11 @@ class _Reader:
         self._known_labels: defaultdict[type, dict[Any, int]] = defaultdict(dict)
         self.left_out: set[str] = set()
 
-    def read(self, item: Any) -> _Lists:
+    def read(self, item: Any) -> _core.Graph:
         if isinstance(item, _KeptGraph):
-            return item.lists
+            return _core.Graph.of_lists(item.lists)
         if hasattr(item, "is_directed"):
-            return self._from_networkx(item)
+            return _core.Graph.of_lists(self._from_networkx(item))
         is_pair = not hasattr(item, "shape") or item.shape == (2,)
         if is_pair and hasattr(item, "__len__") and len(item) == 2 and np.ndim(item[0]) == 2:
             return self._from_adjacency(*item)
@@ -141,7 +140,7 @@ class _Reader:
         ends = ([places[edge[side]] for edge in edges] for side in (0, 1))
         return nodes, *ends, self._labels_in([edge[2] for edge in edges], "edge")
 
-    def _from_adjacency(self, adjacency: Any, labels: Any = None) -> _Lists:
+    def _from_adjacency(self, adjacency: Any, labels: Any = None) -> _core.Graph:
         shape = np.shape(adjacency)
         if len(shape) != 2 or shape[0] != shape[1]:
             raise ValueError(
@@ -153,12 +152,16 @@ class _Reader:
         nodes = [0] * shape[0] if labels is None else self._labels(labels)
         if len(nodes) != shape[0]:
             raise ValueError(f"there are {len(nodes)} labels for {shape[0]} nodes")
-        starts, ends, values = _entries(adjacency, shape[0])
-        if len(set(values)) > 1:
-            if not self._compares_edges:
-                self.left_out.add("the weights in the adjacency matrices")
-            return nodes, starts, ends, self._labels(values)
-        return nodes, starts, ends, self._labels(values[:1]) * len(values)
+        graph, has_weights = _with_edges(adjacency, nodes) or self._with_any_edges(adjacency, nodes)
+        if has_weights and not self._compares_edges:
+            self.left_out.add("the weights in the adjacency matrices")
+        return graph
+
+    def _with_any_edges(self, adjacency: Any, nodes: list[int]) -> tuple[_core.Graph, bool]:
+        starts, ends, values = (own.tolist() for own in scipy.sparse.find(_symmetric(adjacency)))
+        return _core.Graph.of_lists((nodes, starts, ends, self._labels(values))), len(
+            set(values)
+        ) > 1
 
 
 def graphs(X: Any, kept: _core.Samples | None = None, kernel: str = "") -> _core.Samples:
@@ -166,7 +169,7 @@ def graphs(X: Any, kept: _core.Samples | None = None, kernel: str = "") -> _core
     if hasattr(X, "is_directed"):
         raise ValueError("X is one graph, but must be a list of them")
     reader = _Reader(kept, compares_edges="edge_labels=1" in kernel)
-    items: list[_Lists] = []
+    items: list[_core.Graph] = []
     for item in X:
         try:
             items.append(reader.read(item))

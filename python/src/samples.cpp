@@ -35,43 +35,44 @@ bit_rows(const nb::ndarray<const std::uint64_t, nb::ndim<2>, nb::c_contig, nb::d
 /// Each is its nodes' labels, and then its edges' starts, ends and labels.
 using GraphLists = std::tuple<detail::Indices, detail::Indices, detail::Indices, detail::Indices>;
 
-Samples graph_samples(const std::vector<GraphLists>& items) {
-    std::vector<LabelledGraph> graphs;
-    for (const auto& [labels, starts, ends, edge_labels] : items) {
-        LabelledGraph& graph =
-            graphs.emplace_back(LabelledGraph{std::ssize(labels), {}, labels, edge_labels});
-        std::ranges::transform(starts, ends, std::back_inserter(graph.edges),
-                               [](Index a, Index b) { return std::pair(a, b); });
-    }
-    return Samples::graphs(graphs);
+LabelledGraph graph_of(const GraphLists& lists) {
+    const auto& [labels, starts, ends, edge_labels] = lists;
+    LabelledGraph graph{std::ssize(labels), {}, labels, edge_labels};
+    std::ranges::transform(starts, ends, std::back_inserter(graph.edges),
+                           [](Index a, Index b) { return std::pair(a, b); });
+    return graph;
 }
 
-/// The rows, the columns and the values of the entries that are not 0, from the diagonal on.
-using UpperEntries = std::tuple<detail::Indices, detail::Indices, std::vector<double>>;
-
-/// Nothing unless the square matrix is finite and exactly symmetric.
-std::optional<UpperEntries> upper_entries(const Rows& matrix) {
-    const auto size = static_cast<Index>(matrix.shape(0));
-    const double* const entries = matrix.data();
-    if (matrix.shape(1) != matrix.shape(0)) {
+/// The graph whose edges' labels are the entries of a matrix, and whether those differ. Nothing
+/// unless the matrix is symmetric and of whole numbers.
+std::optional<std::pair<LabelledGraph, bool>> graph_of_matrix(const Rows& matrix,
+                                                              detail::Indices labels) {
+    const Index size = std::ssize(labels);
+    if (matrix.shape(0) != labels.size() || matrix.shape(1) != labels.size()) {
         return {};
     }
-    UpperEntries found;
-    auto& [rows, columns, values] = found;
+    LabelledGraph graph{size, {}, std::move(labels), {}};
+    graph.edges.reserve(2 * size);
+    graph.edge_labels.reserve(2 * size);
+    bool has_weights = false;
     for (Index i = 0; i < size; ++i) {
         for (Index j = i; j < size; ++j) {
-            const double value = entries[i * size + j];
-            if (value != entries[j * size + i] || std::isinf(value)) {
+            const double value = matrix.data()[i * size + j];
+            if (value != matrix.data()[j * size + i]) {
                 return {};
             }
-            if (value != 0) {
-                rows.push_back(i);
-                columns.push_back(j);
-                values.push_back(value);
+            if (value == 0) {
+                continue;
             }
+            if (!(std::abs(value) < 0x1p53) || value != std::trunc(value)) {
+                return {};
+            }
+            graph.edges.emplace_back(i, j);
+            graph.edge_labels.push_back(static_cast<Index>(value));
+            has_weights = has_weights || graph.edge_labels.back() != graph.edge_labels.front();
         }
     }
-    return found;
+    return std::pair(std::move(graph), has_weights);
 }
 
 Samples series_samples(const std::vector<Rows>& items) {
@@ -127,7 +128,9 @@ nb::object contents_of(const Samples& samples) {
 } // namespace
 
 void bind_samples(nb::module_& module) {
-    module.def("upper_entries", upper_entries);
+    nb::class_<LabelledGraph>(module, "Graph")
+        .def_static("of_lists", graph_of)
+        .def_static("of_matrix", graph_of_matrix);
     nb::class_<Samples>(module, "Samples")
         .def_static("dense", dense_samples)
         .def_static("floats", float_samples)
@@ -140,7 +143,7 @@ void bind_samples(nb::module_& module) {
                     })
         .def_static("strings", Samples::strings)
         .def_static("bits", bit_rows)
-        .def_static("graphs", graph_samples)
+        .def_static("graphs", Samples::graphs)
         .def_static("series", series_samples)
         .def_static("objects",
                     [](const nb::list& items) {

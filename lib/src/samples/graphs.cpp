@@ -2,7 +2,7 @@
 #include <mercer/detail/samples/structured.hpp>
 
 #include <algorithm>
-#include <array>
+#include <numeric>
 
 namespace mercer {
 namespace detail {
@@ -23,30 +23,45 @@ AdjacencyLists to_lists(const LabelledGraph& graph) {
     }
     require_labels(graph.node_labels, graph.nodes, "node");
     require_labels(graph.edge_labels, std::ssize(graph.edges), "edge");
-    std::vector<std::array<Index, 3>> arcs; // from, to and label
-    for (std::size_t e = 0; e < graph.edges.size(); ++e) {
-        const auto [a, b] = graph.edges[e];
+    // Each edge is an arc from either end, and each node's arcs go to a range of their own.
+    Indices ends(graph.nodes + 1);
+    for (const auto& [a, b] : graph.edges) {
         if (std::min(a, b) < 0 || std::max(a, b) >= graph.nodes) {
             fail("an edge joins nodes {} and {}, but there are {} nodes, numbered from 0", a, b,
                  graph.nodes);
         }
-        const Index label = graph.edge_labels.empty() ? 0 : graph.edge_labels[e];
-        arcs.insert(arcs.end(), {{a, b, label}, {b, a, label}});
+        ++ends[a + 1];
+        ++ends[b + 1];
     }
-    std::ranges::sort(arcs);
-    arcs.erase(std::unique(arcs.begin(), arcs.end()), arcs.end());
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    std::vector<std::pair<Index, Index>> arcs(ends.back()); // the neighbour, and the label
+    for (std::size_t e = 0; e < graph.edges.size(); ++e) {
+        const auto [a, b] = graph.edges[e];
+        const Index label = graph.edge_labels.empty() ? 0 : graph.edge_labels[e];
+        arcs[ends[a]++] = {b, label};
+        arcs[ends[b]++] = {a, label};
+    }
 
     AdjacencyLists lists{Indices(graph.nodes + 1), {}, {}, graph.node_labels};
     lists.node_labels.resize(graph.nodes);
-    for (const auto& [from, to, label] : arcs) {
-        if (lists.starts[from + 1]++ > 0 && lists.neighbours.back() == to) {
-            fail("the edge between nodes {} and {} (numbered from 0) has two different labels",
-                 from, to);
+    lists.neighbours.reserve(arcs.size());
+    lists.edge_labels.reserve(arcs.size());
+    for (Index from = 0, first = 0; from < graph.nodes; first = ends[from++]) {
+        std::sort(arcs.begin() + first, arcs.begin() + ends[from]);
+        for (Index k = first; k < ends[from]; ++k) {
+            const auto [to, label] = arcs[k];
+            if (k == first || to != arcs[k - 1].first) {
+                lists.neighbours.push_back(static_cast<std::int32_t>(to));
+                lists.edge_labels.push_back(label);
+            } else if (label != arcs[k - 1].second) {
+                fail("the edge between nodes {} and {} (numbered from 0) has two different labels",
+                     from, to);
+            }
         }
-        lists.neighbours.push_back(static_cast<std::int32_t>(to));
-        lists.edge_labels.push_back(label);
+        lists.starts[from + 1] = std::ssize(lists.neighbours);
     }
-    std::partial_sum(lists.starts.begin(), lists.starts.end(), lists.starts.begin());
+    lists.neighbours.shrink_to_fit();
+    lists.edge_labels.shrink_to_fit();
     return lists;
 }
 

@@ -172,6 +172,10 @@ bool Factorization::try_cholesky(Storage storage, const Run& run) {
     bytes_ = storage == Storage::dense    ? 8 * n * n
              : storage == Storage::packed ? 4 * n * (n + panel)
                                           : 0;
+    if (storage == Storage::dense && diagonal_.is_empty()) {
+        // A penalised system is never inverted, so small pages below the diagonal stay untouched.
+        plan_.recycled = arma::mat(n, n, arma::fill::none);
+    }
     BandedCholesky cholesky;
     if (storage == Storage::dense &&
         !cholesky.extend(system_.upper_triangle(run, std::move(plan_.recycled)), run)) {
