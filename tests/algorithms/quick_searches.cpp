@@ -80,4 +80,14 @@ BOOST_AUTO_TEST_CASE(many_lengths_are_learned_in_few_steps_and_predict_as_well) 
     BOOST_TEST(error(brisk) < 0.125);
 }
 
+BOOST_AUTO_TEST_CASE(a_searchs_last_fit_learns_at_the_pace_of_its_folds) {
+    const Hills data(6, 1000, 16);
+    const auto y = arma::conv_to<std::vector<double>>::from(data.y);
+    const TuneOptions options{
+        .grid = {{"lambda", {0.1}}}, .folds = 2, .learn = KernelLearningOptions()};
+    const TuneResult result = tune(KernelRidge(), length_scales(rbf()), data.samples, y, options);
+    BOOST_TEST(contains(result.learned->summary.method, "L-BFGS on 18 parameters"));
+    BOOST_TEST(!contains(result.learned->summary.method, "leave-one-out"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -50,13 +50,15 @@ double pair(const arma::rowvec& a, const arma::rowvec& b, double gamma, bool has
            (has_dot ? gamma * arma::dot(a, b) : 0);
 }
 
-/// What is planned for a tile shows which kind was chosen. Sparse ones have costly columns.
+/// What is planned for a tile shows which kind was chosen. Sparse ones are the tallest.
 [[maybe_unused]] bool is_quick(const Kernel& kernel, const arma::mat& x) {
     const arma::mat blurred = x % (1 + 1e-2 * Random(1).normal(static_cast<Index>(x.n_rows),
                                                                static_cast<Index>(x.n_cols)));
     const TileTraits own = impl(Gram(kernel, Samples::rows(x))).traits();
     const TileTraits general = impl(Gram(kernel, Samples::rows(blurred))).traits();
-    return !own.has_costly_columns && (general.has_costly_columns || own.cycles < general.cycles);
+    constexpr Index sparse_height = 384;
+    return own.rows < sparse_height &&
+           (general.rows == sparse_height || own.cycles < general.cycles);
 }
 
 } // namespace

@@ -7,11 +7,12 @@ namespace {
 
 constexpr double least_scaled_noise = 0.1;
 
-/// With few samples or parameters, the peak is soon reached. A user who sets the limits wants it.
+/// With few parameters, the peak is soon reached. A user who sets the limits wants it.
 Pace pace_for(const Data& data, const ParameterSpace& space, const KernelLearningOptions& given) {
     const bool has_limits =
         given.max_iterations || given.tolerance != KernelLearningOptions().tolerance;
-    return !has_limits && data.size() >= 1000 && space.size() > 16 ? Pace::brisk : Pace::thorough;
+    return !has_limits && data.size() >= least_brisk_samples && space.size() > 16 ? Pace::brisk
+                                                                                  : Pace::thorough;
 }
 
 /// The samples' variance in feature space. Under long lengths, the kernel's diagonal is nearly all

@@ -15,6 +15,11 @@ enum class Pace {
     brisk,
 };
 
+/// With fewer samples, the peak is soon reached, so every search is thorough.
+inline constexpr Index least_brisk_samples = 1000;
+/// What one ascent may spend, unless the user says.
+inline constexpr Index default_evaluations = 500;
+
 /// Follows the leave-one-out errors along one ascent.
 class ErrorWatch {
 public:

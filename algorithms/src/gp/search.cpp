@@ -10,7 +10,6 @@
 namespace mercer::detail::gp {
 namespace {
 
-constexpr Index default_evaluations = 500;
 /// What each of the first starts may spend, before the best goes on.
 constexpr Index race_evaluations = 8;
 /// What a brisk search spends on each subset.

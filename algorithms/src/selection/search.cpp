@@ -1,5 +1,6 @@
 // Scoring every point of a grid on every fold, and fitting the best.
 
+#include "gp/pace.hpp"
 #include "selection/cautions.hpp"
 #include "selection/edges.hpp"
 #include "selection/race.hpp"
@@ -51,6 +52,13 @@ public:
         }
         folds_ = study.folds_of(
             rows_, {.folds = study.options.folds, .repeats = study.options.repeats}, for_folds_);
+        // The best C or λ depends on how far the kernel is learned, so all the fits go at one pace.
+        const auto is_small = [](const Fold& fold) {
+            return std::ssize(fold.training) < gp::least_brisk_samples;
+        };
+        if (learning_ && !learning_->max_iterations && std::ranges::any_of(folds_, is_small)) {
+            learning_->max_iterations = gp::default_evaluations;
+        }
     }
 
     /// Scores every candidate, and returns the best score. A default grid grows where its best

@@ -290,12 +290,9 @@ Program::Program(Kernel kernel, const Samples& reference, Inputs& reference_inpu
     for (const auto& [view, source] : slots_) {
         reference_inputs.push_back({source->prepare(draft.samples(view))});
         const TileTraits own = source->traits();
-        traits_ = {std::min(traits_.rows, own.rows),
-                   std::min(traits_.columns, own.columns),
-                   traits_.cycles + own.cycles,
-                   traits_.pack_size + own.pack_size,
-                   traits_.workspace + own.workspace,
-                   traits_.has_costly_columns || own.has_costly_columns};
+        traits_ = {std::min(traits_.rows, own.rows), std::min(traits_.columns, own.columns),
+                   traits_.cycles + own.cycles, traits_.pack_size + own.pack_size,
+                   traits_.workspace + own.workspace};
     }
 }
 

@@ -70,13 +70,10 @@ public:
     TileTraits traits() const override {
         const double per_term = width_ <= 256 ? 0.15 : 0.4; // a wide table leaves the first cache
         const Index lines = std::min(width_, simd::table_width * most_terms_);
-        return {384,
-                simd::table_width,
-                1 + per_term * static_cast<double>(mean_terms_),
+        return {384, simd::table_width, 1 + per_term * static_cast<double>(mean_terms_),
                 2 * mean_terms_ + 10,
                 4 * width_ + 10 * simd::table_width * std::min(lines, longest_table) +
-                    (lines > longest_table ? band_workspace : 0),
-                true};
+                    (lines > longest_table ? band_workspace : 0)};
     }
 
     Samples prepare(const Samples& samples) const override {

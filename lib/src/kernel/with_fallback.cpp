@@ -28,7 +28,6 @@ public:
         result.rows = std::max(result.rows, quick.rows);
         result.columns = std::min(result.columns, quick.columns);
         result.cycles = quick.cycles;
-        result.has_costly_columns = quick.has_costly_columns;
         result.pack_size += quick.pack_size;
         result.workspace += quick.workspace;
         return result;

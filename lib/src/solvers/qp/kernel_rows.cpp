@@ -15,39 +15,19 @@ Values retyped(Values memory, Precision precision) {
     return {memory.data, memory.bytes() / bytes_of(precision), precision};
 }
 
-/// How many rows of `size` entries to cache in room for that many `numbers`.
-Index capacity_for(Index size, Index numbers, Index longest) {
-    const Index capacity = std::min(size, numbers * 3 / 4 / tile_stride(size));
-    return capacity < std::min(least_capacity, size) || size > longest ? 0 : capacity;
-}
-
-/// Writes each column of a tile to the same part of its own row.
-template <typename T, typename Target>
-void copy_turned(const Tile& tile, const T* entries, const Target& target) {
-    constexpr Index run = 16; // so many rows stay in the first cache while their columns are read
-    const Index stride = tile.stride();
-    for (Index first = 0; first < tile.rows; first += run) {
-        const Index end = std::min(first + run, tile.rows);
-        for (Index c = 0; c < tile.columns; ++c) {
-            T* const out = target(tile.first_column + c).template as<T>() + tile.first_row;
-            for (Index r = first; r < end; ++r) {
-                out[r] = entries[r * stride + c];
-            }
-        }
-    }
-}
-
 } // namespace
 
 KernelRows::KernelRows(const GramNode& gram, Indices samples, Precision precision, Values cache,
                        Run run)
-    : gram_(&gram), run_(std::move(run)), cache_(retyped(cache, precision)),
-      stride_(tile_stride(std::ssize(samples))),
-      capacity_(capacity_for(std::ssize(samples), cache_.size, longest_cached(gram, run_))),
-      is_turned_(capacity_ > 0 && gram.traits().has_costly_columns &&
-                 std::ssize(samples) > gram.traits().rows),
-      columns_(gram, std::move(samples), is_turned_ ? Side::rows : Side::columns, precision),
-      keeps_columns_(!is_offloaded(gram, run_) && columns_.bytes() <= run_.memory() * 3 / 4) {
+    : gram_(&gram), run_(std::move(run)),
+      columns_(gram, std::move(samples), Side::columns, precision),
+      keeps_columns_(!is_offloaded(gram, run_) && columns_.bytes() <= run_.memory() * 3 / 4),
+      cache_(retyped(cache, precision)), stride_(tile_stride(columns_.size())),
+      capacity_(std::min(columns_.size(), cache_.size * 3 / 4 / stride_)) {
+    if (capacity_ < std::min(least_capacity, columns_.size()) ||
+        columns_.size() > longest_cached(gram, run_)) {
+        capacity_ = 0;
+    }
     slots_.assign(capacity_ > 0 ? columns_.size() : 0, -1);
 }
 
@@ -66,8 +46,7 @@ KernelRows KernelRows::in_double() const {
 }
 
 void KernelRows::release() {
-    columns_ =
-        Strip(*gram_, columns_.samples(), is_turned_ ? Side::rows : Side::columns, precision());
+    columns_ = Strip(*gram_, columns_.samples(), Side::columns, precision());
     has_packed_ = false;
 }
 
@@ -76,7 +55,8 @@ Index KernelRows::longest_cached(const GramNode& gram, const Run& run) {
         return 0;
     }
     // Writing an entry to fresh memory and reading it back a few times takes about 10 cycles.
-    return gram.traits().cycles > 10 ? gram.size() : short_row;
+    const double cycles = gram.traits().cycles / (gram.bound().is_of_rounded_samples ? 2 : 1);
+    return cycles > 10 ? gram.size() : short_row;
 }
 
 const Strip& KernelRows::packed_columns() {
@@ -135,25 +115,6 @@ void KernelRows::compute(const std::vector<Request>& requests, const Strip& colu
                 requests[tile.first_row + r].target.slice(tile.first_column, tile.columns));
         }
     });
-}
-
-void KernelRows::compute_turned(const std::vector<Request>& requests) {
-    const Strip& all = packed_columns();
-    const auto target = [&](Index k) { return requests[k].target; };
-    const TileUser keep = [&](const Tile& tile) {
-        tile.values.visit([&](const auto* entries) { copy_turned(tile, entries, target); });
-    };
-    Indices samples(requests.size());
-    std::ranges::transform(requests, samples.begin(), &Request::sample);
-    const Strip few(*gram_, std::move(samples), Side::columns, precision());
-    const double cycles = gram_->traits().cycles * static_cast<double>(all.count(0) * few.count(0));
-    for (Index c = 0; c < few.pieces(); ++c) {
-        const auto pack = few.pack(c);
-        run_.parallel(all.pieces(), cycles, [&](Index r) {
-            run_.check();
-            use_tile(all, r, *all.pack(r), few, c, *pack, keep);
-        });
-    }
 }
 
 std::vector<KernelRows::Excerpt> KernelRows::block(IndexSpan positions, Values out,
@@ -239,9 +200,7 @@ void KernelRows::combine(IndexSpan positions, std::span<const double> amounts,
             requests.push_back({position, columns_.samples()[position], row_in(slots_[position])});
         }
         copy_from_parent(requests, sequence(std::ssize(in_parent_)));
-        if (!requests.empty() && is_turned_) {
-            compute_turned(requests);
-        } else if (!requests.empty()) {
+        if (!requests.empty()) {
             compute(requests, packed_columns());
         }
         add_cached(wanted, gather(amounts, batch), out);

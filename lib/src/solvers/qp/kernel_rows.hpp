@@ -50,8 +50,6 @@ private:
     void copy_cached(std::vector<Request>& requests, Indices columns) const;
     void copy_from_parent(std::vector<Request>& requests, IndexSpan columns) const;
     void compute(const std::vector<Request>& requests, const Strip& columns) const;
-    /// The same with the whole rows, from tiles in which the few wanted samples are the columns.
-    void compute_turned(const std::vector<Request>& requests);
     void add_cached(IndexSpan positions, std::span<const double> amounts, std::span<double> out);
     /// Gives each a slot, evicting the rows that were used longest ago.
     void claim_slots(IndexSpan positions);
@@ -60,16 +58,15 @@ private:
 
     const GramNode* gram_;
     Run run_;
-    Values cache_;
-    Index stride_;
-    Index capacity_;
-    bool is_turned_; ///< Whether `columns_` are packed as a tile's rows.
     Strip columns_;
     bool keeps_columns_;
     bool has_packed_ = false;
     const KernelRows* parent_ = nullptr;
     Indices in_parent_;
 
+    Values cache_;
+    Index stride_;
+    Index capacity_;
     std::vector<std::int32_t> slots_; ///< By position; -1 if not cached.
     Indices owners_;                  ///< By slot.
     Indices last_used_;               ///< By slot.

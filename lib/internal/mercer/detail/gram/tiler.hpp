@@ -38,8 +38,6 @@ struct TileTraits {
     double cycles = 1;   ///< A rough cost of one entry in double.
     Index pack_size = 2; ///< The numbers that a pack holds for each sample.
     Index workspace = 0; ///< The bytes that a thread needs besides packs and tiles.
-    /// Whether each tile first lays out its columns, which only many rows can repay.
-    bool has_costly_columns = false;
 
     /// The working memory of a thread that computes these tiles: two packs, and a few tiles.
     double thread_bytes() const {

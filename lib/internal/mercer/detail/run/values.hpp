@@ -46,8 +46,8 @@ struct Values {
     void copy_to(Values target) const { std::memcpy(target.data, data, bytes()); }
 };
 
-/// Owns an uninitialised array on a cache-line boundary. A large one asks for huge pages, and only
-/// the pages that are touched count as used.
+/// Owns an uninitialised array on a cache-line boundary. A very large one asks for huge pages, and
+/// only the pages that are touched count as used.
 class Buffer {
 public:
     Buffer() = default;
