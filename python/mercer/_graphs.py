@@ -59,7 +59,7 @@ def _symmetric(adjacency: Any) -> Any:
 
 
 def _with_edges(adjacency: Any, nodes: list[int]) -> tuple[_core.Graph, bool] | None:
-    """A graph and whether its edges differ, if the core can read the matrix, which is far quicker."""
+    """A graph and whether its edges differ, if the core can read the matrix: it is far quicker."""
     if not isinstance(adjacency, np.ndarray):
         if not scipy.sparse.issparse(adjacency) or len(nodes) > 256:
             return None

@@ -131,10 +131,10 @@ Result has_ten_gigabytes(boost::unit_test::test_unit_id /*test*/) {
 
 BOOST_AUTO_TEST_CASE(sizes_past_32_bits, *boost::unit_test::precondition(has_ten_gigabytes)) {
     // With labels that tell nothing, nearly every sample is a support vector, and its row is
-    // cached.
+    // cached, since L1 distances in so many features are costly.
     constexpr Index size = 48'000;
     const Blobs data(1, size, 64, 2, 0);
-    const Gram gram(rbf(), Samples::rows(data.x));
+    const Gram gram(laplacian(), Samples::rows(data.x));
     const SvcModel model = Svc{.c = 0.01}.fit(gram, data.y, {.memory = Index{12} << 30});
     BOOST_TEST((contains(model.summary().method, "rows cached") &&
                 model.support_count() * size > Index{1} << 31));

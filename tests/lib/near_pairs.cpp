@@ -3,6 +3,7 @@
 #include "gram/near_pairs.hpp"
 #include "support/support.hpp"
 
+#include <mercer/detail/gram/coarse_gram.hpp>
 #include <mercer/detail/kernel/program.hpp>
 
 using namespace mercer;
@@ -60,6 +61,14 @@ BOOST_AUTO_TEST_CASE(so_do_those_of_subsets_of_centred_grams_and_in_float) {
     const arma::mat v = Random(2).normal(15'000, 1);
     BOOST_TEST(near(gram.multiply(v, {.threads = 3}), gram.multiply(v, {.threads = 3}), 0));
     BOOST_TEST(near(gram.multiply(v, {.memory = 3 << 20}), gram.multiply(v), 1e-13));
+}
+
+BOOST_AUTO_TEST_CASE(a_triangle_of_16_bit_entries_keeps_its_order) {
+    const Gram gram(rbf({.gamma = 300}), Samples::rows(Random(6).normal(many, 2)));
+    const arma::mat v = Random(7).normal(many, 1);
+    const Control control;
+    const Run run(control);
+    BOOST_TEST(near(CoarseGram(gram, run).multiply(v, run), gram.multiply(v), 1e-3));
 }
 
 BOOST_AUTO_TEST_CASE(the_units_and_the_origin_change_nothing) {

@@ -48,6 +48,9 @@ public:
     TileTraits traits() const override { return {24, strip_width, 3, 1}; }
     Bound bound() const override { return {.magnitude = 1}; }
 
+    /// Its entries are not the kernel's own, so no product may compute or reorder them.
+    std::optional<Selection> select(IndexSpan /*which*/) const override { return {}; }
+
     /// A product asks only for adjacent samples, and only for the triangle that is kept.
     std::unique_ptr<Pack> pack(IndexSpan which, Side, Precision) const override {
         return std::make_unique<Range>(which.front(), std::ssize(which));

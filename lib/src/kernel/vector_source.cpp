@@ -197,8 +197,8 @@ void VectorSource::fill(const Pack& rows, const Pack& columns, std::span<const V
     };
     std::erase_if(suspects, [&](const std::pair<Index, Index>& place) {
         const bool is_zero =
-            place.second >= right.size() ||
-            (left.samples.is(right.samples) && left.which[place.first] == right.which[place.second]);
+            place.second >= right.size() || (left.samples.is(right.samples) &&
+                                             left.which[place.first] == right.which[place.second]);
         if (is_zero) {
             settle(place, 0);
         }
@@ -221,9 +221,9 @@ void VectorSource::fill(const Pack& rows, const Pack& columns, std::span<const V
     };
     for (const auto& [row, column] : suspects) {
         settle({row, column}, left_hashes[row] == right_hashes[column]
-                               ? 0
-                               : direct_distance(wanted_.pairing, original(left, row, row),
-                                                 original(right, column, left.size() + column)));
+                                  ? 0
+                                  : direct_distance(wanted_.pairing, original(left, row, row),
+                                                    original(right, column, left.size() + column)));
     }
 }
 

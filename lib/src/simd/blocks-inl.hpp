@@ -92,7 +92,8 @@ template <typename Block> HWY_INLINE void for_row_blocks(Index rows, const Block
 
 /// The same for a block that may be computed twice. The last few rows then go as four, since one
 /// alone has too few sums to keep the multipliers busy.
-template <typename Block> HWY_INLINE void for_overlapping_row_blocks(Index rows, const Block& block) {
+template <typename Block>
+HWY_INLINE void for_overlapping_row_blocks(Index rows, const Block& block) {
     Index first = 0;
     for (; first + block_rows <= rows; first += block_rows) {
         block.template operator()<block_rows>(first);
