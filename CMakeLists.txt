@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(mercer VERSION 0.1.0 LANGUAGES C CXX)
+project(mercer VERSION 0.2.0 LANGUAGES C CXX)
 
 option(MERCER_BUILD_COMMAND "Build the mercer command" ${PROJECT_IS_TOP_LEVEL})
 option(MERCER_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})

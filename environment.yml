@@ -37,6 +37,8 @@ dependencies:
   - libsvm
   - matplotlib-base
   - networkx
+  - onnx
+  - onnxruntime
   - pandas
   - polars
   - pytest

@@ -139,13 +139,16 @@ def print_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
 
 
 def print_comparisons(title: str, jobs: Sequence[tuple[str, Report, Report, str]]) -> None:
-    """Each job is its name, Mercer's report, the peer's, and a word on their answers."""
+    """Each job is its name, Mercer's report, the peer's, and a word on their answers.
+
+    Mercer's time is its first run's, which is what a user meets, and the peer's is its best.
+    """
     rows = []
     for name, ours, peer, answer in jobs:
         times = (
-            f"{ours['fit_seconds']:.3g}",
+            f"{ours['first_seconds']:.3g}",
             f"{peer['seconds']:.3g}",
-            f"{peer['seconds'] / ours['fit_seconds']:.1f}",
+            f"{peer['seconds'] / ours['first_seconds']:.1f}",
         )
         rows.append([name, *times, f"{ours['peak_mb']:.0f} / {peer['peak_mb']:.0f}", answer])
     print_table(

@@ -6,6 +6,7 @@ import sys
 
 import cliffs
 import exact
+import explanations
 import gpu
 import independence
 import kernels
@@ -45,6 +46,7 @@ SUITES = {
     "tables": tables.compare,
     "tables-reshuffled": tables.reshuffled,
     "large-tables": tables.large,
+    "shapley": explanations.compare,
     "threads": scaling.compare,
     "gpu": gpu.compare,
     "mpi": large.processes,

@@ -28,7 +28,7 @@ def compare(setup: Setup) -> None:
             f"{name}, {kernel}: {ours['values']} against {peer['values']}",
         )
         times = [f"{own:.3g}" for own in (ours["seconds"], ours["first"])]
-        against = [peer_name, f"{peer['seconds']:.3g}", f"{peer['seconds'] / ours['seconds']:.1f}"]
+        against = [peer_name, f"{peer['seconds']:.3g}", f"{peer['seconds'] / ours['first']:.1f}"]
         rows.append([f"`{name}`", f"`{kernel}`", *times, *against])
     header = ["Set", "Kernel", "Mercer, seconds", "Its first run", "Peer", "Seconds", "Ratio"]
     print_table("Gram matrices of structured samples", header, rows)

@@ -89,7 +89,7 @@ def run_peers(
 
 
 def compare(setup: Setup) -> None:
-    """Fit and prediction times, and peak memory."""
+    """Mercer's first fit and prediction beside the peers' best, and peak memory."""
     fits, predictions, ratios = [], [], []
     for problem in (problem for problem in PROBLEMS.values() if setup.wants(problem.name)):
         fitted = fit(setup, problem, CACHE_MB)
@@ -98,17 +98,17 @@ def compare(setup: Setup) -> None:
         fastest = min(peers.values(), key=lambda report: report["fit"])
         in_double = min(report["predict"] for peer, report in peers.items() if "float" not in peer)
         ratios.append(
-            (fastest["fit"] / fitted["fit_seconds"], in_double / applied["predict_seconds"])
+            (fastest["fit"] / fitted["first_seconds"], in_double / applied["first_seconds"])
         )
         fit_times, predict_times = (
             [f"{peers[peer][key]:.3g}" if peer in peers else "stopped" for peer in PEERS]
             for key in ("fit", "predict")
         )
         memory = f"{fitted['peak_mb']:.0f} / {fastest['peak_mb']:.0f}"
-        ours = [problem.name, f"{fitted['objective']:.7g}", f"{fitted['fit_seconds']:.3g}"]
+        ours = [problem.name, f"{fitted['objective']:.7g}", f"{fitted['first_seconds']:.3g}"]
         reading = f"{fitted['read_seconds']:.2g}"
         fits.append([*ours, *fit_times, f"{ratios[-1][0]:.1f}", memory, reading])
-        ours = [problem.name, f"{applied['accuracy']:.4f}", f"{applied['predict_seconds']:.3g}"]
+        ours = [problem.name, f"{applied['accuracy']:.4f}", f"{applied['first_seconds']:.3g}"]
         predictions.append([*ours, *predict_times, f"{ratios[-1][1]:.1f}"])
     if not ratios:
         return

@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/program_options.hpp>
 
+#include <set>
 #include <sstream>
 
 namespace mercer::cli {
@@ -30,6 +31,13 @@ po::options_description describe(const std::string& title, const std::vector<Fla
 
 } // namespace
 
+std::vector<Flag> under(const std::string& heading, std::vector<Flag> flags) {
+    for (Flag& flag : flags) {
+        flag.heading = heading;
+    }
+    return flags;
+}
+
 const std::vector<Flag>& common_flags() {
     static const std::vector<Flag> flags = {
         {"threads", "N", "the most threads to use (default: all that are allowed)"},
@@ -44,9 +52,17 @@ const std::vector<Flag>& common_flags() {
     return flags;
 }
 
-std::string flags_help(const std::string& title, const std::vector<Flag>& flags) {
+std::string flags_help(const std::vector<Flag>& flags) {
     std::ostringstream text;
-    text << describe(title, flags);
+    std::set<std::string> done = {""};
+    for (const Flag& first : flags) {
+        if (done.insert(first.heading).second) {
+            std::vector<Flag> group;
+            std::ranges::copy_if(flags, std::back_inserter(group),
+                                 [&](const Flag& flag) { return flag.heading == first.heading; });
+            text << '\n' << describe(first.heading, group);
+        }
+    }
     return text.str();
 }
 

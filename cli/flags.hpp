@@ -16,11 +16,15 @@ struct Flag {
     /// AXES, PATHS and KERNELS may be given more than once.
     const char* value;
     std::string help;
+    std::string heading = "Flags"; ///< Under which help lists it. With none, it is not listed.
 };
+
+std::vector<Flag> under(const std::string& heading, std::vector<Flag> flags);
 
 /// The flags that every command takes.
 const std::vector<Flag>& common_flags();
-std::string flags_help(const std::string& title, const std::vector<Flag>& flags);
+/// A paragraph for each heading, in the order of their first flags.
+std::string flags_help(const std::vector<Flag>& flags);
 
 /// A command's parsed arguments. Every mistake in them is an OptionError.
 class Flags {

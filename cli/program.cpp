@@ -1,11 +1,12 @@
 #include "commands/commands.hpp"
 #include "start_up.hpp"
+#include "training/algorithms.hpp"
 
+#include <mercer/detail/device/device.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/simd/simd.hpp>
 
 #include <csignal>
-#include <mercer/detail/device/device.hpp>
 
 namespace mercer::cli {
 namespace {
@@ -19,13 +20,17 @@ std::string overview(const std::string& program, const std::vector<Command>& com
     return text + fmt::format("\n'{} COMMAND --help' lists a command's flags.\n", program);
 }
 
-std::string usage_of(const std::string& program, const Command& command) {
-    std::string text = fmt::format("Usage: {} {} {} [FLAGS]\n\n{}\n\n", program, command.name,
-                                   fmt::join(command.operands, " "), command.purpose);
-    if (!command.flags.empty()) {
-        text += flags_help("Flags", command.flags) + "\n";
+std::string usage_of(const std::string& program, const Command& command, const Flags& flags) {
+    const std::string usage =
+        fmt::format("Usage: {} {} {}", program, command.name, fmt::join(command.operands, " "));
+    if (flags.has("algorithm")) {
+        return fmt::format("{} --algorithm {} [FLAGS]\n{}\n'{} {} --help' lists the other flags.\n",
+                           usage, flags.required("algorithm"), algorithm_help(flags), program,
+                           command.name);
     }
-    return text + flags_help("Flags of every command", common_flags());
+    return fmt::format(
+        "{} [FLAGS]\n\n{}\n{}", usage, command.purpose,
+        flags_help(joined({command.flags, under("Flags of every command", common_flags())})));
 }
 
 Status dispatch(const Launch& launch) {
@@ -57,7 +62,7 @@ Status dispatch(const Launch& launch) {
     const Flags flags({launch.arguments.begin() + 1, launch.arguments.end()}, command->operands,
                       command->flags, launch.peers);
     if (flags.has("help")) {
-        show(stdout, usage_of(launch.name, *command));
+        show(stdout, usage_of(launch.name, *command, flags));
         return success;
     }
     // A mistake in the common flags, or a missing device, shows before any work.

@@ -58,7 +58,7 @@ configure_everything() {
         python=$CONDA_PREFIX/bin/python
     else
         python_environment build/python "nanobind>=2.5" scikit-learn pandas polars matplotlib \
-            networkx pytest
+            networkx pytest onnx onnxruntime
     fi
     cmake -S . -B "$1" -G Ninja -DMERCER_BUILD_BENCHMARKS=ON -DMERCER_BUILD_MPI=ON \
         -DMERCER_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python" "${@:2}"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "conditioning.hpp"
+#include "onnx/families.hpp"
 #include "rows.hpp"
 
 #include <mercer/algorithms.hpp>

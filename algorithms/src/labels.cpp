@@ -1,4 +1,5 @@
 #include <mercer/algorithms/labels.hpp>
+#include <mercer/detail/access.hpp>
 #include <mercer/detail/indices.hpp>
 #include <mercer/detail/require.hpp>
 
@@ -53,8 +54,8 @@ Labels Labels::from_numbers(std::span<const double> numbers) {
 }
 
 Labels Labels::subset(const Positions& positions) const {
-    detail::require_positions(positions.span(), size());
-    return {detail::gather(values_, positions.span()), names_};
+    detail::require_positions(detail::span_of(positions), size());
+    return {detail::gather(values_, detail::span_of(positions)), names_};
 }
 
 } // namespace mercer

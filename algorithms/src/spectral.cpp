@@ -45,6 +45,16 @@ void nearest_centres(const ModelData& model, const double* values, Index stride,
     }
 }
 
+onnx::Outputs nearest_centres_in_onnx(const ModelData& model, const onnx::Request& request) {
+    const arma::mat centres(model.as<State>().centres.data(), model.outputs(),
+                            model.classes.size());
+    const onnx::Tensor values = onnx::plain_outputs(model, request).values;
+    return {.values = values,
+            .positions =
+                onnx::highest(onnx::matrix_product(onnx::unit_rows(values), onnx::matrix(centres)) -
+                              onnx::matrix(arma::sum(arma::square(centres)) / 2))};
+}
+
 void check_clusters(const ModelData& model) {
     const auto& state = model.as<State>();
     require_consistent(model.outputs() > 0 &&
@@ -117,6 +127,7 @@ const Algorithm& row_of(const KernelSpectralClustering& /*options*/) {
                              {"eigenvalues", own.eigenvalues()}};
             },
         .decide = spectral::nearest_centres,
+        .to_onnx = spectral::nearest_centres_in_onnx,
     };
     return row;
 }

@@ -72,12 +72,13 @@ Status check(const Flags& flags) {
 } // namespace
 
 Command check_command() {
-    return {
-        "check",
-        "Test whether a kernel is a Mercer kernel on some data.",
-        {"DATA"},
-        joined({{kernel_flag(), {"plot", "FILE", "draw the spectrum, as SVG"}}, input_flags(true)}),
-        check};
+    std::vector<Flag> reading = input_flags(true);
+    reading.front().help = "a table's target, which is left out (default: none)";
+    return {"check",
+            "Test whether a kernel is a Mercer kernel on some data.",
+            {"DATA"},
+            joined({{kernel_flag(), {"plot", "FILE", "draw the spectrum, as SVG"}}, reading}),
+            check};
 }
 
 } // namespace mercer::cli

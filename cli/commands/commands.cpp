@@ -9,12 +9,8 @@
 namespace mercer::cli {
 
 Flag kernel_flag() {
-    std::string help = "the kernel (default rbf), such as 'rbf(gamma=0.5) + 0.1*linear'; 'mercer "
-                       "kernels' explains:";
-    for (const detail::KernelType* type : detail::kernel_table()) {
-        help.append(" ").append(type->name);
-    }
-    return {"kernel", "KERNEL", help};
+    return {"kernel", "KERNEL",
+            "such as 'rbf(gamma=0.5) + 0.1*linear' (default rbf); 'mercer kernels' lists them"};
 }
 
 Kernel chosen_kernel(const Flags& flags, const std::string& name) {
@@ -38,8 +34,8 @@ void check_output(const Flags& flags, const std::string& name) {
                                 "are SVG",
                                 output, ending.string()));
     }
-    for (const std::string other :
-         {"MODEL", "DATA", "with", "weights", "targets", "groups", "fold-column", "output"}) {
+    for (const std::string other : {"MODEL", "DATA", "with", "background", "weights", "targets",
+                                    "groups", "fold-column", "output"}) {
         if (std::error_code unknown; other != name && flags.has(other) &&
                                      (fs::is_regular_file(output, unknown)
                                           ? fs::equivalent(output, flags.required(other), unknown)

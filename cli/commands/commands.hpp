@@ -33,7 +33,6 @@ Command export_command();
 
 std::vector<Flag> joined(std::initializer_list<std::vector<Flag>> lists);
 
-/// `--kernel`, with the names that it takes.
 Flag kernel_flag();
 Kernel chosen_kernel(const Flags& flags, const std::string& name = "kernel");
 

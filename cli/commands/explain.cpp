@@ -1,6 +1,7 @@
 // The command that measures how much a model leans on each column.
 
 #include "commands/commands.hpp"
+#include "commands/explain_rows.hpp"
 #include "input/inputs.hpp"
 #include "output/scores.hpp"
 #include "plot/figures.hpp"
@@ -29,6 +30,21 @@ std::vector<std::string> list_columns(const Encoder& encoder, ShuffledImportance
 }
 
 Status explain(const Flags& flags) {
+    const bool is_by_row = flags.has("rows") || flags.has("row");
+    for (const std::string flag : {"metric", "repeats"}) {
+        if (is_by_row && flags.has(flag)) {
+            fail<OptionError>("--{} is for shuffling, so it does not go with --rows or --row",
+                              flag);
+        }
+    }
+    if (is_by_row) {
+        return explain_rows(flags);
+    }
+    for (const std::string flag : {"background", "permutations", "keep", "output"}) {
+        if (flags.has(flag)) {
+            fail<OptionError>("--{} is given, but goes only with --rows or --row", flag);
+        }
+    }
     ShuffledImportanceOptions options{.metric = chosen_metric(flags)};
     options.repeats = flags.whole("repeats").value_or(options.repeats);
     if (flags.has("plot")) {
@@ -80,14 +96,24 @@ Status explain(const Flags& flags) {
 } // namespace
 
 Command explain_command() {
-    return {"explain",
-            "Measure how much each column matters to a model, by shuffling it.",
-            {"MODEL", "DATA"},
-            joined({{metric_flag("(default accuracy or rmse)"),
-                     {"repeats", "N", "how often to shuffle each column (default 5)"},
-                     {"plot", "FILE", "draw the importances, as SVG"}},
-                    input_flags(false)}),
-            explain};
+    return {
+        "explain",
+        "Measure how much each column matters to a model, or to each prediction.",
+        {"MODEL", "DATA"},
+        joined({{metric_flag("(default accuracy or rmse)"),
+                 {"repeats", "N", "how often to shuffle each column (default 5)"},
+                 {"plot", "FILE", "draw the result, as SVG"},
+                 {"rows", nullptr,
+                  "write what each column adds to each row's prediction: its Shapley value"},
+                 {"row", "N", "the same for one row, numbered from 1"},
+                 {"background", "FILE",
+                  "the rows to compare with, up to 1,000 (default: 50 of DATA's)"},
+                 {"permutations", "N",
+                  "orders of the columns to draw, where values are sampled (default 200)"},
+                 {"keep", "COLUMNS", "columns of a table to copy to the output"},
+                 {"output,o", "FILE", "the file for the rows' values (default: standard output)"}},
+                input_flags(false)}),
+        explain};
 }
 
 } // namespace mercer::cli

@@ -19,29 +19,6 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-Names numbered(std::string_view stem, Index count) {
-    Names names;
-    for (Index k = 1; k <= count; ++k) {
-        names.push_back(fmt::format("{}{}", stem, k));
-    }
-    return names;
-}
-
-/// The table's names for them, or else their numbers.
-Names target_names(const Input& data, Index count) {
-    const Names names = data.encoder ? data.encoder->names({Role::target}) : Names();
-    return std::ssize(names) == count ? names : numbered("", count);
-}
-
-/// One column for each target.
-Names target_columns(const std::string& stem, const Input& data, Index count) {
-    Names names = target_names(data, count);
-    for (std::string& name : names) {
-        name.insert(0, stem + "_");
-    }
-    return count == 1 ? Names{stem} : names;
-}
-
 void check_requests(const Flags& flags, const Model& model) {
     const Algorithm& algorithm = algorithm_of(model);
     for (const auto& [flag, suits] :

@@ -182,20 +182,22 @@ Status run_tune(const Flags& flags) {
 Command tune_command() {
     std::vector<Flag> shared = Job::all_flags();
     Flag& kernel = *std::ranges::find(shared, std::string_view("kernel"), &Flag::name);
-    kernel = {"kernel", "KERNELS", "give it more than once to compare kernels; " + kernel.help};
-    return {
-        "tune",
-        "Search a grid by cross-validation, and save the best model.",
-        {"DATA"},
-        joined({{{"grid", "AXES",
-                  "such as 'c=1,10,100 gamma=2^-5:2^3:5'; LOW:HIGH:COUNT is evenly spaced in the "
-                  "logarithm (default: C, nu or lambda,  and the kernel's width)"},
-                 metric_flag("(default accuracy or rmse)")},
-                fold_flags(),
-                {{"predictions", "FILE", "write each row's out-of-fold prediction, as CSV"},
-                 {"plot", "FILE", "draw the grid's scores, as SVG"}},
-                shared}),
-        run_tune};
+    kernel = {"kernel", "KERNELS", kernel.help + ". Give it more than once to compare kernels."};
+    std::ranges::find(shared, std::string_view("algorithm"), &Flag::name)->help = fmt::format(
+        "{} (default svc or svr). With --help, it shows that algorithm's own flags.",
+        algorithms_that([](const Algorithm& own) { return own.targets != TargetKind::none; }));
+    const std::vector<Flag> search = {
+        {"grid", "AXES",
+         "such as 'c=1,10,100 gamma=2^-5:2^3:5'; LOW:HIGH:COUNT is evenly spaced in the "
+         "logarithm (default: C, nu or lambda, and the kernel's width)"},
+        metric_flag("(default accuracy or rmse)"),
+        {"predictions", "FILE", "write each row's out-of-fold prediction, as CSV"},
+        {"plot", "FILE", "draw the grid's scores, as SVG"}};
+    return {"tune",
+            "Search a grid by cross-validation, and save the best model.",
+            {"DATA"},
+            joined({shared, under("The search", search), under("The folds", fold_flags())}),
+            run_tune};
 }
 
 } // namespace mercer::cli

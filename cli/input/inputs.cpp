@@ -164,7 +164,8 @@ Input read_training(const Flags& flags, const std::string& path, const Reading& 
     return input;
 }
 
-Input read_for_model(const Flags& flags, const std::string& path, const Model& model, Index view) {
+Input read_for_model(const Flags& flags, const std::string& path, const Model& model, Index view,
+                     bool is_main) {
     const Expansion& functions = views_of(model)[view];
     std::optional<Encoder> encoder = Encoder::of(model, view);
     const DataSource file(flags, path, functions.kernel(),
@@ -224,7 +225,7 @@ Input read_for_model(const Flags& flags, const std::string& path, const Model& m
     if (functions.basis().kind() == Samples::Kind::precomputed) {
         input.samples = precomputed_from(input, file.name(), functions.basis().features());
     }
-    if (view == 0) {
+    if (view == 0 && is_main) {
         add_targets_file(flags, input);
     }
     return input;

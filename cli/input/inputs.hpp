@@ -47,9 +47,9 @@ struct Reading {
 Input read_training(const Flags& flags, const std::string& path, const Reading& reading);
 /// This process's share of the files that DATA and `--targets` match.
 Input read_shards(const Flags& flags, const Kernel& kernel, TargetKind targets);
-/// `path` as samples for a view of `model`.
+/// `path` as samples for a view of `model`. `--targets` is for the first view, if it `is_main`.
 Input read_for_model(const Flags& flags, const std::string& path, const Model& model,
-                     Index view = 0);
+                     Index view = 0, bool is_main = true);
 /// Numbers from an array or a table, with one row per sample. `columns` picks some of a table's.
 /// The number of `samples`, if it is known, shows whether a first row of 0 is pandas's header.
 TargetColumns read_targets(const std::string& path, const std::optional<std::string>& columns = {},

@@ -1,7 +1,7 @@
 // The flags that say how to read a table, and the roles that its columns got.
 
 #include "input/role_flags.hpp"
-#include "output/report.hpp"
+#include "commands/commands.hpp"
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <fmt/format.h>
@@ -9,39 +9,45 @@
 namespace mercer::cli {
 using namespace detail;
 
+namespace {
+
+std::vector<Flag> training_column_flags() {
+    return {
+        {"ignore", "COLUMNS", "columns to leave out"},
+        {"numbers", "COLUMNS", "columns to read as numbers, even if they look like ids or codes"},
+        {"categories", "COLUMNS", "columns to read as categories, even if they hold numbers"},
+        {"dates", "COLUMNS", "columns to read as dates or times"},
+        {"text", "COLUMNS", "columns of free text, which string kernels read"},
+        {"spellings", "RULE",
+         "merge or keep those that differ in letter case (default: keep only such as AA and Aa)"},
+        {"scale", "METHOD",
+         "standard, minmax or none (default: standard for tables and for features of unlike "
+         "sizes, if it suits the kernel)"}};
+}
+
+std::vector<Flag> file_flags() {
+    return {{"format", "NAME", "libsvm, table, array, tudataset, ucr, ts, fps or fasta"},
+            {"encoding", "NAME", "of a table, such as windows-1252; otherwise it must be UTF-8"},
+            {"separator", "NAME", "comma, semicolon, tab, space or |"},
+            {"decimal", "MARK", "point or comma"},
+            {"date-order", "ORDER", "dmy or mdy, for dates such as 03/04/2024"},
+            {"header", "ANSWER", "yes or no"}};
+}
+
+} // namespace
+
 std::vector<Flag> input_flags(bool for_training) {
-    std::vector<Flag> flags = {
+    const std::vector<Flag> target_flags = {
         {"target", "COLUMNS",
-         for_training ? "a table's target, by name or by number from 1 (default: the last column)"
+         for_training ? "a table's target, by name or by number from 1 (default: the last column, "
+                        "if the algorithm needs one)"
                       : "a table's column of true values, if not the one that training had"},
         {"targets", "FILE",
          "the targets, from a second file: .npy, IDX or text; if DATA is no table, --target picks "
-         "its column"},
-        {"format", "NAME",
-         "libsvm, table, array, tudataset, ucr, ts, fps or fasta (default: from the content)"},
-        {"encoding", "NAME", "of a table, such as windows-1252 (default UTF-8)"},
-        {"separator", "NAME", "comma, semicolon, tab, space or | (default: from the content)"},
-        {"decimal", "MARK", "point or comma (default: from the content)"},
-        {"date-order", "ORDER",
-         "dmy or mdy, for dates such as 03/04/2024 (default: from the content)"},
-        {"header", "ANSWER", "yes or no (default: from the content)"}};
-    if (for_training) {
-        flags.insert(
-            flags.begin() + 1,
-            {{"ignore", "COLUMNS", "columns to leave out"},
-             {"numbers", "COLUMNS",
-              "columns to read as numbers, even if they look like ids or codes"},
-             {"categories", "COLUMNS", "columns to read as categories, even if they hold numbers"},
-             {"dates", "COLUMNS", "columns to read as dates or times"},
-             {"text", "COLUMNS", "columns of free text, which string kernels read"},
-             {"spellings", "RULE",
-              "merge or keep those that differ in letter case (default: keep only such as AA and "
-              "Aa)"},
-             {"scale", "METHOD",
-              "standard, minmax or none (default: standard for tables and for features of unlike "
-              "sizes, if it suits the kernel)"}});
-    }
-    return flags;
+         "its column"}};
+    return joined({under("The columns", joined({target_flags, for_training ? training_column_flags()
+                                                                           : std::vector<Flag>()})),
+                   under("The file, if its content does not tell", file_flags())});
 }
 
 std::optional<bool> keeps_case(const Flags& flags) {

@@ -54,6 +54,28 @@ void add_breakdown(const ScoreBreakdown& breakdown, const std::vector<std::strin
     report.add(shows_counts ? "confusion_matrix" : "recall", grid);
 }
 
+std::vector<std::string> numbered(std::string_view stem, Index count) {
+    std::vector<std::string> names;
+    for (Index k = 1; k <= count; ++k) {
+        names.push_back(fmt::format("{}{}", stem, k));
+    }
+    return names;
+}
+
+std::vector<std::string> target_names(const Input& data, Index count) {
+    const auto names =
+        data.encoder ? data.encoder->names({Role::target}) : std::vector<std::string>();
+    return std::ssize(names) == count ? names : numbered("", count);
+}
+
+std::vector<std::string> target_columns(const std::string& stem, const Input& data, Index count) {
+    std::vector<std::string> names = target_names(data, count);
+    for (std::string& name : names) {
+        name.insert(0, stem + "_");
+    }
+    return count == 1 ? std::vector{stem} : names;
+}
+
 std::vector<std::string> class_columns(std::string_view stem, const Model& model) {
     std::vector<std::string> names;
     for (const Label label : model.classes()) {
@@ -77,6 +99,19 @@ std::vector<std::string> decision_columns(const Model& model) {
         }
     }
     return names;
+}
+
+std::vector<std::string> function_names(const Model& model, const Input& data) {
+    const Algorithm& algorithm = algorithm_of(model);
+    const Index count = model.expansion().outputs();
+    if (algorithm.output == Output::clusters && std::ssize(model.classes()) == count) {
+        return numbered("score_", count);
+    }
+    if (algorithm.output == Output::classes || algorithm.output == Output::inliers) {
+        return decision_columns(model);
+    }
+    return algorithm.output == Output::quantities ? target_columns("prediction", data, count)
+                                                  : numbered("component_", count);
 }
 
 } // namespace mercer::cli

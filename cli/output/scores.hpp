@@ -1,5 +1,6 @@
 #pragma once
 
+#include "input/inputs.hpp"
 #include "output/report.hpp"
 
 #include <mercer/algorithms/validation.hpp>
@@ -16,10 +17,20 @@ std::optional<Metric> chosen_metric(const Flags& flags);
 void add_breakdown(const ScoreBreakdown& breakdown, const std::vector<std::string>& names,
                    Report& report);
 
+/// `stem` before each number from 1 to `count`.
+std::vector<std::string> numbered(std::string_view stem, Index count);
+/// The table's names for that many targets, or else their numbers.
+std::vector<std::string> target_names(const Input& data, Index count);
+/// `stem` alone for one target, and otherwise before each one's name.
+std::vector<std::string> target_columns(const std::string& stem, const Input& data, Index count);
+
 /// `stem` before each class's name.
 std::vector<std::string> class_columns(std::string_view stem, const Model& model);
 
 /// The names of a classifier's functions. `decision_b_vs_a` is above 0 for the class b.
 std::vector<std::string> decision_columns(const Model& model);
+
+/// The names of any model's functions.
+std::vector<std::string> function_names(const Model& model, const Input& data);
 
 } // namespace mercer::cli

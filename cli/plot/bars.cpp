@@ -18,11 +18,13 @@ Canvas bar_chart(std::string title, std::string measure, std::vector<Bar> bars) 
         low = std::min(low, bar.value - bar.deviation);
         high = std::max(high, bar.value + bar.deviation);
     }
-    const double room_for_names = high > low ? (high - low) / 2 : 1;
-    Canvas canvas(std::move(title), note, {low, high + room_for_names, std::move(measure)},
+    const double span = high > low ? high - low : 1;
+    const double room_for_names = 0.75 * span;
+    Canvas canvas(std::move(title), note,
+                  {low < 0 ? low - 0.03 * span : 0, high + room_for_names, std::move(measure)},
                   {-static_cast<double>(std::max<std::size_t>(bars.size(), 8)), 1, "", {{1, ""}}});
     for (double y = 0; const Bar& bar : bars) {
-        canvas.box(0, y - 0.35, bar.value, y + 0.35, colour(bar.deviation > 0 ? 5 : 0));
+        canvas.box(0, y - 0.35, bar.value, y + 0.35, colour(bar.value < 0 ? 1 : 5));
         if (bar.deviation > 0) {
             canvas.line({{bar.value - bar.deviation, y}, {bar.value + bar.deviation, y}}, "#222");
         }

@@ -105,9 +105,14 @@ void Canvas::marker(double x, double y, Index series) {
                          shape(series));
 }
 
-void Canvas::ring(double x, double y) {
-    body_ += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"6\" {}/>\n", across(x), down(y),
-                         stroke_of("#222", false, 0.7));
+void Canvas::dot(double x, double y, const std::string& fill) {
+    body_ += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2\" fill=\"{}\"/>\n", across(x),
+                         down(y), fill);
+}
+
+void Canvas::ring(double x, double y, double radius) {
+    body_ += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"{}\" {}/>\n", across(x), down(y),
+                         radius, stroke_of("#222", false, 0.7));
 }
 
 void Canvas::box(double left, double bottom, double right, double top, const std::string& fill,
@@ -126,7 +131,7 @@ void Canvas::text(double x, double y, std::string_view text, std::string_view fi
 
 void Canvas::label(double x, double y, std::string_view text) {
     body_ += fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\">{}</text>\n", across(x) + 6, down(y) + 4,
-                         escaped(text, 26));
+                         escaped(text, 34));
 }
 
 std::string Canvas::path_through(const arma::mat& points) const {
@@ -210,7 +215,14 @@ std::string Canvas::chart() const {
                        frame_left, escaped(title_, 85), escaped(note_), body_, axes(), legend_);
 }
 
-std::string Canvas::svg(const std::optional<Canvas>& below) const {
+std::string Canvas::svg(const std::vector<Canvas>& below) const {
+    constexpr int chart_height = 560;
+    std::string others;
+    int height = chart_height;
+    for (const Canvas& other : below) {
+        others += fmt::format("<g transform=\"translate(0 {})\">\n{}</g>\n", height, other.chart());
+        height += chart_height;
+    }
     return fmt::format(
         R"svg(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 880 {1}" width="880" height="{1}" font-family="sans-serif" font-size="12" fill="#222">
 <title>{0}</title>
@@ -218,8 +230,8 @@ std::string Canvas::svg(const std::optional<Canvas>& below) const {
 <clipPath id="frame"><rect x="{2}" y="{3}" width="{4}" height="{5}"/></clipPath>
 {6}{7}</svg>
 )svg",
-        escaped(title_, 85), below ? 1120 : 560, frame_left, frame_top, frame_width, frame_height,
-        chart(), below ? "<g transform=\"translate(0 560)\">\n" + below->chart() + "</g>\n" : "");
+        escaped(title_, 85), height, frame_left, frame_top, frame_width, frame_height, chart(),
+        others);
 }
 
 } // namespace mercer::cli::plot

@@ -32,7 +32,9 @@ public:
     Canvas(std::string title, std::string note, Scale x, Scale y);
 
     void marker(double x, double y, Index series);
-    void ring(double x, double y);
+    /// Smaller than a marker, for crowds.
+    void dot(double x, double y, const std::string& fill);
+    void ring(double x, double y, double radius = 6);
     void box(double left, double bottom, double right, double top, const std::string& fill,
              double opacity = 1);
     void text(double x, double y, std::string_view text, std::string_view fill);
@@ -49,8 +51,8 @@ public:
     void explain_line(const std::string& stroke, bool is_dashed, std::string_view text);
     void explain_box(const std::string& fill, std::string_view text);
 
-    /// With a second chart under this one, if it is given.
-    std::string svg(const std::optional<Canvas>& below = {}) const;
+    /// With any further charts under this one.
+    std::string svg(const std::vector<Canvas>& below = {}) const;
 
 private:
     double across(double x) const;

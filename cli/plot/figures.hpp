@@ -13,6 +13,9 @@ namespace mercer::cli::plot {
 /// or clusters on.
 std::string model_figure(const Model& model, const Input& data, const std::optional<Input>& second,
                          const std::optional<std::string>& columns, const Control& control);
+/// `column` is a name, or a number from 1.
+std::string effect_figure(const Model& model, const Input& data, const std::string& column,
+                          const Control& control);
 /// The bars fall in length.
 std::string importance_figure(std::vector<Bar> bars, Metric metric);
 /// Needs the eigenvalues.

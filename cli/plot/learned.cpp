@@ -5,15 +5,16 @@
 
 namespace mercer::cli::plot {
 
-std::optional<Canvas> relevance_chart(const Model& model) {
+std::vector<Canvas> with_relevance(const Model& model, std::vector<Canvas> charts) {
     std::vector<Bar> bars;
     for (const auto& [name, value] : detail::column_relevance(model)) {
         bars.push_back({name, value});
     }
-    if (bars.size() < 2 || !(bars[0].value > 0)) {
-        return {};
+    if (bars.size() > 1 && bars[0].value > 0) {
+        charts.push_back(
+            bar_chart("Relevance of each column", "standard deviation over length scale", bars));
     }
-    return bar_chart("Relevance of each column", "standard deviation over length scale", bars);
+    return charts;
 }
 
 std::optional<PredictionInterval> usual_interval(const Model& model, const Samples& x,

@@ -8,8 +8,9 @@
 /// What a learned model adds to its figure.
 namespace mercer::cli::plot {
 
-/// Bars for the columns that matter most; nothing unless the model has relevances for several.
-std::optional<Canvas> relevance_chart(const Model& model);
+/// `charts`, and then bars for the columns that matter most, if the model has relevances for
+/// several.
+std::vector<Canvas> with_relevance(const Model& model, std::vector<Canvas> charts = {});
 
 /// The bounds of 95% of new observations at each sample, if the model always gives them.
 std::optional<PredictionInterval> usual_interval(const Model& model, const Samples& x,

@@ -77,7 +77,7 @@ std::string map_figure(const Model& model, const Input& data, const Samples& sho
         points.each_row([&](const arma::rowvec& at) { below.marker(at[0], at[1], 4); });
         below.explain_marker(4, "sample");
     }
-    return above.svg(below);
+    return above.svg({below});
 }
 
 } // namespace mercer::cli::plot

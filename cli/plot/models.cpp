@@ -1,4 +1,6 @@
+#include "output/scores.hpp"
 #include "plot/canvas.hpp"
+#include "plot/class_curves.hpp"
 #include "plot/figures.hpp"
 #include "plot/learned.hpp"
 #include "plot/maps.hpp"
@@ -7,6 +9,7 @@
 #include <mercer/algorithms/cca.hpp>
 #include <mercer/algorithms/pca.hpp>
 #include <mercer/algorithms/svr.hpp>
+#include <mercer/detail/class_curves.hpp>
 #include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/front_end.hpp>
 #include <mercer/detail/require.hpp>
@@ -21,21 +24,6 @@ constexpr Index most_points = 3000;
 constexpr Index most_rings = 400; ///< More would hide the samples.
 constexpr Index grid_side = 140;
 
-/// How far each sample's winning class is ahead in its closest contest: 1 on the margin.
-arma::vec margins_of(const Model& model, const arma::mat& values, const arma::uvec& winners) {
-    const std::vector<Label>& classes = model.classes();
-    arma::vec margins(winners.n_elem, arma::fill::value(arma::datum::inf));
-    for (arma::uword a = 0, pair = 0; a < classes.size(); ++a) {
-        for (arma::uword b = a + 1; b < classes.size(); ++b, ++pair) {
-            for (const auto& [k, sign] : {std::pair{a, -1.0}, {b, 1.0}}) {
-                const arma::uvec won = arma::find(winners == k);
-                margins(won) = arma::min(margins(won), sign * values.col(pair).eval()(won));
-            }
-        }
-    }
-    return margins;
-}
-
 class Painter {
 public:
     Painter(const Model& model, const Input& data, const Control& control)
@@ -48,7 +36,12 @@ public:
         }
         x_ = data.samples.subset(rows_);
         values_ = model.predict(x_, control);
-        title_ = fmt::format("{}: {}", model.algorithm(), title_text(model.kernel()));
+        title_ = algorithm_of(model).chooses_kernel
+                     ? fmt::format("The automatic model of {}",
+                                   data.encoder && !data.encoder->names({Role::target}).empty()
+                                       ? target_names(data, 1)[0]
+                                       : "the target")
+                     : fmt::format("{}: {}", model.algorithm(), title_text(model.kernel()));
         if (std::ssize(rows_) < data.samples.size()) {
             note_ = fmt::format("{} of {} samples. ", rows_.size(), data.samples.size());
         }
@@ -100,7 +93,7 @@ public:
         if (std::ranges::min(series) < 0) {
             canvas.explain_marker(unknown, "not in the model");
         }
-        return canvas.svg(relevance_chart(model_));
+        return canvas.svg(with_relevance(model_, class_charts(model_, data_, control_)));
     }
 
     std::string regression() const {
@@ -137,7 +130,7 @@ public:
         canvas.line({{both.low, both.low}, {both.high, both.high}}, "#222", true);
         canvas.explain_marker(0, "sample");
         canvas.explain_line("#222", true, "a perfect prediction");
-        return canvas.svg(relevance_chart(model_));
+        return canvas.svg(with_relevance(model_));
     }
 
     std::string scores(const std::optional<Input>& second) const {
@@ -199,17 +192,15 @@ public:
     }
 
 private:
-    /// Rings them, or only counts them if they are many.
+    /// Where they are many, the rings lie close around the markers.
     static void mark_mistakes(Canvas& canvas, const arma::mat& points, const Indices& actual,
                               const Indices& predicted) {
         const arma::uvec wrong = arma::find(to_uvec(actual) != to_uvec(predicted));
-        if (!wrong.is_empty() && wrong.n_elem <= 100) {
-            for (const arma::uword i : wrong) {
-                canvas.ring(points(i, 0), points(i, 1));
-            }
+        for (const arma::uword i : wrong) {
+            canvas.ring(points(i, 0), points(i, 1), wrong.n_elem <= 100 ? 6 : 4.5);
+        }
+        if (!wrong.is_empty()) {
             canvas.explain_ring(fmt::format("predicted wrongly ({})", wrong.n_elem));
-        } else if (!wrong.is_empty()) {
-            canvas.explain_box("none", fmt::format("{} predicted wrongly", wrong.n_elem));
         }
     }
 
@@ -238,10 +229,9 @@ private:
             canvas.explain_line("#222", false, "boundary");
         }
         if (algorithm_of(model_).is_one_against_one) {
-            canvas.line(contour(arma::reshape(margins_of(model_, values, to_uvec(winners)),
-                                              grid_side, grid_side),
-                                xs, ys, 1),
-                        "#222", true, 1);
+            const arma::vec leads = arma::max(least_margins(model_, values), 1);
+            canvas.line(contour(arma::reshape(leads, grid_side, grid_side), xs, ys, 1), "#222",
+                        true, 1);
             canvas.explain_line("#222", true, "margin");
         }
     }

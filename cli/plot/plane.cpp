@@ -52,10 +52,8 @@ Plane::Plane(const Model& model, const Input& data, const Samples& shown,
              const std::optional<std::string>& columns, const Control& control)
     : like_(shown) {
     const Index width = std::max(shown.features(), model.expansion().basis().features());
-    const bool is_vectors =
-        shown.kind() == Samples::Kind::dense || shown.kind() == Samples::Kind::sparse;
     if (columns) {
-        if (!is_vectors || width > widest_lifted) {
+        if (!is_vectors(shown) || width > widest_lifted) {
             fail<OptionError>(
                 "--columns is given, but the samples are not vectors of at most {} features",
                 widest_lifted);
@@ -73,7 +71,9 @@ Plane::Plane(const Model& model, const Input& data, const Samples& shown,
         note = width > 2 ? fmt::format("Two of {} features.", width) : "";
         return;
     }
-    if (!is_vectors || width > widest_lifted) {
+    // The automatic model weighs each column for itself, so their own units would mislead.
+    if (!is_vectors(shown) || width > widest_lifted ||
+        (width > 2 && algorithm_of(model).chooses_kernel)) {
         if (shown.kind() == Samples::Kind::precomputed || holds_frequencies(model.kernel())) {
             fail("the samples have no coordinates that can be drawn");
         }
@@ -104,7 +104,7 @@ Plane::Plane(const Model& model, const Input& data, const Samples& shown,
     arma::eig_sym(variances, axes_, z.t() * z);
     axes_ = arma::fliplr(axes_.tail_cols(2));
     labels = {"principal component 1", "principal component 2"};
-    note = fmt::format("A projection of {} features that shows {:.0f}%  of their variance.", width,
+    note = fmt::format("A projection of {} features that shows {:.0f}% of their variance.", width,
                        100 * arma::accu(variances.tail(2)) / (arma::accu(variances) + 1e-300));
 }
 

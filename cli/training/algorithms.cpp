@@ -9,6 +9,8 @@ using namespace detail;
 
 namespace {
 
+constexpr auto learning_heading = "Learning the kernel";
+
 /// The flags that give an algorithm more to learn from, or that only the command has.
 std::vector<Flag> data_flags(const Algorithm& algorithm) {
     std::vector<Flag> flags;
@@ -22,8 +24,9 @@ std::vector<Flag> data_flags(const Algorithm& algorithm) {
         flags.push_back(
             {"class-weights", "LIST", "'balanced', or weights by label, such as 1=5,-1=0.5"});
     }
-    for (Flag& flag :
-         algorithm.targets != TargetKind::none ? learning_flags() : std::vector<Flag>()) {
+    for (Flag& flag : algorithm.targets != TargetKind::none
+                          ? under(learning_heading, learning_flags())
+                          : std::vector<Flag>()) {
         if (algorithm.find_option(flag.name) == nullptr) {
             flags.push_back(std::move(flag));
         }
@@ -61,7 +64,7 @@ std::string default_of(const Algorithm& algorithm, const char* flag) {
         return " (default: from the target)";
     }
     const std::optional<double> value = option->get(algorithm.interface.defaults);
-    return !value ? " (default: from the data)"
+    return !value ? ""
            : option->choices.empty()
                ? fmt::format(" (default {})", *value)
                : fmt::format(" (default {})", option->choices[static_cast<std::size_t>(*value)]);
@@ -125,26 +128,32 @@ bool takes_flag(const Algorithm& algorithm, std::string_view name) {
 
 std::vector<Flag> algorithm_flags() {
     std::vector<Flag> flags;
-    for (const Algorithm* first : all_algorithms()) {
-        for (Flag& flag : flags_of(*first)) {
-            if (std::ranges::count(flags, std::string_view(flag.name), &Flag::name) > 0) {
-                continue;
+    for (const Algorithm* algorithm : all_algorithms()) {
+        for (Flag& flag : flags_of(*algorithm)) {
+            if (std::ranges::count(flags, std::string_view(flag.name), &Flag::name) == 0) {
+                flags.push_back(std::move(flag));
             }
-            std::vector<std::string> defaults;
-            for (const Algorithm* algorithm : all_algorithms()) {
-                const std::string own = default_of(*algorithm, flag.name);
-                if (takes_flag(*algorithm, flag.name) && std::ranges::count(defaults, own) == 0) {
-                    defaults.push_back(own);
-                    const auto agrees = [&](const Algorithm& other) {
-                        return takes_flag(other, flag.name) && default_of(other, flag.name) == own;
-                    };
-                    flag.help += fmt::format("; for {}{}", algorithms_that(agrees), own);
-                }
-            }
-            flags.push_back(std::move(flag));
         }
     }
-    return flags;
+    return under("", std::move(flags));
+}
+
+std::string algorithm_help(const Flags& flags) {
+    const Algorithm* algorithm = named_algorithm(flags);
+    if (algorithm == nullptr) {
+        return "\nThe automatic model chooses its own kernel and options, so it adds no flags.\n";
+    }
+    std::vector<Flag> own = flags_of(*algorithm);
+    for (Flag& flag : own) {
+        flag.help += default_of(*algorithm, flag.name);
+        if (algorithm->kernel_learning || flag.heading != learning_heading) {
+            flag.heading = fmt::format("Flags of {}", algorithm->name);
+        }
+    }
+    if (algorithm->kernel_learning) { // it does so unasked
+        std::erase_if(own, [](const Flag& flag) { return flag.name == std::string_view("learn"); });
+    }
+    return flags_help(own);
 }
 
 OptionValues chosen_options(const Flags& flags, const Algorithm& algorithm) {

@@ -17,8 +17,10 @@ std::string algorithms_that(const std::function<bool(const detail::Algorithm&)>&
 
 std::vector<Flag> flags_of(const detail::Algorithm& algorithm);
 bool takes_flag(const detail::Algorithm& algorithm, std::string_view name);
-/// Every algorithm's flags, each once. The help says which algorithms take it, and their defaults.
+/// Every algorithm's flags, each once. A command's own help leaves them out.
 std::vector<Flag> algorithm_flags();
+/// Of the flags of the algorithm that `--algorithm` names, with their defaults.
+std::string algorithm_help(const Flags& flags);
 
 /// The named algorithm, or its row for classes. Null if only the targets can settle which.
 const detail::Algorithm* variant_of(const detail::Algorithm& named, const Flags& flags,

@@ -68,7 +68,8 @@ std::vector<Flag> fold_flags() {
              "are coarse)"},
             {"split-duplicates", nullptr, "let even exact copies fall in different folds"},
             {"time-order", nullptr,
-             "the rows are in time order: each fold trains only on earlier rows"},
+             "the file's rows run from oldest to newest, and are not sorted for you; each fold "
+             "trains only on rows before those that it validates"},
             {"fold-column", "COLUMN",
              "your own folds, one for each value of this column; likewise no feature, or a file"}};
 }

@@ -24,6 +24,9 @@ void refuse_flags(const Flags& flags, std::initializer_list<const char*> names,
 /// Those that shape the Gram, whatever the algorithm.
 constexpr std::array gram_flags = {"kernel", "scale", "rank", "rank-error", "basis", "repair"};
 
+/// It asks for what the automatic classifier gives anyway, so it is no reason to take another.
+constexpr std::string_view probability_flag = "probability";
+
 } // namespace
 
 GramChange chosen_change(const Flags& flags) {
@@ -42,8 +45,9 @@ GramChange chosen_change(const Flags& flags) {
 
 bool leaves_all_open(const Flags& flags) {
     return std::ranges::none_of(gram_flags, [&](const char* name) { return flags.has(name); }) &&
-           std::ranges::none_of(algorithm_flags(),
-                                [&](const Flag& flag) { return flags.has(flag.name); });
+           std::ranges::none_of(algorithm_flags(), [&](const Flag& flag) {
+               return flags.has(flag.name) && flag.name != probability_flag;
+           });
 }
 
 std::vector<std::pair<std::string, double>> named_class_weights(const Flags& flags) {
@@ -77,7 +81,9 @@ void check_flags(const Flags& flags, const Algorithm& algorithm, bool is_divided
     }
     for (const Algorithm* other : all_algorithms()) {
         for (const Flag& flag : flags_of(*other)) {
-            if (flags.has(flag.name) && !takes_flag(algorithm, flag.name)) {
+            const bool is_met = algorithm.chooses_kernel && flag.name == probability_flag &&
+                                algorithm.targets == TargetKind::classes;
+            if (flags.has(flag.name) && !takes_flag(algorithm, flag.name) && !is_met) {
                 refuse_flags(flags, {flag.name}, refusal);
             }
         }
@@ -118,8 +124,9 @@ void check_flags(const Flags& flags, const Algorithm& algorithm, bool is_divided
 
 std::vector<Flag> Job::all_flags() {
     const std::string names = fmt::format(
-        "auto, or one of {} (default: auto for a table, unless a kernel or an option is given; "
-        "otherwise svc or svr, as the target is)",
+        "auto, {}. With --help, it shows that algorithm's own flags, such as --c and --learn. "
+        "(default: auto for a table; svc or svr for another file, or with --kernel, --scale, "
+        "--rank or a flag of an algorithm)",
         algorithms_that([](const Algorithm&) { return true; }));
     return joined(
         {{{"output,o", "MODEL", "the model file to write (required)"},
@@ -127,11 +134,14 @@ std::vector<Flag> Job::all_flags() {
           {"task", "KIND", "classes or quantity (default: from the target)"},
           kernel_flag()},
          algorithm_flags(),
-         {{"rank", "N", "approximate the Gram matrix at this rank, for time linear in the samples"},
-          {"rank-error", "X", "or at the least rank that misses at most this part of its trace"},
-          {"basis", "NAME", "for --rank: pivoted (the default) or uniform landmarks, or fourier"},
-          {"repair", "METHOD", "make an indefinite Gram matrix valid first: clip, flip or shift"}},
-         input_flags(true)});
+         input_flags(true),
+         under("Changing the Gram matrix",
+               {{"rank", "N", "approximate it at this rank, for time linear in the samples"},
+                {"rank-error", "X",
+                 "or at the least rank that misses at most this part of its trace"},
+                {"basis", "NAME",
+                 "for --rank: pivoted (the default) or uniform landmarks, or fourier"},
+                {"repair", "METHOD", "make an indefinite one valid first: clip, flip or shift"}})});
 }
 
 } // namespace mercer::cli

@@ -5,7 +5,7 @@
 namespace mercer::cli {
 
 detail::GramChange chosen_change(const Flags& flags);
-/// Whether no kernel is named, and no option of any algorithm.
+/// Whether the flags ask for nothing that the automatic model would not give.
 bool leaves_all_open(const Flags& flags);
 /// The labels that `--class-weights` lists, as they were typed.
 std::vector<std::pair<std::string, double>> named_class_weights(const Flags& flags);

@@ -47,10 +47,10 @@ std::vector<Flag> learning_flags() {
         {"learn", nullptr,
          "first learn the kernel's parameters, as a Gaussian process would (default kernel: "
          "length_scales(matern(nu=2.5)), or matern(nu=2.5) past 100 features)"},
-        {"learn-on", "N", std::string(learn_on_help) + " (2000 with --learn, all for gp)"},
+        {"learn-on", "N", std::string(learn_on_help) + " (default 2000)"},
         {"noise", "X", noise_help},
         {"no-priors", nullptr, no_priors_help},
-        {"restarts", "N", "how many starts to try"},
+        {"restarts", "N", "how many starts to try (default 1)"},
         {"fix", "PATHS", "parameters not to learn, such as periodic.period,noise; or all"},
         {"bounds", "PATHS", "limits on what is learned, such as rbf.gamma=0.1:10,noise=1e-4:1"}};
 }

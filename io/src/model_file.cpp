@@ -1,19 +1,20 @@
 // A model to and from the sections of its file. Each `write` has its `read` beside it.
 
 #include "container.hpp"
+#include "migration.hpp"
 #include "user_functions.hpp"
 
 #include <mercer/detail/data_files.hpp>
-
 #include <mercer/detail/model_data.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/run/stop_reason.hpp>
 #include <mercer/detail/samples/storage.hpp>
+#include <mercer/detail/samples/structured.hpp>
 #include <mercer/io/model_file.hpp>
 
 #include <nlohmann/json.hpp>
 
 #include <deque>
-#include <mercer/detail/samples/structured.hpp>
 
 namespace mercer {
 
@@ -92,6 +93,7 @@ public:
         for (const auto& item : json.at("texts").items()) {
             model.notes.texts[item.key()] = read_texts(item.value());
         }
+        migrate(model);
         FieldReader fields(model.notes); // what the state does not take remains a note
         model.state = model.algorithm->state.read(fields);
         return make_model(std::move(model));
@@ -229,9 +231,6 @@ private:
             summary.approximation_error = error.get<double>();
         }
         summary.stop_reason = stop_reason_named(json.at("stop_reason").get<std::string>());
-        if (summary.method == "given") { // release 0.1 wrote "converged" for every user's algorithm
-            summary.stop_reason = StopReason::unchecked;
-        }
         return summary;
     }
 

@@ -16,6 +16,8 @@ from ._gaussian_process import *
 from ._gram import *
 from ._learning import *
 from ._linear import *
+from ._onnx import *
+from ._shapley import *
 from ._solvers import *
 from ._statistics import *
 from ._svm import *

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 import scipy.sparse
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core, _frames, _inputs, _names
 from ._inputs import Array
 from ._kernel import Function, Kernel, known, merged
+from ._pickles import MigratedEstimator, own_parameters
 
 _PARAMETERS = {
     "c": "C",
@@ -70,6 +69,20 @@ def gradients(model: _core.Model, x: _core.Samples, control: _core.Control) -> A
     return side_by_side.reshape(x.size, len(model.offsets()), -1).transpose(0, 2, 1)
 
 
+def refuse_foreign(model: Any) -> NoReturn:
+    """For a function that takes any of the package's estimators."""
+    advice = (
+        ": give it the last step, which takes the rows that the earlier steps give"
+        if hasattr(model, "steps")
+        else ": give it the best estimator"
+        if hasattr(model, "best_estimator") or hasattr(model, "best_estimator_")
+        else ""
+    )
+    raise TypeError(
+        f"the model is a {type(model).__name__}, but must be one of Mercer's estimators{advice}"
+    )
+
+
 def _warn_user(message: str) -> None:
     warnings.warn(message, UserWarning, stacklevel=7)
 
@@ -97,12 +110,11 @@ def table_view(
     return view
 
 
-class Estimator(BaseEstimator):
+class Estimator(MigratedEstimator):
     """A subclass names its algorithm and options, and reads its attributes off the model."""
 
-    device: str = "cpu"  # for a pickle, or a subclass's constructor, that does not set it
-    scale: str = "none"  # likewise, and for scikit-learn's namesakes
-    _time_units: Sequence[str] = ()  # of the training columns, if any were times taken as numbers
+    scale: str = "none"  # for scikit-learn's namesakes, which have no such parameter
+    _time_units: Sequence[str]  # of the training columns, if any were times taken as numbers
     _algorithm: str
     _reads_tables: ClassVar[bool] = (
         False  # whether a frame's columns get roles, as the command's do
@@ -123,8 +135,7 @@ class Estimator(BaseEstimator):
 
     def _is_default(self, name: str) -> bool:
         """Whether a parameter is as Mercer's constructor leaves it, whatever a subclass takes."""
-        own = next(c for c in type(self).__mro__ if c.__module__.startswith(f"{__package__}."))
-        parameter = inspect.signature(own).parameters.get(name)
+        parameter = own_parameters(self).get(name)
         return parameter is None or bool(getattr(self, name) == parameter.default)
 
     def _options(self, x: _core.Samples) -> dict[str, Any]:
@@ -289,11 +300,9 @@ class Estimator(BaseEstimator):
         values = np.asarray(X)
         if values.ndim != 2 or values.dtype.kind not in "fiu":
             return values if _frames.is_table(values) else None
-        has_all_features = values.shape[1] == self._model.basis(0).features
-        if encoder.is_plain:
-            return values if has_all_features and np.isnan(values).any() else None
-        roles = [role for role in encoder.roles.values() if role != "target"]
-        return values if values.shape[1] == len(roles) and not has_all_features else None
+        columns = sum(role != "target" for role in encoder.roles.values())
+        needs_encoding = not encoder.is_plain or np.isnan(values).any()
+        return values if values.shape[1] == columns and needs_encoding else None
 
     def _gradients(self, X: Any) -> Array:
         return gradients(self._model, self._samples(X), self._control())

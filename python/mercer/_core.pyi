@@ -108,6 +108,7 @@ class Encoder:
     roles: dict[str, str]
     @staticmethod
     def of(model: Model, /) -> Encoder | None: ...
+    def features_of_columns(self, table: Table, /) -> list[list[int]]: ...
     def encode(self, table: Table, /) -> tuple[Samples, list[str]]: ...
 
 class Model:
@@ -314,6 +315,60 @@ def learn_kernel(
     control: Control,
     /,
 ) -> tuple[Kernel, list[str], bool]: ...
+
+class Tensor:
+    identity: int
+    kind: str
+    name: str
+    operands: list[Tensor]
+    attributes: dict[str, int | str | list[int] | list[str] | TensorBody]
+    results: int
+    result: int
+    type: int
+    shape: list[int]
+    @staticmethod
+    def of(numbers: _Array, /) -> Tensor: ...
+    @staticmethod
+    def of_integers(entries: list[int], /) -> Tensor: ...
+    @staticmethod
+    def of_texts(entries: list[str], /) -> Tensor: ...
+    @staticmethod
+    def call(name: str, operands: list[Tensor], attributes: dict[str, int], /) -> Tensor: ...
+    @staticmethod
+    def in_order(results: list[Tensor], /) -> list[Tensor]: ...
+    def entries(self) -> _Array | list[str]: ...
+    def normal_cdf(self) -> Tensor: ...
+
+class TensorBody:
+    inputs: list[Tensor]
+    outputs: list[Tensor]
+
+class TensorOutputs:
+    values: Tensor
+    predictions: Tensor | None
+    positions: Tensor | None
+    probabilities: Tensor | None
+    variances: Tensor | None
+    deviations: Tensor | None
+
+class TensorInputs:
+    given: list[Tensor]
+    features: Tensor
+    def __init__(self, model: Model, /) -> None: ...
+    def outputs(
+        self, model: Model, deviations: bool | None, control: Control, /
+    ) -> TensorOutputs: ...
+
+def shapley_values(
+    model: Model,
+    x: Samples,
+    background: Samples,
+    columns: list[list[int]],
+    permutations: int,
+    is_against_rest: bool,
+    control: Control,
+    /,
+) -> tuple[_Array, _Array, _Array]: ...
 def check_mercer(kernel: Kernel, x: Samples, control: Control, /) -> tuple[Any, ...]: ...
 def hsic(
     k: Kernel, x: Samples, k2: Kernel, y: Samples, permutations: int, control: Control, /

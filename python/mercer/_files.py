@@ -46,13 +46,14 @@ _UNSAVED = (
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     """Writes a fitted estimator's model, atomically. A feature map is pickled instead."""
-    is_plural = getattr(estimator, "_by_target", None) or getattr(
-        estimator, "fit_inverse_transform", False
-    )
-    if getattr(estimator, "_algorithm", None) not in _estimators() or is_plural:
+    if getattr(estimator, "_algorithm", None) not in _estimators():
         raise ValueError(
-            "a model file holds one of Mercer's algorithms, with one alpha and no fitted inverse: "
-            "pickle this instead"
+            f"a model file cannot hold a {type(estimator).__name__}: pickle it instead"
+        )
+    if getattr(estimator, "_by_target", None) or getattr(estimator, "fit_inverse_transform", False):
+        raise ValueError(
+            "a model file cannot hold an alpha for each target, or a fitted inverse transform: "
+            "pickle the estimator instead"
         )
     plain = {
         name: value.item() if isinstance(value, np.generic) else value

@@ -21,8 +21,8 @@ __all__ = ["GaussianProcessClassifier"]
 
 # scikit-learn takes the logistic function as a mixture of five error functions, with these slopes
 # and weights. Its probabilities rest on them, so these do too.
-_SLOPES = np.array([0.41, 0.4, 0.37, 0.44, 0.39])
-_WEIGHTS = np.array([-1854.8214151, 3516.89893646, 221.29346712, 128.12323805, -2010.49422654])
+ERF_SLOPES = np.array([0.41, 0.4, 0.37, 0.44, 0.39])
+ERF_WEIGHTS = np.array([-1854.8214151, 3516.89893646, 221.29346712, 128.12323805, -2010.49422654])
 
 
 class _Parameters(ClassifierMixin, BaseEstimator):
@@ -82,8 +82,8 @@ class _TwoClasses(_Parameters, NamesakeProcess):
 
     def predict_proba(self, X: Array) -> Array:
         means, variances = self.latent_mean_and_variance(X)
-        shrunk = np.outer(means, _SLOPES) / np.sqrt(1 + 2 * np.outer(variances, _SLOPES**2))
-        second = np.clip((1 + scipy.special.erf(shrunk)) @ _WEIGHTS / 2, 0, 1)
+        shrunk = np.outer(means, ERF_SLOPES) / np.sqrt(1 + 2 * np.outer(variances, ERF_SLOPES**2))
+        second = np.clip((1 + scipy.special.erf(shrunk)) @ ERF_WEIGHTS / 2, 0, 1)
         return np.column_stack([1 - second, second])
 
 

@@ -95,10 +95,6 @@ class GaussianProcess(MultiOutputMixin, Regressor, TakesLabels):
     _class_algorithm = "gp-classifier"
     _reads_tables = True
     class_weight = None
-    # For a pickle that does not set them.
-    priors: bool = False
-    neighbours: int | None = None
-    likelihood: str | None = None
 
     def __init__(
         self,

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import scipy.optimize
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -19,6 +18,7 @@ from threadpoolctl import ThreadpoolController
 from . import _core, _inputs
 from ._base import Fitted, Summary
 from ._inputs import Array
+from ._pickles import MigratedEstimator
 from ._translation import Translation
 
 
@@ -26,10 +26,9 @@ def rows(X: Array) -> _core.Samples:
     return _core.Samples.dense(np.ascontiguousarray(X, dtype=np.float64))
 
 
-class NamesakeProcess(BaseEstimator):
+class NamesakeProcess(MigratedEstimator):
     """A subclass sets ``X_train_``, ``y_train_`` and ``kernel_``, and calls ``_learn``."""
 
-    device: str = "cpu"  # for a pickle that does not set it
     _has_classes = False
 
     def log_marginal_likelihood(

@@ -13,6 +13,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.model_selection import check_cv
 
 from . import _core, _files, _inputs, _learner, _names
+from ._base import Estimator
 from ._inputs import Array, Memory, RandomState
 from ._kernel import merged
 
@@ -196,6 +197,11 @@ def tune(
     learner = estimator if callable(estimator) and not hasattr(estimator, "fit") else None
     if learner:
         estimator = _learner.stand_in(y, metric)
+    elif not isinstance(estimator, Estimator):
+        raise TypeError(
+            f"tune cannot search a {type(estimator).__name__}, but GridSearchCV can; to scale the "
+            "features in each fold without a Pipeline, use kernels.standardize"
+        )
     changes = [
         {"kernel": kernel} for kernel in ([kernels] if isinstance(kernels, str) else kernels)
     ]

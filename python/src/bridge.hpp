@@ -101,6 +101,11 @@ struct View {
 /// From an estimator's `scale`.
 detail::Scaling scaling_named(std::string_view name);
 
+/// scikit-learn's one-against-rest scores: votes, with ties broken by the summed decision values.
+arma::mat against_rest(const arma::mat& values, arma::uword classes);
+
+void bind_explanations(nb::module_& module);
+void bind_onnx(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_solvers(nb::module_& module);
 void bind_samples(nb::module_& module);

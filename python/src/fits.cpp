@@ -31,8 +31,9 @@ Learner learner_calling(const nb::callable& fit) {
         const nb::object y = labels != nullptr ? to_numpy(labels->values())
                                                : to_numpy(std::get<std::vector<double>>(targets));
         try {
-            const auto [model, read] = nb::cast<std::pair<Model, std::vector<std::string>>>(
-                function.get()(Gram(gram), y, point.values(), std::move(kept)));
+            const auto [model, read] =
+                nb::cast<std::pair<Model, std::vector<std::string>>>(function.get()(
+                    Gram(gram), y, detail::Access::pointer(point).values, std::move(kept)));
             std::ranges::for_each(read, [&](const std::string& name) { point.value_or(name, 0); });
             return model;
         } catch (const nb::python_error& error) {

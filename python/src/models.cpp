@@ -46,22 +46,6 @@ nb::object applied(const Model& model, const Samples& x, const Control& control,
     return to_numpy(released(control, work, entries < 1e5 && x.features() > 0));
 }
 
-/// scikit-learn's one-against-rest scores: votes, with ties broken by the summed decision values.
-arma::mat against_rest(const arma::mat& values, arma::uword classes) {
-    arma::mat votes(values.n_rows, classes, arma::fill::zeros);
-    arma::mat sums = votes;
-    for (arma::uword a = 0, pair = 0; a < classes; ++a) {
-        for (arma::uword b = a + 1; b < classes; ++b, ++pair) {
-            const auto for_second = arma::conv_to<arma::vec>::from(values.col(pair) > 0);
-            votes.col(b) += for_second;
-            votes.col(a) += 1 - for_second;
-            sums.col(b) += values.col(pair);
-            sums.col(a) -= values.col(pair);
-        }
-    }
-    return votes + sums / (3 * (arma::abs(sums) + 1));
-}
-
 /// LIBSVM's layout, in which a vector has one row for each other class; with Mercer's signs.
 arma::mat packed_coefficients(const Model& model) {
     const arma::sp_mat a = SvmModel(model).dual_coefficients();
@@ -119,6 +103,21 @@ nb::dict stored_parameters(const Model& model) {
 }
 
 } // namespace
+
+arma::mat against_rest(const arma::mat& values, arma::uword classes) {
+    arma::mat votes(values.n_rows, classes, arma::fill::zeros);
+    arma::mat sums = votes;
+    for (arma::uword a = 0, pair = 0; a < classes; ++a) {
+        for (arma::uword b = a + 1; b < classes; ++b, ++pair) {
+            const auto for_second = arma::conv_to<arma::vec>::from(values.col(pair) > 0);
+            votes.col(b) += for_second;
+            votes.col(a) += 1 - for_second;
+            sums.col(b) += values.col(pair);
+            sums.col(a) -= values.col(pair);
+        }
+    }
+    return votes + sums / (3 * (arma::abs(sums) + 1));
+}
 
 void bind_models(nb::module_& module) {
     nb::class_<Model>(module, "Model")

@@ -63,4 +63,6 @@ NB_MODULE(_core, module) {
     bind_solvers(module);
     bind_fits(module);
     bind_learning(module);
+    bind_explanations(module);
+    bind_onnx(module);
 }

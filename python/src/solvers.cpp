@@ -3,6 +3,7 @@
 #include "bridge.hpp"
 
 #include <mercer/detail/gram/gram_node.hpp>
+#include <mercer/detail/run/stop_reason.hpp>
 
 namespace mercer::python {
 namespace {

@@ -156,6 +156,10 @@ void bind_tables(nb::module_& module) {
                          }
                          return roles;
                      })
+        .def("features_of_columns",
+             [](const detail::Encoder& self, const Table& table) {
+                 return self.features_of_columns(detail::impl(table));
+             })
         .def("encode", [](const detail::Encoder& self, const Table& table) {
             const detail::TableData& data = detail::impl(table);
             std::vector<std::string> warnings;

@@ -215,4 +215,18 @@ BOOST_AUTO_TEST_CASE(the_likelihoods_and_their_gradients_are_right) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(a_prediction_does_not_hang_on_the_last_bit_of_a_number) {
+    Random random(12);
+    arma::mat x = random.normal(200, 2);
+    for (arma::uword i = 0; i < x.n_rows; ++i) { // such as 0.1 + 0.2 beside 0.3
+        const auto tenths = static_cast<double>(1 + i % 7);
+        x(i, 0) = i % 2 == 0 ? tenths / 10 : 0.1 * tenths;
+    }
+    const Model model =
+        AutoRegressor{}.fit(Samples::rows(x), arma::vec(arma::sin(20 * x.col(0)) + x.col(1) +
+                                                        random.normal(200, 1) / 3));
+    BOOST_TEST(near(model.predict(Samples::rows(arma::mat(x * (1 + 1e-15)))),
+                    model.predict(Samples::rows(arma::mat(x * (1 - 1e-15)))), 1e-6));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

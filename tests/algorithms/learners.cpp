@@ -44,7 +44,7 @@ BOOST_AUTO_TEST_CASE(a_learner_takes_its_arguments_in_any_usual_form) {
     const double expected = tune(Svc{}, rbf(), x, data.y, options).candidates[1].score;
     std::atomic<Index> most_memory = 0;
     const std::vector<Learner> learners = {
-        [](const Gram& gram, const Labels& y, const std::map<std::string, double>& point) {
+        [](const Gram& gram, const Labels& y, const GridPoint& point) {
             return Svc{.c = point.at("c")}.fit(gram, y);
         },
         [](const auto& gram, const auto& y, const auto& point) {

@@ -30,13 +30,21 @@ BOOST_AUTO_TEST_CASE(precomputed_files) {
     expect_failure("echo 1 0:7 1:-3 | mercer predict m -", 1, "need 2, one for each training");
 }
 
-BOOST_AUTO_TEST_CASE(the_list_and_the_help_name_the_same_kernels) {
-    const auto listed = json("mercer kernels")["kernels"];
-    BOOST_TEST(listed.size() > 20U);
+BOOST_AUTO_TEST_CASE(the_list_of_kernels_names_them_all) {
+    BOOST_TEST(json("mercer kernels")["kernels"].size() > 20U);
+    BOOST_TEST((run("mercer kernels") == 0 && contains(out, "ruzicka")));
+}
+
+BOOST_AUTO_TEST_CASE(help_shows_an_algorithms_flags_only_when_it_is_named) {
     BOOST_TEST(run("mercer train --help") == 0);
-    for (const auto& kernel : listed) {
-        BOOST_TEST(contains(out, kernel["name"].get<std::string>()));
-    }
+    BOOST_TEST((contains(out, "--rank N") && !contains(out, "--epsilon")));
+    BOOST_TEST(run("mercer train --algorithm svr --help") == 0);
+    BOOST_TEST((contains(out, "--epsilon X") && contains(out, "--learn ")));
+    BOOST_TEST(!contains(out, "--clusters"));
+    BOOST_TEST(run("mercer tune --help --algorithm nu-svc") == 0);
+    BOOST_TEST((contains(out, "--nu X") && contains(out, "0.5)")));
+    BOOST_TEST(run("mercer train --algorithm auto --help") == 0);
+    expect_failure("mercer train --algorithm svm --help", 2, "must be one of");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

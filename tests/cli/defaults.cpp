@@ -21,6 +21,14 @@ struct DefaultsShell : Shell {
 
 BOOST_FIXTURE_TEST_SUITE(cli_defaults, DefaultsShell)
 
+BOOST_AUTO_TEST_CASE(asking_for_probabilities_keeps_the_automatic_model) {
+    const arma::mat x = Random(1).normal(60, 2);
+    write_rows("d", "a,b,y", arma::join_rows(x, arma::sign(x.col(0))));
+    BOOST_TEST(json("mercer train d -o m --probability")["algorithm"] == "auto");
+    BOOST_TEST(json("mercer predict m d").contains("probability_1"));
+    BOOST_TEST(json("mercer train d -o m --probability --c 2")["algorithm"] == "svc");
+}
+
 BOOST_AUTO_TEST_CASE(svr_does_not_depend_on_the_targets_unit) {
     const arma::mat x = Random(1).normal(300, 3);
     const arma::vec y = 3 + arma::sin(x.col(0)) + x.col(1) + 0.1 * x.col(2);

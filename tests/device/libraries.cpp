@@ -54,10 +54,13 @@ BOOST_AUTO_TEST_CASE(large_products_are_right_whatever_clblast_is_tuned_to) {
     BOOST_TEST(near(gram.matrix({.device = OnDevice::name()}), gram.matrix(), 1e-12));
 }
 
-BOOST_AUTO_TEST_CASE(
-    a_new_card_gets_ptx_and_an_old_one_is_refused,
-    *boost::unit_test::enable_if<std::string_view(MERCER_DEVICE_LAYERS).starts_with("CUDA")>()) {
+BOOST_AUTO_TEST_CASE(a_new_card_gets_ptx_and_an_old_one_is_refused) {
     const std::string source = "extern \"C\" __global__ void f(double* x) { x[0] = exp(x[0]); }";
+    if (!std::string_view(MERCER_DEVICE_LAYERS).starts_with("CUDA")) {
+        BOOST_TEST(
+            throws<Error>([&] { detail::compile_for_cuda(source, 90); }, "without the CUDA"));
+        return;
+    }
     BOOST_TEST(detail::compile_for_cuda(source, 90).starts_with("\177ELF"));
     BOOST_TEST(contains(detail::compile_for_cuda(source, 990), ".entry f"));
     BOOST_TEST(

@@ -29,7 +29,13 @@ BOOST_AUTO_TEST_CASE(saved_models_predict_as_they_did) {
             }
         }
     }
-    BOOST_TEST(algorithms.size() == 15U);
+    BOOST_TEST(algorithms.size() == 17U);
+}
+
+BOOST_AUTO_TEST_CASE(a_users_model_from_the_first_release_claims_no_convergence) {
+    const Summary summary =
+        load(MERCER_SOURCE "/tests/io/format1/given-regressor.mercer").summary();
+    BOOST_TEST((!summary.converged && summary.stop_reason == StopReason::unchecked));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

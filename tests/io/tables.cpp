@@ -58,6 +58,15 @@ BOOST_AUTO_TEST_CASE(every_ordinary_spelling_of_a_moment_is_read) {
     BOOST_TEST((doubtful.day_first == day + 21 && doubtful.month_first == day - 9));
 }
 
+BOOST_AUTO_TEST_CASE(columns_of_numbers_come_as_a_matrix) {
+    const Table table({"a", "word", "b, in cm"}, {{"1", "x", "2.5"}, {"NA", "y", "-4"}});
+    const arma::mat found = table.numbers({"b, in cm", "A"});
+    BOOST_TEST((found(0, 0) == 2.5 && found(1, 0) == -4 && found(0, 1) == 1));
+    BOOST_TEST(std::isnan(found(1, 1)));
+    BOOST_CHECK_THROW(table.numbers({"word"}), DataError);
+    BOOST_CHECK_THROW(table.numbers({"c"}), DataError);
+}
+
 BOOST_AUTO_TEST_CASE(numbers_are_read_to_the_last_bit) {
     Random random(1);
     std::vector<std::vector<std::string>> rows = {{"-0"}, {"5."},  {".5"},      {"-.25"},

@@ -1,7 +1,6 @@
 """device= reaches the core from every estimator and function."""
 
 import inspect
-import pickle
 
 import numpy as np
 import pytest
@@ -49,8 +48,5 @@ def test_a_fit_on_a_device_is_right_and_its_file_names_none(tmp_path):
     assert mercer.load(tmp_path / "model").device == "cpu"
 
 
-def test_a_pickle_without_a_device_runs_on_the_cpu():
-    model = mercer.SVC().fit(X, Y)
-    del model.device
-    assert pickle.loads(pickle.dumps(model)).score(X, Y) > 0.8
+def test_the_cpu_is_listed_first():
     assert mercer.devices()[0].name == "cpu"

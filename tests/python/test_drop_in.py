@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn.pipeline
 from sklearn import decomposition, kernel_approximation, kernel_ridge, svm
 from sklearn.base import clone
 from sklearn.metrics.pairwise import additive_chi2_kernel, rbf_kernel
@@ -51,6 +52,14 @@ def test_a_subclass_may_have_other_parameters():
     np.testing.assert_array_equal(clone(Wide(4)).fit(X, LABELS).decision_function(X), expected)
     assert mercer.tune(Wide(), X, LABELS, {"C": [7]}).best_estimator.C == 7
     assert Smooth().fit(X, np.c_[Y, Y]).predict(X).shape == (60, 2)
+
+
+def test_a_pipeline_is_refused_with_what_to_do_instead(tmp_path):
+    pipeline = sklearn.pipeline.make_pipeline(mercer.SVC()).fit(X, LABELS)
+    with pytest.raises(TypeError, match="GridSearchCV"):
+        mercer.tune(pipeline, X, LABELS)
+    with pytest.raises(ValueError, match="cannot hold a Pipeline: pickle"):
+        mercer.save(pipeline, tmp_path / "m")
 
 
 def test_a_callable_gets_a_frames_rows():

@@ -2,6 +2,8 @@
 
 #include "support/every_gram.hpp"
 
+#include <mercer/detail/solvers/per_sample.hpp>
+
 #include <stop_token>
 
 using namespace mercer;
@@ -14,8 +16,8 @@ constexpr double no_bound = std::numeric_limits<double>::infinity();
 /// The largest violation of the Karush–Kuhn–Tucker conditions; infinite if β is not feasible.
 double kkt_violation(const arma::mat& k, const QpOptions& problem, const QpSolution& found) {
     const auto n = static_cast<Index>(k.n_rows);
-    const arma::vec lower = problem.lower.for_samples(n, "");
-    const arma::vec upper = problem.upper.for_samples(n, "");
+    const arma::vec lower = detail::for_samples(problem.lower, n, "");
+    const arma::vec upper = detail::for_samples(problem.upper, n, "");
     const arma::vec& beta = found.beta;
     const bool misses_sum =
         problem.sum ? std::abs(arma::accu(beta) - *problem.sum) > 1e-5 * (1 + arma::abs(beta).max())
@@ -23,7 +25,7 @@ double kkt_violation(const arma::mat& k, const QpOptions& problem, const QpSolut
     if (misses_sum || arma::any(beta < lower) || arma::any(beta > upper)) {
         return no_bound;
     }
-    const arma::vec gradient = k * beta + problem.linear.for_samples(n, "") + found.offset;
+    const arma::vec gradient = k * beta + detail::for_samples(problem.linear, n, "") + found.offset;
     return std::max((-gradient % (beta < upper)).eval().max(),
                     (gradient % (beta > lower)).eval().max());
 }
@@ -53,8 +55,9 @@ BOOST_AUTO_TEST_CASE(solutions_are_optimal_on_every_kind_of_gram) {
                 BOOST_TEST(found.summary.converged);
                 BOOST_TEST(found.summary.gap < 3e-3);
                 BOOST_TEST(kkt_violation(k, problems[p], found) <= found.summary.gap + 1e-9);
-                const double objective = arma::dot(
-                    found.beta, k * found.beta / 2 + problems[p].linear.for_samples(n, ""));
+                const double objective =
+                    arma::dot(found.beta,
+                              k * found.beta / 2 + detail::for_samples(problems[p].linear, n, ""));
                 BOOST_TEST(near(found.summary.objective, objective, 1e-4));
             }
         }

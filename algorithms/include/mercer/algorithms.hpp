@@ -13,6 +13,7 @@
 #include <mercer/algorithms/one_class.hpp>
 #include <mercer/algorithms/pca.hpp>
 #include <mercer/algorithms/ridge.hpp>
+#include <mercer/algorithms/shapley.hpp>
 #include <mercer/algorithms/spectral.hpp>
 #include <mercer/algorithms/svc.hpp>
 #include <mercer/algorithms/svr.hpp>

@@ -214,6 +214,7 @@ const Algorithm& row_of(const AutoClassifier& /*options*/) {
         .held_out = [](const Model& model) { return AutoClassifierModel(model).held_out(); },
         .decide = decide_highest,
         .probabilities = row_of(KernelLogistic()).probabilities,
+        .to_onnx = onnx::logistic_outputs,
     };
     return row;
 }

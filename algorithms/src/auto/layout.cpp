@@ -37,11 +37,15 @@ void standardise(Curve& curve, const arma::vec& sample) {
 
 /// Each distinct value's rank, from 0 to 1. A value that very many samples share, as 0 often is,
 /// counts for no more than an eighth of them, so that it leaves room to tell the others apart.
+/// Numbers that differ only by rounding are one value, or a prediction would hang on the last bit.
 Curve ranks_of(const arma::vec& sorted) {
     Curve ranks;
     double total = 0;
+    const double usual_size = std::abs(sorted[sorted.n_elem / 2]);
     for (const double* at = sorted.begin(); at != sorted.end();) {
-        const double* const end = std::upper_bound(at, sorted.end(), *at);
+        const double* const end = std::find_if(at, sorted.end(), [&](double value) {
+            return !is_rounding_noise(value - *at, std::max(std::abs(*at), usual_size));
+        });
         const double weight =
             std::min(static_cast<double>(end - at), static_cast<double>(sorted.n_elem) / 8);
         ranks.knots.push_back(*at);
@@ -121,10 +125,6 @@ std::vector<Survey> survey_features(const Samples& samples) {
     return surveys;
 }
 
-bool are_vectors(const Samples& x) {
-    return x.kind() == Samples::Kind::dense || x.kind() == Samples::Kind::sparse;
-}
-
 } // namespace
 
 FeatureLayout::FeatureLayout(const Samples& x, IndexSpan groups, IndexSpan rows, const Run& run)
@@ -133,13 +133,13 @@ FeatureLayout::FeatureLayout(const Samples& x, IndexSpan groups, IndexSpan rows,
     for (Index p = 0; p < std::ssize(parts); ++p) {
         if (parts[p].kind() == Samples::Kind::strings) {
             texts.emplace_back(p, text_kernel(parts[p]));
-        } else if (p > 0 || !are_vectors(parts[p])) {
+        } else if (p > 0 || !is_vectors(parts[p])) {
             fail("the samples hold {}, but the automatic model takes vectors and text: name an "
                  "algorithm",
                  describe(parts[p].kind()));
         }
     }
-    if (!are_vectors(parts[0])) {
+    if (!is_vectors(parts[0])) {
         return;
     }
     const Vectors vectors(parts[0]);

@@ -7,16 +7,19 @@ namespace mercer {
 namespace detail {
 namespace automatic {
 
-arma::vec observation_variances(const Expansion& functions, double noise, VarianceCache& cache,
-                                const Samples& x, const Control& control) {
+Observations some_observations(const Expansion& functions, double noise, VarianceCache& cache) {
     if (const std::lock_guard lock(cache.guard); !cache.on_some) {
         const Samples& basis = functions.basis();
         const Gram some(functions.kernel(), basis.subset(spread(basis.size(), 1000)));
         cache.on_some = some.expand(arma::ones(some.size()));
     }
     const arma::vec noises(cache.on_some->basis().size(), arma::fill::value(noise));
-    return posterior_variances({impl(*cache.on_some), noises, true, cache.posterior}, x, control) +
-           noise;
+    return {impl(*cache.on_some), noises, true, cache.posterior};
+}
+
+arma::vec observation_variances(const Expansion& functions, double noise, VarianceCache& cache,
+                                const Samples& x, const Control& control) {
+    return posterior_variances(some_observations(functions, noise, cache), x, control) + noise;
 }
 
 Uncertainty RegressorState::uncertainty(const ErrorClues& clues) const {
@@ -100,6 +103,7 @@ const Algorithm& row_of(const AutoRegressor& /*options*/) {
             [](const ModelData& model, arma::mat& values) {
                 values = model.as<RegressorState>().transform.mean(values);
             },
+        .to_onnx = onnx::automatic_outputs,
     };
     return row;
 }

@@ -44,8 +44,10 @@ struct RegressorState {
     Uncertainty uncertainty(const ErrorClues& clues) const;
 };
 
-/// The variance of a new observation at each sample, in the kernel's own units. Only a thousand
-/// samples of the basis count, which is quick, and enough to tell a sample that is far from all.
+/// A thousand samples of the basis, which are quick, and enough to tell a sample that is far from
+/// all.
+Observations some_observations(const Expansion& functions, double noise, VarianceCache& cache);
+/// The variance of a new observation at each sample, given those, in the kernel's own units.
 arma::vec observation_variances(const Expansion& functions, double noise, VarianceCache& cache,
                                 const Samples& x, const Control& control);
 

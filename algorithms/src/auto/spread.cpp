@@ -129,6 +129,25 @@ arma::vec ErrorSpread::deviations(const ErrorClues& clues) const {
                            : arma::exp(times(design(clues), arma::vec(weights), Run::serial()));
 }
 
+onnx::Tensor ErrorSpread::deviations_in_onnx(const onnx::Tensor& fitted,
+                                             const onnx::Tensor& variances,
+                                             const onnx::Tensor& features) const {
+    using onnx::Tensor;
+    if (weights.empty()) {
+        return onnx::sqrt(variances);
+    }
+    const Tensor clues = onnx::side_by_side({fitted, onnx::columns(features, positions)});
+    const Tensor standard =
+        onnx::clamp((clues - onnx::reals(centres)) / onnx::reals(scales), -3.0, 3.0);
+    const Tensor value = onnx::columns(standard, {0});
+    const Tensor others = onnx::columns(standard, sequence(std::ssize(positions), 1));
+    const Tensor terms =
+        onnx::side_by_side({0.5 * (onnx::log(variances) - typical_log_variance), value,
+                            onnx::square(value) - 1.0, others, onnx::abs(others) - 0.8});
+    return onnx::exp(weights[0] +
+                     onnx::row_sums(terms * onnx::reals({weights.begin() + 1, weights.end()})));
+}
+
 double ErrorSpread::quantile(double probability) const {
     const auto count = static_cast<double>(standard_errors.size());
     const double smooth =

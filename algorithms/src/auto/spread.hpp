@@ -2,6 +2,8 @@
 
 #include "auto/layout.hpp"
 
+#include <mercer/detail/onnx/functions.hpp>
+
 namespace mercer::detail::automatic {
 
 /// What is known of some rows' errors before they are seen.
@@ -32,6 +34,9 @@ struct ErrorSpread {
     static ErrorSpread fit(Indices positions, const ErrorClues& clues, const arma::vec& errors);
 
     arma::vec deviations(const ErrorClues& clues) const;
+    /// The same in an exported model. `features` has all the rows' features.
+    onnx::Tensor deviations_in_onnx(const onnx::Tensor& fitted, const onnx::Tensor& variances,
+                                    const onnx::Tensor& features) const;
     /// The error, in deviations, that errors fall under with that probability.
     double quantile(double probability) const;
     bool is_consistent() const;

@@ -25,7 +25,19 @@ double grid_mean(double reach, double step, const Density& density, const Value&
 }
 
 double normal_weight(double z) { return std::exp(-z * z / 2); }
+double logistic_weight(double t) { return 1 / (1 + std::cosh(t)); }
 double normal_cdf(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
+
+/// `grid_mean` of tensors. `value` gets the grid, which must lie along the last axis of its result.
+template <typename Value>
+onnx::Tensor grid_mean_in_onnx(double reach, double step, double (*density)(double),
+                               const Value& value) {
+    const arma::vec grid = arma::regspace(-reach, step, reach);
+    const arma::vec weights = arma::normalise(arma::vec(grid).transform(density), 1);
+    return onnx::without_axis(
+        onnx::matrix_product(value(onnx::reals({grid.begin(), grid.end()})), onnx::matrix(weights)),
+        -1);
+}
 
 /// P(count ≤ k). That is P(f < log G), where G is a gamma variable of the shape k + 1.
 double count_cdf(double k, double mean, double deviation) {
@@ -83,9 +95,22 @@ double mean_probability(double mean, double variance) {
         return grid_mean(8, 0.5, normal_weight,
                          [&](double z) { return 1 / (1 + std::exp(-mean - deviation * z)); });
     }
-    return grid_mean(
-        30, 0.75, [](double t) { return 1 / (1 + std::cosh(t)); },
-        [&](double t) { return normal_cdf((mean - t) / deviation); });
+    return grid_mean(30, 0.75, logistic_weight,
+                     [&](double t) { return normal_cdf((mean - t) / deviation); });
+}
+
+onnx::Tensor mean_probability_in_onnx(const onnx::Tensor& means, const onnx::Tensor& variances) {
+    using onnx::Tensor;
+    const Tensor deviations = onnx::sqrt(variances);
+    const Tensor mean = onnx::with_axis(means, -1);
+    const Tensor deviation = onnx::with_axis(deviations, -1);
+    const Tensor if_narrow = grid_mean_in_onnx(8, 0.5, normal_weight, [&](const Tensor& z) {
+        return onnx::logistic(mean + deviation * z);
+    });
+    const Tensor if_wide = grid_mean_in_onnx(30, 0.75, logistic_weight, [&](const Tensor& t) {
+        return onnx::normal_cdf((mean - t) / onnx::max(deviation, 1.5));
+    });
+    return onnx::where(deviations < 1.5, if_narrow, if_wide);
 }
 
 arma::mat mean_probabilities(arma::mat means, arma::mat variances, const Run& run) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mercer/algorithms/uncertainty.hpp>
+#include <mercer/detail/onnx/functions.hpp>
 #include <mercer/detail/run/run.hpp>
 
 /// The law of a new observation, where its latent f is normal with that mean and variance.
@@ -8,6 +9,8 @@ namespace mercer::detail::gp {
 
 /// The probability of a yes, for the log-odds f.
 double mean_probability(double mean, double variance);
+/// The same in an exported model.
+onnx::Tensor mean_probability_in_onnx(const onnx::Tensor& means, const onnx::Tensor& variances);
 /// With a column for each class, from one function for two classes, or else from one for each.
 arma::mat mean_probabilities(arma::mat means, arma::mat variances, const Run& run);
 

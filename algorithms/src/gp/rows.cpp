@@ -103,6 +103,8 @@ Algorithm quantity_row() {
         .predicts_deviations = true,
         .means = predict_means,
         .mean_gradients = mean_gradients,
+        .has_plain_means = [](const ModelData& model) { return !model.as<State>().has_counts; },
+        .to_onnx = onnx::process_outputs,
     };
 }
 

@@ -33,9 +33,7 @@ Stages nested_subsets(const Data& data, const Indices& order, Index parameters, 
 }
 
 bool has_few_dimensions(const Data& data) {
-    const Samples::Kind kind = data.all.kind();
-    return (kind == Samples::Kind::dense || kind == Samples::Kind::sparse) &&
-           data.all.features() <= most_patch_features;
+    return is_vectors(data.all) && data.all.features() <= most_patch_features;
 }
 
 std::optional<Data> neighbouring_rows(const Data& data, Index size) {

@@ -2,6 +2,7 @@
 
 #include <mercer/detail/dense/dense.hpp>
 #include <mercer/detail/gram/gram_node.hpp>
+#include <mercer/detail/samples/storage.hpp>
 
 namespace mercer::detail::gp {
 namespace {
@@ -16,9 +17,8 @@ ValidityProbe::ValidityProbe(const Kernel& start, const Samples& samples, const 
     : probes_{samples.subset(spread(samples.size(), probed_samples))}, run_(run) {
     // A narrow kernel's matrix is nearly the identity, which shows nothing. A user's function may
     // not take such values, though.
-    const bool is_vectors =
-        samples.kind() == Samples::Kind::dense || samples.kind() == Samples::Kind::sparse;
-    if (is_vectors && samples.features() <= most_shrunk_features && user_kernels(start).empty()) {
+    if (is_vectors(samples) && samples.features() <= most_shrunk_features &&
+        user_kernels(start).empty()) {
         for (const double divisor : {30.0, 3000.0}) {
             probes_.push_back(Samples::rows(arma::mat(probes_[0].to_matrix() / divisor)));
         }

@@ -334,6 +334,7 @@ const Algorithm& row_of(const KernelLogistic& /*options*/) {
             },
         .decide = decide_highest,
         .probabilities = logistic::probabilities,
+        .to_onnx = onnx::logistic_outputs,
     };
     return row;
 }

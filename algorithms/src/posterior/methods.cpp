@@ -98,18 +98,17 @@ public:
                 const Index count = std::min(step, columns_of(k) - piece * step);
                 const arma::mat features =
                     divide_by_lower(lower_, k.cols(piece * step, piece * step + count - 1), false);
-                const arma::mat whole = arma::join_cols(
-                    features, arma::rowvec(count, arma::fill::value(has_intercept_ ? 1 : 0)));
-                columns_view(result.left, piece * step, count) = arma::join_cols(features, whole);
-                columns_view(result.right, piece * step, count) =
-                    arma::join_cols(features, -precision_.solve(whole));
+                const arma::mat doubt = precision_.first_half(arma::join_cols(
+                    features, arma::rowvec(count, arma::fill::value(has_intercept_ ? 1 : 0))));
+                columns_view(result.left, piece * step, count) = arma::join_cols(features, doubt);
+                columns_view(result.right, piece * step, count) = arma::join_cols(features, -doubt);
             });
         return result;
     }
     arma::mat weights_in(const arma::mat& right, const Run& /*run*/) const override {
         const arma::uword rank = lower_.n_rows;
-        return divide_by_lower(lower_, right.head_rows(rank) + right.rows(rank, 2 * rank - 1),
-                               true);
+        const arma::mat solved = precision_.second_half(right.tail_rows(rank + 1));
+        return divide_by_lower(lower_, right.head_rows(rank) + solved.head_rows(rank), true);
     }
     arma::vec observation_precisions(const Run& /*run*/) override {
         fail("the model is of low rank, so it keeps no training samples to leave out");

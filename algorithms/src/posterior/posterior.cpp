@@ -1,6 +1,7 @@
 #include "posterior/posterior.hpp"
 
 #include <mercer/detail/gradient/input_gradient.hpp>
+#include <mercer/detail/onnx/kernels.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::detail {
@@ -52,6 +53,8 @@ public:
     }
 
     arma::vec observation_precisions() const { return posterior_->observation_precisions(run); }
+
+    Explained explain(arma::mat k) const { return posterior_->explain(std::move(k), run); }
 
     const Posterior& posterior() const { return *posterior_; }
 
@@ -132,6 +135,30 @@ arma::vec posterior_variances(const Observations& seen, const Samples& x, const 
     result -= inquiry.diagonal(queries);
     require_finite(result, queries);
     return result.clamp(0, arma::datum::inf);
+}
+
+/// Both halves of what is explained are affine in the kernel's values, so they follow from those of
+/// the unit vectors and of 0. Cholesky's factor gives halves that differ only in sign.
+onnx::Tensor posterior_variances_in_onnx(const Observations& seen, const onnx::Rows& x,
+                                         const onnx::Tensor& kernel_values,
+                                         const Control& control) {
+    const Index size = seen.functions.basis().samples().size();
+    onnx::require_room(std::pow(size, 2), "the variances");
+    const Explained found =
+        Inquiry(seen, size + 1, true, control).explain(arma::eye(size, size + 1));
+    const auto applied = [&](const arma::mat& half) {
+        return onnx::matrix_product(
+                   kernel_values,
+                   onnx::matrix((half.head_cols(size).eval().each_col() - half.col(size)).t())) +
+               onnx::matrix(half.col(size).t());
+    };
+    const arma::vec signs = arma::sign(arma::sum(found.left % found.right, 1));
+    const onnx::Tensor left = applied(found.left);
+    const onnx::Tensor explained =
+        arma::approx_equal(found.left.each_col() % signs, found.right, "absdiff", 0)
+            ? onnx::matrix_product(onnx::square(left), onnx::matrix(signs))
+            : onnx::row_sums(left * applied(found.right));
+    return onnx::max(onnx::on_diagonal(seen.functions.basis().program(), x) - explained, 0.0);
 }
 
 arma::mat posterior_variance_gradients(const Observations& seen, const Samples& x,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mercer/algorithms/uncertainty.hpp>
+#include <mercer/detail/onnx/tensor.hpp>
 #include <mercer/detail/solvers/factorization.hpp>
 
 #include <mutex>
@@ -61,6 +62,9 @@ struct Observations {
 };
 
 arma::vec posterior_variances(const Observations& seen, const Samples& x, const Control& control);
+/// The same, as one column, in an exported model. `kernel_values` are of `x` against the basis.
+onnx::Tensor posterior_variances_in_onnx(const Observations& seen, const onnx::Rows& x,
+                                         const onnx::Tensor& kernel_values, const Control& control);
 arma::mat posterior_variance_gradients(const Observations& seen, const Samples& x,
                                        const Control& control);
 arma::mat posterior_covariance(const Observations& seen, const Samples& x, const Control& control);

@@ -186,6 +186,7 @@ const Algorithm& row_of(const KernelRidge& /*options*/) {
             [](const Model& model, const Samples& x, const Control& control) {
                 return RidgeModel(model).uncertainty(x, control);
             },
+        .to_onnx = onnx::ridge_outputs,
     };
     return row;
 }

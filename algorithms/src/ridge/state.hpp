@@ -24,4 +24,11 @@ struct RidgeState {
     }
 };
 
+struct ModelData;
+
+namespace ridge {
+/// Throws DataError if the model has no variance.
+Observations observations_of(const ModelData& model, std::optional<Gram> training);
+} // namespace ridge
+
 } // namespace mercer::detail

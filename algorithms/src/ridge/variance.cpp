@@ -5,7 +5,6 @@
 
 namespace mercer {
 namespace detail::ridge {
-namespace {
 
 Observations observations_of(const ModelData& model, std::optional<Gram> training) {
     const auto& state = model.as<RidgeState>();
@@ -16,6 +15,8 @@ Observations observations_of(const ModelData& model, std::optional<Gram> trainin
     return {model.functions(), state.lambda / arma::vec(state.weights), state.has_intercept,
             *state.cache, std::move(training)};
 }
+
+namespace {
 
 Uncertainty uncertainty_of(const ModelData& model, const Samples& x, std::optional<Gram> training,
                            const Control& control) {

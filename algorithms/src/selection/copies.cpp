@@ -76,9 +76,7 @@ double expected_pairs(const Samples& x, const Targets& targets, IndexSpan distin
     const Indices some = gather(distinct, Generator(0).choose(std::ssize(distinct), measured_rows));
     arma::vec y(some.size());
     std::ranges::transform(some, y.begin(), [&](Index row) { return target_at(targets, row); });
-    const bool has_columns =
-        (x.kind() == Samples::Kind::dense || x.kind() == Samples::Kind::sparse) &&
-        x.features() <= most_coarse_features;
+    const bool has_columns = is_vectors(x) && x.features() <= most_coarse_features;
     const double of_whole =
         collision_chance(arma::conv_to<arma::vec>::from(gather(equal_samples, some)));
     const double of_samples = has_columns ? collision_chance_of_rows(x.subset(some).to_matrix())

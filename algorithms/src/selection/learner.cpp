@@ -84,8 +84,8 @@ public:
 private:
     std::any options_at(const GridPoint& point, const Training& training) const {
         std::any options = options_;
-        for (const auto& [name, value] : static_cast<const GridPoint::Values&>(point)) {
-            algorithm_.find_option(name)->set(options, value);
+        for (const auto& axis : Access::pointer(point).values) {
+            algorithm_.find_option(axis.first)->set(options, point.at(axis.first));
         }
         // A fold may lack a rare class, whose weight would then be an error.
         if (const auto find = algorithm_.interface.class_weights) {
@@ -147,27 +147,20 @@ Learner::Learner(Function fit, bool takes_labels, bool takes_quantities)
                                                             takes_quantities)) {}
 
 double GridPoint::at(const std::string& name) const {
-    if (!values_.contains(name)) {
+    if (!impl_.values.contains(name)) {
         detail::fail<OptionError>(
             "the learner asks for '{}', but the grid gives it {}; an axis that names a parameter "
             "of the kernel is the kernel's alone",
-            name, values_);
+            name, impl_.values);
     }
     return value_or(name, 0);
 }
 
 double GridPoint::value_or(const std::string& name, double otherwise) const {
-    if (on_read_) {
-        on_read_(name);
+    if (impl_.on_read) {
+        impl_.on_read(name);
     }
-    return values_.contains(name) ? values_.at(name) : otherwise;
-}
-
-GridPoint::operator const Values&() const {
-    for (const auto& [name, value] : values_) {
-        value_or(name, value);
-    }
-    return values_;
+    return impl_.values.contains(name) ? impl_.values.at(name) : otherwise;
 }
 
 } // namespace mercer

@@ -74,7 +74,7 @@ bool learns_kernel(const Learner& learner) { return impl(learner).tunes_kernel()
 Model fit_learner(const Learner& learner, const Gram& gram, const Targets& targets,
                   std::span<const double> weights, const Control& control) {
     check_supervision(learner, targets, weights);
-    return impl(learner).fit(std::array{GridPoint(GridPoint::Values())},
+    return impl(learner).fit(std::array{Access::wrap<GridPoint>(AxisValues())},
                              {gram, targets, weights, false, true}, {}, control)[0];
 }
 

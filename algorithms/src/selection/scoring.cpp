@@ -1,5 +1,7 @@
 #include "selection/scoring.hpp"
+
 #include "supervision.hpp"
+#include <mercer/detail/class_curves.hpp>
 
 #include <mercer/detail/model_data.hpp>
 #include <mercer/detail/number_text.hpp>
@@ -104,17 +106,33 @@ Indices Scorer::positions_in(const Model& model) const {
     return positions;
 }
 
-/// Where the model lacks a class, its margin is NaN for the AUC, and otherwise −∞.
-arma::mat Scorer::margins(const Model& model, const arma::mat& values, IndexSpan rows) const {
+double lead_of(const Model& model, const arma::mat& values, Index row, Index own, Index other) {
     const Index count = std::ssize(model.classes());
     const bool is_by_pairs = columns_of(values) != count || algorithm_of(model).is_one_against_one;
-    const auto lead = [&](Index k, Index own, Index other) {
-        const Index a = std::min(own, other);
-        const Index b = std::max(own, other);
-        const double for_b = is_by_pairs ? values(k, a * (2 * count - a - 1) / 2 + b - a - 1)
-                                         : values(k, b) - values(k, a);
-        return own == b ? for_b : -for_b;
-    };
+    const Index a = std::min(own, other);
+    const Index b = std::max(own, other);
+    const double for_b = is_by_pairs ? values(row, a * (2 * count - a - 1) / 2 + b - a - 1)
+                                     : values(row, b) - values(row, a);
+    return own == b ? for_b : -for_b;
+}
+
+arma::mat least_margins(const Model& model, const arma::mat& values) {
+    const Index count = std::ssize(model.classes());
+    arma::mat margins(values.n_rows, count, arma::fill::value(arma::datum::inf));
+    for (Index own = 0; own < count; ++own) {
+        for (Index other = 0; other < count; ++other) {
+            for (Index row = 0; other != own && row < rows_of(values); ++row) {
+                margins(row, own) =
+                    std::min(margins(row, own), lead_of(model, values, row, own, other));
+            }
+        }
+    }
+    return margins;
+}
+
+/// Where the model lacks a class, its margin is NaN for the AUC, and otherwise −∞.
+arma::mat Scorer::margins(const Model& model, const arma::mat& values, IndexSpan rows) const {
+    const arma::mat least = metric_ == Metric::auc ? arma::mat() : least_margins(model, values);
     const Indices positions = positions_in(model);
     arma::mat result(labels_.size(), rows.size());
     for (Index k = 0; k < std::ssize(rows); ++k) {
@@ -123,14 +141,11 @@ arma::mat Scorer::margins(const Model& model, const arma::mat& values, IndexSpan
             double& margin = result(c++, k);
             if (metric_ == Metric::auc) {
                 margin = std::min(truth, position) >= 0 && truth != position
-                             ? lead(k, truth, position)
+                             ? lead_of(model, values, k, truth, position)
                              : arma::datum::nan;
                 continue;
             }
-            margin = position >= 0 ? arma::datum::inf : -arma::datum::inf;
-            for (Index other = 0; other < count && position >= 0; ++other) {
-                margin = other != position ? std::min(margin, lead(k, position, other)) : margin;
-            }
+            margin = position >= 0 ? least(k, position) : -arma::datum::inf;
         }
     }
     return result;

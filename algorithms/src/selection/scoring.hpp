@@ -8,6 +8,10 @@ namespace mercer::detail {
 /// Throws DataError unless the model predicts that many targets.
 void require_one_per_output(Index targets, const Model& model);
 
+/// How far the class at the position `own` is ahead of `other`, in one row of a classifier's
+/// decision values.
+double lead_of(const Model& model, const arma::mat& values, Index row, Index own, Index other);
+
 /// A metric in two steps, so that the predictions of several models can be scored together.
 class Scorer {
 public:

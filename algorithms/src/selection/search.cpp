@@ -355,16 +355,17 @@ private:
     }
 
     GridPoint point_of(const Candidate& candidate) const {
-        GridPoint::Values values;
+        AxisValues point;
         for (std::size_t a = 0; a < grid_.size(); ++a) {
             if (study_.is_learners(grid_[a].name)) {
-                values[grid_[a].name] = candidate.values[a];
+                point.values[grid_[a].name] = candidate.values[a];
             }
         }
-        return GridPoint(std::move(values), [read = study_.axes_read](const std::string& name) {
+        point.on_read = [read = study_.axes_read](const std::string& name) {
             const std::lock_guard lock(read->guard);
             read->names.insert(name);
-        });
+        };
+        return Access::wrap<GridPoint>(std::move(point));
     }
 
     /// Each fit of a path starts from the last.

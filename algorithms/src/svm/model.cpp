@@ -230,6 +230,7 @@ Algorithm classifier_row(std::string_view name, const Option& own, Axis (*axis)(
     row.decide = vote;
     row.probabilities = probabilities;
     row.has_probabilities = is_calibrated;
+    row.to_onnx = onnx::voting_outputs;
     return row;
 }
 
@@ -253,6 +254,7 @@ Algorithm one_class_row() {
     row.decide = decide_highest;
     row.probabilities = inlier_probabilities;
     row.has_probabilities = has_marks;
+    row.to_onnx = onnx::one_class_outputs;
     return row;
 }
 

@@ -76,9 +76,7 @@ bool is_formula_error(std::string_view cell) {
 }
 
 bool is_missing(std::string_view cell) {
-    constexpr std::array<std::string_view, 8> words = {"",     "na", "n/a",  "nan",
-                                                       "null", "?",  "#n/a", "<na>"};
-    return (cell.size() <= 4 && std::ranges::count(words, ascii_lower(cell)) > 0) ||
+    return (cell.size() <= 4 && std::ranges::count(missing_words, ascii_lower(cell)) > 0) ||
            is_formula_error(cell);
 }
 

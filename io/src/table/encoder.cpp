@@ -16,6 +16,10 @@ std::string key_of(Index view, std::string_view name) {
     return fmt::format("table{}.{}", view + 1, name);
 }
 
+std::string spellings_key(Index view, Index column) {
+    return key_of(view, fmt::format("spellings{}", column + 1));
+}
+
 /// The cycles that the dates span, and are fine enough to show.
 Index cycles_in(const arma::vec& days) {
     const arma::vec distinct = arma::unique(days);
@@ -76,6 +80,14 @@ void list_values(Encoder::Column& column, const TypedColumn& cells, IndexSpan tr
         std::ranges::sort(keys);
     }
     column.values = {std::move(keys), rule};
+    for (std::size_t k = 0; k < counts.size(); ++k) {
+        const std::string& spelling = cells.spellings[k];
+        if (const std::int32_t place = column.values.find(spelling);
+            counts[k] > 0 && place >= 0 && spelling != column.values.keys()[place] &&
+            ascii_lower(spelling) != column.values.keys()[place]) {
+            column.other_spellings.push_back(spelling);
+        }
+    }
     column.traits |= Encoder::flags_unseen | Encoder::matches_numbers;
     column.traits |= rule.keeps_case ? Index{Encoder::keeps_case} : 0;
 }
@@ -115,7 +127,10 @@ void Encoder::store(NamedArrays& notes, Index view) const {
     notes.texts[key_of(view, "names")] = names();
     notes.integers[key_of(view, "header")] = {has_header_ ? 1 : 0};
     auto& all = notes.texts[key_of(view, "categories")];
-    for (const Column& column : columns_) {
+    for (Index j = 0; const Column& column : columns_) {
+        if (const std::string name = spellings_key(view, j++); !column.other_spellings.empty()) {
+            notes.texts[name] = column.other_spellings;
+        }
         const std::vector<std::string>& keys = column.values.keys();
         notes.reals[key_of(view, "medians")].push_back(column.median);
         notes.integers[key_of(view, "roles")].push_back(static_cast<Index>(column.role));
@@ -144,10 +159,7 @@ std::optional<Encoder> Encoder::of(const Model& model, Index view) {
     const std::vector<double>& medians = notes.real(key_of(view, "medians"), width);
     const Indices& roles = notes.integer(key_of(view, "roles"), width);
     const Indices& counts = notes.integer(key_of(view, "category_counts"), width);
-    // Release 0.1 stored no traits, and its columns have none.
-    const Indices traits = notes.integers.contains(key_of(view, "traits"))
-                               ? notes.integer(key_of(view, "traits"), width)
-                               : Indices(width);
+    const Indices& traits = notes.integer(key_of(view, "traits"), width);
     std::span rest(notes.text(key_of(view, "categories")));
     Encoder result;
     result.has_header_ = notes.integer(key_of(view, "header"), 1)[0] != 0;
@@ -159,6 +171,9 @@ std::optional<Encoder> Encoder::of(const Model& model, Index view) {
         column.values = {{rest.begin(), rest.begin() + counts[j]},
                          {column.has(keeps_case), column.has(matches_numbers)}};
         rest = rest.subspan(counts[j]);
+        if (notes.texts.contains(spellings_key(view, j))) {
+            column.other_spellings = notes.text(spellings_key(view, j));
+        }
         result.columns_.push_back(std::move(column));
     }
     return result;

@@ -50,8 +50,8 @@ public:
                 const double days =
                     cycle.trait == Encoder::weekly ? std::floor(filled(row)) : filled(row);
                 const double turns = days / cycle.days - std::floor(days / cycle.days);
-                // Rounded, so that equal phases have equal features.
-                const double angle = 2 * std::numbers::pi * std::round(turns * 604'800) / 604'800;
+                const double angle =
+                    2 * std::numbers::pi * std::round(turns * phases_in_cycle) / phases_in_cycle;
                 put(next++, 1 + std::sin(angle));
                 put(next++, 1 + std::cos(angle));
             }
@@ -126,15 +126,38 @@ std::vector<std::string> Encoder::feature_names() const {
     return result;
 }
 
+std::vector<Indices> Encoder::features_of_columns() const {
+    std::vector<Indices> result(columns_.size());
+    Index position = 0;
+    for (const Feature& feature : features()) {
+        result[feature.column].push_back(position++);
+    }
+    for (std::size_t j = 0; j < columns_.size(); ++j) {
+        if (columns_[j].role == Role::text) {
+            result[j].push_back(position++);
+        }
+    }
+    return result;
+}
+
+std::vector<Indices> Encoder::features_of_columns(const TableData& table) const {
+    std::vector<Indices> result(table.width());
+    const std::vector<Indices> own = features_of_columns();
+    for (std::size_t j = 0; const Index place : locate(table)) {
+        if (const Indices& features = own[j++]; place >= 0) {
+            std::ranges::copy(features, std::back_inserter(result[place]));
+        }
+    }
+    return result;
+}
+
 std::vector<std::pair<std::string, Indices>> Encoder::features_by_column() const {
     std::vector<std::pair<std::string, Indices>> result;
-    for (const Column& column : columns_) {
-        result.emplace_back(column.name, Indices());
+    for (std::size_t j = 0; const Indices& features : features_of_columns()) {
+        if (const Column& column = columns_[j++]; !features.empty() && column.role != Role::text) {
+            result.emplace_back(column.name, features);
+        }
     }
-    for (Index position = 0; const Feature& feature : features()) {
-        result[feature.column].second.push_back(position++);
-    }
-    std::erase_if(result, [](const auto& entry) { return entry.second.empty(); });
     return result;
 }
 
@@ -246,6 +269,15 @@ Samples encode(const Model& model, const Table& table, std::vector<std::string>*
         std::ranges::copy(impl(table).warnings, std::back_inserter(*warnings));
     }
     return encoder->encode(impl(table), encoder->locate(impl(table)), warnings, Run::serial());
+}
+
+ShapleyValues shapley_values(const Model& model, const Table& x, const Table& background,
+                             ShapleyOptions options, const Control& control) {
+    const Samples rows = encode(model, x);
+    if (options.columns.empty()) {
+        options.columns = detail::Encoder::of(model)->features_of_columns(detail::impl(x));
+    }
+    return shapley_values(model, rows, encode(model, background), options, control);
 }
 
 } // namespace mercer

@@ -183,4 +183,16 @@ std::string_view Table::cell(Index row, Index column) const {
     return impl_->at(row, column);
 }
 
+arma::mat Table::numbers(const std::vector<std::string>& columns) const {
+    detail::Indices places;
+    for (const std::string& name : columns) {
+        std::ranges::copy(impl_->select(name), std::back_inserter(places));
+    }
+    arma::mat result(size(), places.size());
+    for (arma::uword j = 0; j < places.size(); ++j) {
+        result.col(j) = arma::vec(impl_->numbers(places[j]));
+    }
+    return result;
+}
+
 } // namespace mercer

@@ -3,6 +3,7 @@
 #include <mercer/detail/default_scaling.hpp>
 #include <mercer/detail/kernel_columns.hpp>
 #include <mercer/detail/kernel_table.hpp>
+#include <mercer/detail/samples/storage.hpp>
 #include <mercer/kernels/rules.hpp>
 
 namespace mercer::detail {
@@ -25,8 +26,7 @@ bool has_given_width(const Kernel& kernel) {
 }
 
 bool may_be_scaled(const Kernel& kernel, const Samples& x) {
-    return (x.kind() == Samples::Kind::dense || x.kind() == Samples::Kind::sparse) &&
-           x.features() > 0 && !keeps_units(kernel) && !holds_function(kernel) &&
+    return is_vectors(x) && x.features() > 0 && !keeps_units(kernel) && !holds_function(kernel) &&
            !has_given_width(kernel);
 }
 

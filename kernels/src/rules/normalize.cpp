@@ -1,5 +1,6 @@
 #include "types.hpp"
 
+#include <mercer/detail/onnx/kernels.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/kernels/rules.hpp>
 
@@ -34,7 +35,11 @@ Term build_normalized(KernelNode& k, const Builder& x) {
         }
         return Samples::dense(std::move(result), 1);
     };
-    return values * x.mapped("normalize " + identity_of(k.operands[0]), weights).dot();
+    const auto in_onnx = [program](const onnx::Rows& rows) {
+        return onnx::Rows{onnx::reciprocal(onnx::sqrt(onnx::on_diagonal(*program, rows))), 1};
+    };
+    return values *
+           x.mapped("normalize " + identity_of(k.operands[0]), weights, {.in_onnx = in_onnx}).dot();
 }
 
 } // namespace

@@ -24,7 +24,11 @@ const detail::KernelType& detail::types::part() {
                     }
                     return parts[index];
                 };
-                return x.mapped(fmt::format("part {}", index), pick).compile(k.operands[0]);
+                // Joined samples' features are numbered from those of the first part.
+                const MapFacts facts =
+                    index == 0 ? MapFacts{.images_per_feature = 1, .in_onnx = std::identity()}
+                               : MapFacts();
+                return x.mapped(fmt::format("part {}", index), pick, facts).compile(k.operands[0]);
             },
     };
     return type;

@@ -58,6 +58,41 @@ void pull_back(const Warp& warp, const MapSlopes& slopes) {
     }
 }
 
+/// A curve is its first value, and the part of each rise that a number has passed.
+onnx::Rows warp_in_onnx(const Warp& warp, const onnx::Rows& x) {
+    using namespace onnx;
+    Indices sources;
+    Indices places = sequence(x.width);
+    arma::mat knots;
+    arma::mat values;
+    for (std::size_t k = 0; k < warp.curves.size(); ++k) {
+        if (warp.columns[k] >= x.width) {
+            fail("the kernel warps column {}, but the model's samples have only {}",
+                 warp.columns[k], x.width);
+        }
+        places[warp.columns[k]] = x.width + std::ssize(sources);
+        sources.push_back(warp.columns[k]);
+        knots.insert_rows(k, arma::rowvec(warp.curves[k].knots));
+        values.insert_rows(k, arma::rowvec(warp.curves[k].values));
+    }
+    const arma::uword steps = knots.n_cols - 1;
+    const auto per_curve = [](const arma::vec& own) { return reals({own.begin(), own.end()}); };
+    const Tensor numbers = columns(x.values, sources);
+    const Tensor each = with_axis(numbers, -1);
+    arma::mat gaps = arma::diff(knots, 1, 1);
+    gaps.replace(0, 1); // two equal knots make a jump
+    const Tensor passed =
+        where(matrix(knots.tail_cols(steps)) <= each, 1.0,
+              onnx::max((each - matrix(knots.head_cols(steps))) / matrix(gaps), 0.0));
+    const Tensor within = without_axis(row_sums(passed * matrix(arma::diff(values, 1, 1))), -1);
+    const Tensor beyond =
+        (numbers - onnx::clamp(numbers, per_curve(knots.col(0)), per_curve(knots.col(steps)))) /
+        per_curve(knots.col(steps) - knots.col(0));
+    const Tensor images = per_curve(values.col(0)) + within +
+                          onnx::asinh(beyond) * per_curve(values.col(steps) - values.col(0));
+    return {columns(side_by_side({x.values, images}), places), x.width};
+}
+
 Term build_warped(KernelNode& k, const Builder& x) {
     const auto warp = std::make_shared<const Warp>(warp_of(k));
     std::string key = "warped";
@@ -65,9 +100,11 @@ Term build_warped(KernelNode& k, const Builder& x) {
         key += format_argument(argument);
     }
     return x
-        .mapped(
-            key, [=](const Samples& samples, const Run& run) { return (*warp)(samples, run); },
-            [=](const MapSlopes& slopes) { pull_back(*warp, slopes); }, "values")
+        .mapped(key, [=](const Samples& samples, const Run& run) { return (*warp)(samples, run); },
+                {.pullback = [=](const MapSlopes& slopes) { pull_back(*warp, slopes); },
+                 .parameter = "values",
+                 .images_per_feature = 1,
+                 .in_onnx = [=](const onnx::Rows& rows) { return warp_in_onnx(*warp, rows); }})
         .compile(k.operands[0]);
 }
 

@@ -122,12 +122,11 @@ Samples read_sequences(const Samples& samples, const SequenceReader& reader,
 Builder as_sequences(KernelNode& kernel, const Builder& x, std::string_view parameter,
                      const SequenceReader& reader) {
     const auto memo = std::static_pointer_cast<const SequenceMemo>(kernel.memo);
-    const Builder sequences = x.mapped(
-        format_call(kernel),
-        [=](const Samples& samples, const Run& run) {
-            return read_sequences(samples, reader, memo.get(), run);
-        },
-        {}, parameter);
+    const Builder sequences = x.mapped(format_call(kernel),
+                                       [=](const Samples& samples, const Run& run) {
+                                           return read_sequences(samples, reader, memo.get(), run);
+                                       },
+                                       {.parameter = parameter});
     if (!memo) {
         const auto made = std::make_shared<SequenceMemo>();
         for (Index i = 0; i < sequences.samples().size(); ++i) {

@@ -48,8 +48,6 @@ Samples to_objects(const Samples& samples, std::type_index type, Index width) {
     if (objects != nullptr && objects->type == type) {
         return samples;
     }
-    const bool is_vectors =
-        samples.kind() == Samples::Kind::dense || samples.kind() == Samples::Kind::sparse;
     ObjectRows result{type, {}};
     if (const auto* strings = storage_if<StringRows>(samples);
         strings != nullptr && type == typeid(std::string)) {
@@ -57,15 +55,15 @@ Samples to_objects(const Samples& samples, std::type_index type, Index width) {
             result.items.emplace_back(impl(samples).storage,
                                       &strings->texts[impl(samples).place(i)]);
         }
-    } else if (is_vectors && type == typeid(Span)) {
+    } else if (is_vectors(samples) && type == typeid(Span)) {
         const auto spans = std::make_shared<const Spans>(samples, width);
         for (const Span& row : spans->rows) {
             result.items.emplace_back(spans, &row);
         }
     } else {
         const std::optional<std::type_index> right =
-            objects != nullptr ? std::optional(objects->type)
-            : is_vectors       ? std::optional<std::type_index>(typeid(Span))
+            objects != nullptr    ? std::optional(objects->type)
+            : is_vectors(samples) ? std::optional<std::type_index>(typeid(Span))
             : samples.kind() == Samples::Kind::strings
                 ? std::optional<std::type_index>(typeid(std::string))
                 : std::nullopt;

@@ -44,7 +44,13 @@ const KernelType& types::cosine() {
         .keeps_units = true,
         .build =
             [](KernelNode&, const Builder& x) {
-                return x.mapped("unit", to_unit_length, from_unit_length).dot();
+                const auto in_onnx = [](const onnx::Rows& rows) {
+                    return onnx::Rows{onnx::unit_rows(rows.values), rows.width};
+                };
+                return x
+                    .mapped("unit", to_unit_length,
+                            {.pullback = from_unit_length, .in_onnx = in_onnx})
+                    .dot();
             },
     };
     return type;

@@ -25,6 +25,18 @@ Samples wrap(const Samples& samples, double period, const Run& run) {
     });
 }
 
+onnx::Rows wrap_in_onnx(const onnx::Rows& x, double period) {
+    const onnx::Tensor angle =
+        std::numbers::pi / period * onnx::call("Mod", {x.values, period}, {{"fmod", Index{1}}});
+    Indices by_turns;
+    for (Index j = 0; j < x.width; ++j) {
+        by_turns.insert(by_turns.end(), {j, x.width + j});
+    }
+    const onnx::Tensor both =
+        onnx::side_by_side({onnx::square(onnx::sin(angle)), 0.5 * onnx::sin(2.0 * angle)});
+    return {onnx::columns(both, by_turns), 2 * x.width};
+}
+
 void unwrap(const MapSlopes& slopes, double period) {
     for (std::size_t j = 0; j < slopes.x.size(); ++j) {
         const double twice = 2 * std::numbers::pi * std::remainder(slopes.x[j], period) / period;
@@ -65,7 +77,11 @@ const KernelType& types::periodic() {
                 const Builder wrapped = x.mapped(
                     "wrap " + format_argument(period),
                     [=](const Samples& s, const Run& run) { return wrap(s, period, run); },
-                    [=](const MapSlopes& slopes) { unwrap(slopes, period); }, "period");
+                    {.pullback = [=](const MapSlopes& slopes) { unwrap(slopes, period); },
+                     .parameter = "period",
+                     .images_per_feature = 2,
+                     .in_onnx =
+                         [=](const onnx::Rows& rows) { return wrap_in_onnx(rows, period); }});
                 return math::exp(-2 / math::power(x.parameter("length_scale"), 2) *
                                  wrapped.squared_distance());
             },

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mercer/detail/kernel/program.hpp>
+#include <mercer/detail/onnx/functions.hpp>
 #include <mercer/detail/samples/vectors.hpp>
 
 namespace mercer::detail {

@@ -16,16 +16,16 @@ namespace mercer {
 class Positions final {
 public:
     /// From a list.
-    Positions(std::initializer_list<Index> list) : copy_(list), span_(copy_) {}
+    Positions(std::initializer_list<Index> list) : copy_(list), impl_(copy_) {}
     /// From a range.
     template <std::ranges::common_range Range>
         requires std::integral<std::ranges::range_value_t<Range>>
     Positions(const Range& range) {
         if constexpr (std::convertible_to<const Range&, std::span<const Index>>) {
-            span_ = range;
+            impl_ = range;
         } else {
             copy_.assign(std::ranges::begin(range), std::ranges::end(range));
-            span_ = copy_;
+            impl_ = copy_;
         }
     }
     /// From an Armadillo expression.
@@ -35,22 +35,20 @@ public:
     Positions(const Expression& expression) {
         const auto& values = expression.eval();
         copy_.assign(values.begin(), values.end());
-        span_ = copy_;
+        impl_ = copy_;
     }
     /// From the first position and the end, or their number.
     template <std::contiguous_iterator First, typename End>
-    Positions(First first, End end) : span_(first, end) {}
+    Positions(First first, End end) : impl_(first, end) {}
     /// It is only ever an argument.
     Positions(const Positions&) = delete;
     /// Likewise.
     Positions& operator=(const Positions&) = delete;
 
-    /// The positions.
-    std::span<const Index> span() const { return span_; }
-
 private:
+    friend detail::Access;
     std::vector<Index> copy_;
-    std::span<const Index> span_;
+    std::span<const Index> impl_;
 };
 
 } // namespace mercer

@@ -17,22 +17,23 @@ struct FactorData;
 class PerSample final {
 public:
     /// The same for all.
-    PerSample(double value) : values_{value}, is_common_(true) {}
+    PerSample(double value) : impl_{arma::vec{value}, true} {}
     /// One for each.
-    PerSample(std::initializer_list<double> values) : values_(values) {}
+    PerSample(std::initializer_list<double> values) : impl_{arma::vec(values), false} {}
     /// Likewise.
-    PerSample(const std::vector<double>& values) : values_(values) {}
+    PerSample(const std::vector<double>& values) : impl_{arma::vec(values), false} {}
     /// Likewise, from a vector or any Armadillo expression.
     template <typename Expression>
     PerSample(const arma::Base<double, Expression>& values)
-        : values_(arma::vectorise(values.get_ref())) {}
-
-    /// A number for each. Throws DataError, which names `what`, if they are too few or too many.
-    arma::vec for_samples(Index size, std::string_view what) const;
+        : impl_{arma::vectorise(values.get_ref()), false} {}
 
 private:
-    arma::vec values_;
-    bool is_common_ = false;
+    friend detail::Access;
+    struct Numbers {
+        arma::vec values;
+        bool is_common;
+    };
+    Numbers impl_;
 };
 
 /// Minimise ½βᵀKβ + linearᵀβ, subject to lower ≤ β ≤ upper, and to Σβ = sum if that is given.

@@ -23,11 +23,6 @@ enum class StopReason {
 /// The enumerator's name.
 std::string_view to_string(StopReason reason);
 
-namespace detail {
-/// Throws DataError if there is none of that name.
-StopReason stop_reason_named(std::string_view name);
-} // namespace detail
-
 /// How a fit went, and how good its answer is.
 struct Summary {
     bool converged = true;                          ///< Whether the tolerance was met.

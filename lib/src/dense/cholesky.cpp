@@ -106,8 +106,14 @@ Cholesky Cholesky::of_nearly_definite(arma::mat a, const Run& run) {
     return result;
 }
 
-arma::mat Cholesky::solve(arma::mat b) const {
+arma::mat Cholesky::solve(arma::mat b) const { return second_half(first_half(std::move(b))); }
+
+arma::mat Cholesky::first_half(arma::mat b) const {
     blas::divide_on_left(view_of(factor_).t(), Triangle::upper, view_of(b));
+    return b;
+}
+
+arma::mat Cholesky::second_half(arma::mat b) const {
     blas::divide_on_left(view_of(factor_), Triangle::upper, view_of(b));
     return b;
 }

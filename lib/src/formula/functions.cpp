@@ -4,9 +4,14 @@
 
 #include "formula/intervals.hpp"
 
+#include <mercer/detail/onnx/functions.hpp>
+
 #include <numbers>
 
 namespace mercer::detail {
+
+using onnx::Tensor;
+
 namespace {
 
 using simd::Function;
@@ -73,12 +78,27 @@ double snapped_to_one(double a, double) {
                : a;
 }
 
+Tensor snapped_to_zero_in_onnx(const Tensor& a, const Tensor& b) {
+    const Tensor size = onnx::abs(b);
+    return onnx::where(onnx::call("And", {a <= 2 * simd::snapping_distance * size,
+                                          -simd::largest_overshoot * size <= a}),
+                       0.0, a);
+}
+
+Tensor snapped_to_one_in_onnx(const Tensor& a, const Tensor&) {
+    const Tensor size = onnx::abs(a);
+    return onnx::where(onnx::call("And", {1 - simd::snapping_distance <= size,
+                                          size <= 1 + simd::largest_overshoot}),
+                       onnx::sign(a), a);
+}
+
 } // namespace
 
 constexpr Operation operations::log{
     .name = "log",
     .arrays = 1,
     .source = "log({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::log(a); },
     .value = [](double a, double) { return std::log(a); },
     .apply = apply_function<Function::log>,
     .bound = log_bound,
@@ -91,6 +111,10 @@ constexpr Operation operations::log_size{
     .name = "log_size",
     .arrays = 1,
     .source = "{0} == 0 ? 0 : log(fabs({0}))",
+    .in_onnx =
+        [](const Tensor& a, const Tensor&) {
+            return onnx::where(onnx::equal(a, 0.0), 0.0, onnx::log(onnx::abs(a)));
+        },
     .value = [](double a, double) { return a == 0 ? 0 : std::log(std::abs(a)); },
     .apply = apply_function<Function::log_size>,
     .bound = log_bound,
@@ -102,6 +126,7 @@ constexpr Operation operations::abs{
     .name = "abs",
     .arrays = 1,
     .source = "fabs({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::abs(a); },
     .value = [](double a, double) { return std::abs(a); },
     .apply = apply_function<Function::abs>,
     .bound =
@@ -116,6 +141,7 @@ constexpr Operation operations::sign{
     .name = "sign",
     .arrays = 1,
     .source = "{0} > 0 ? 1 : {0} < 0 ? -1 : 0",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::sign(a); },
     .value = [](double a, double) { return a == 0 ? 0 : std::copysign(1, a); },
     .apply = apply_function<Function::sign>,
     .bound =
@@ -130,6 +156,7 @@ constexpr Operation operations::sin{
     .name = "sin",
     .arrays = 1,
     .source = "sin({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::sin(a); },
     .value = [](double a, double) { return std::sin(a); },
     .apply = apply_function<Function::sin>,
     .bound = wave_bound,
@@ -141,6 +168,7 @@ constexpr Operation operations::cos{
     .name = "cos",
     .arrays = 1,
     .source = "cos({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::cos(a); },
     .value = [](double a, double) { return std::cos(a); },
     .apply = apply_function<Function::cos>,
     .bound = wave_bound,
@@ -152,6 +180,7 @@ constexpr Operation operations::asin{
     .name = "asin",
     .arrays = 1,
     .source = "asin({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::asin(a); },
     .value = [](double a, double) { return std::asin(a); },
     .apply = apply_function<Function::asin>,
     .bound = [](Interval a, Interval) { return arc_bound(a, std::asin(a.low), std::asin(a.high)); },
@@ -164,6 +193,7 @@ constexpr Operation operations::acos{
     .name = "acos",
     .arrays = 1,
     .source = "acos({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::acos(a); },
     .value = [](double a, double) { return std::acos(a); },
     .apply = apply_function<Function::acos>,
     .bound = [](Interval a, Interval) { return arc_bound(a, std::acos(a.low), std::acos(a.high)); },
@@ -176,6 +206,7 @@ constexpr Operation operations::atan{
     .name = "atan",
     .arrays = 1,
     .source = "atan({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::atan(a); },
     .value = [](double a, double) { return std::atan(a); },
     .apply = apply_function<Function::atan>,
     .bound = [](Interval a,
@@ -189,6 +220,7 @@ constexpr Operation operations::min{
     .name = "min",
     .arrays = 2,
     .source = "{0} < {1} || {0} != {0} ? {0} : {1}",
+    .in_onnx = [](const Tensor& a, const Tensor& b) { return onnx::min(a, b); },
     .value = [](double a, double b) { return a < b || std::isnan(a) ? a : b; },
     .apply = apply_function<Function::min>,
     .bound =
@@ -204,6 +236,7 @@ constexpr Operation operations::max{
     .name = "max",
     .arrays = 2,
     .source = "{0} > {1} || {0} != {0} ? {0} : {1}",
+    .in_onnx = [](const Tensor& a, const Tensor& b) { return onnx::max(a, b); },
     .value = [](double a, double b) { return a > b || std::isnan(a) ? a : b; },
     .apply = apply_function<Function::max>,
     .bound =
@@ -219,6 +252,7 @@ constexpr Operation operations::real_power{
     .name = "real_power",
     .arrays = 2,
     .source = "pow({0}, {1})",
+    .in_onnx = [](const Tensor& a, const Tensor& b) { return onnx::call("Pow", {a, b}); },
     .value = [](double a, double b) { return std::pow(a, b); },
     .apply = apply_function<Function::real_power>,
     .bound = real_power_bound,
@@ -238,6 +272,7 @@ constexpr Operation operations::snap_to_zero{
     .arrays = 2,
     .source = "{0} <= (real)0x1p-45 * fabs({1}) && "
               "{0} >= (real)(sizeof(real) == 4 ? -1 : -0x1p-30) * fabs({1}) ? 0 : {0}",
+    .in_onnx = snapped_to_zero_in_onnx,
     .value = snapped_to_zero,
     .apply = apply_function<Function::snap_to_zero>,
     .bound =
@@ -257,6 +292,7 @@ constexpr Operation operations::snap_to_one{
     .arrays = 1,
     .source = "fabs({0}) >= (real)(1 - 0x1p-46) && fabs({0}) <= (real)(1 + 0x1p-30) "
               "? copysign((real)1, {0}) : {0}",
+    .in_onnx = snapped_to_one_in_onnx,
     .value = snapped_to_one,
     .apply = apply_function<Function::snap_to_one>,
     .bound = [](Interval a, Interval) { return spanning({a.low, a.high}, a.error, 1); },

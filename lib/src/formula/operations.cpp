@@ -3,6 +3,8 @@
 
 #include "formula/intervals.hpp"
 
+#include <mercer/detail/onnx/functions.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -10,10 +12,13 @@
 
 namespace mercer::detail {
 
+using onnx::Tensor;
+
 constexpr Operation operations::add{
     .name = "add",
     .arrays = 2,
     .source = "{0} + {1}",
+    .in_onnx = [](const Tensor& a, const Tensor& b) { return a + b; },
     .value = [](double a, double b) { return a + b; },
     .apply = [](Values a, Values b, double, double) { simd::add(a, b); },
     .bound =
@@ -28,6 +33,7 @@ constexpr Operation operations::multiply{
     .name = "multiply",
     .arrays = 2,
     .source = "{0} * {1}",
+    .in_onnx = [](const Tensor& a, const Tensor& b) { return a * b; },
     .value = [](double a, double b) { return a * b; },
     .apply = [](Values a, Values b, double, double) { simd::multiply(a, b); },
     .bound =
@@ -43,6 +49,7 @@ constexpr Operation operations::divide{
     .name = "divide",
     .arrays = 2,
     .source = "{0} / {1}",
+    .in_onnx = [](const Tensor& a, const Tensor& b) { return a / b; },
     .value = [](double a, double b) { return a / b; },
     .apply = [](Values a, Values b, double, double) { simd::divide(a, b); },
     .bound =
@@ -64,6 +71,10 @@ constexpr Operation operations::share{
     .name = "share",
     .arrays = 2,
     .source = "{0} + {1} == 0 ? 1 : {0} / ({0} + {1})",
+    .in_onnx =
+        [](const Tensor& a, const Tensor& b) {
+            return onnx::where(onnx::equal(a + b, 0.0), 1.0, a / (a + b));
+        },
     .value = [](double a, double b) { return a + b == 0 ? 1 : a / (a + b); },
     .apply = [](Values a, Values b, double, double) { simd::share(a, b); },
     .bound = [](Interval a, Interval b) { return divide.bound(a, add.bound(a, b)); },
@@ -79,6 +90,7 @@ constexpr Operation operations::power{
     .name = "power",
     .arrays = 1,
     .source = "whole_power({0}, {1})",
+    .in_onnx = [](const Tensor& a, const Tensor& b) { return onnx::call("Pow", {a, b}); },
     .value = [](double a, double degree) { return std::pow(a, degree); },
     .apply = [](Values a, Values, double,
                 double degree) { simd::power(a, static_cast<Index>(degree)); },
@@ -101,6 +113,7 @@ constexpr Operation operations::exp{
     .name = "exp",
     .arrays = 1,
     .source = "exp({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::exp(a); },
     .value = [](double a, double) { return std::exp(a); },
     .apply = [](Values a, Values, double factor, double) { simd::exp(a, factor); },
     .bound =
@@ -117,6 +130,7 @@ constexpr Operation operations::sqrt{
     .name = "sqrt",
     .arrays = 1,
     .source = "sqrt({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::sqrt(a); },
     .value = [](double a, double) { return std::sqrt(a); },
     .apply = [](Values a, Values, double, double) { simd::sqrt(a); },
     .bound =
@@ -135,6 +149,7 @@ constexpr Operation operations::tanh{
     .name = "tanh",
     .arrays = 1,
     .source = "tanh({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::call("Tanh", {a}); },
     .value = [](double a, double) { return std::tanh(a); },
     .apply = [](Values a, Values, double, double) { simd::tanh(a); },
     .bound =
@@ -149,6 +164,7 @@ constexpr Operation operations::log1p{
     .name = "log1p",
     .arrays = 1,
     .source = "log1p({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::log1p(a); },
     .value = [](double a, double) { return std::log1p(a); },
     .apply = [](Values a, Values, double, double) { simd::log1p(a); },
     .bound =
@@ -166,6 +182,7 @@ constexpr Operation operations::cas{
     .name = "cas",
     .arrays = 1,
     .source = "cos({0}) + sin({0})",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::cos(a) + onnx::sin(a); },
     .value = [](double a, double) { return std::cos(a) + std::sin(a); },
     .apply = [](Values a, Values, double, double) { simd::cas(a); },
     .bound =
@@ -183,6 +200,7 @@ constexpr Operation operations::reciprocal{
     .name = "reciprocal",
     .arrays = 1,
     .source = "{0} == 0 ? 0 : 1 / {0}",
+    .in_onnx = [](const Tensor& a, const Tensor&) { return onnx::reciprocal(a); },
     .value = [](double a, double) { return a == 0 ? 0 : 1 / a; },
     .apply = [](Values a, Values, double, double) { simd::reciprocal(a); },
     .bound = [](Interval a, Interval) { return divide.bound({1, 1, 0}, a); },

@@ -15,19 +15,6 @@ bool is_constant(const Term& term, double value) {
     return term->kind == Term::Kind::constant && term->value == value;
 }
 
-/// A result for each subterm, from those of its operands. One that is shared is visited once.
-template <typename Result, typename Visit>
-Result fold_term(const Term& term, const Visit& visit, std::map<const Term::Node*, Result>& done) {
-    if (const auto found = done.find(term.operator->()); found != done.end()) {
-        return found->second;
-    }
-    std::vector<Result> operands;
-    for (const Term& operand : term->operands) {
-        operands.push_back(fold_term(operand, visit, done));
-    }
-    return done.emplace(term.operator->(), visit(term, operands)).first->second;
-}
-
 } // namespace
 
 Term::Term(double constant) : Term(Node{.kind = Kind::constant, .value = constant}) {}

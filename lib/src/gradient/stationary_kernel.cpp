@@ -1,6 +1,7 @@
 #include "gradient/backward.hpp"
 
 #include <mercer/detail/gradient/stationary_kernel.hpp>
+#include <mercer/detail/onnx/kernels.hpp>
 #include <mercer/detail/require.hpp>
 
 namespace mercer::detail {
@@ -76,8 +77,7 @@ void StationaryKernel::add_quantity(const QuantityMeaning& meaning) {
                  .fold = meaning.fold,
                  .is_of_one_side = meaning.side.has_value()};
     if (meaning.pairing == Pairing::minimum) {
-        own.fold = {Term(operations::abs,
-                         {Term::quantity(FeatureFold::x) - Term::quantity(FeatureFold::z)})};
+        own.fold = meaning.as_fold();
     }
     if (own.fold) {
         own.each = std::make_shared<const FeatureFormula>(own.fold->term);
@@ -144,6 +144,29 @@ arma::mat StationaryKernel::coordinates_of(const Samples& samples, const Run& ru
         bound_.program().overflow();
     }
     return result;
+}
+
+onnx::Tensor StationaryKernel::coordinates_in_onnx(const onnx::Rows& x) const {
+    onnx::Images images(bound_.program(), x);
+    std::map<Index, onnx::Tensor> by_first;
+    for (const auto& [view, first] : first_of_view_) {
+        by_first.emplace(first, images.in(view).values);
+    }
+    std::vector<onnx::Tensor> parts;
+    for (const auto& own : by_first) {
+        parts.push_back(own.second);
+    }
+    return onnx::side_by_side(parts);
+}
+
+onnx::Tensor StationaryKernel::values_in_onnx(const onnx::Tensor& x, const onnx::Tensor& z) const {
+    const auto views_in = [this](const onnx::Tensor& coordinates) {
+        return [this, coordinates](Index view) {
+            return onnx::columns(coordinates,
+                                 sequence(tape_.samples[view].features(), first_of_view_.at(view)));
+        };
+    };
+    return onnx::between_pairs(bound_.program(), views_in(x), views_in(z));
 }
 
 /// Each view counts by how far the kernel falls over the gap between neighbours in it.

@@ -166,9 +166,9 @@ arma::vec Gram::diagonal(const Control& control) const {
 
 arma::mat Gram::block(const Positions& rows, const Positions& columns,
                       const Control& control) const {
-    detail::require_positions(rows.span(), size());
-    detail::require_positions(columns.span(), size());
-    return detail::block(*impl_, rows.span(), columns.span(),
+    detail::require_positions(detail::span_of(rows), size());
+    detail::require_positions(detail::span_of(columns), size());
+    return detail::block(*impl_, detail::span_of(rows), detail::span_of(columns),
                          start_run(control, *impl_, "a block"));
 }
 
@@ -217,7 +217,7 @@ arma::vec Gram::gradient(const arma::mat& u, const arma::mat& v, const Control& 
 }
 
 Gram Gram::subset(const Positions& given) const {
-    const std::span<const Index> positions = given.span();
+    const std::span<const Index> positions = detail::span_of(given);
     detail::require_samples(std::ssize(positions));
     detail::require_positions(positions, size());
     if (const detail::Features* features = impl_->features()) {

@@ -212,32 +212,32 @@ Term Builder::on_diagonal(const Term& term, Side side) const {
 }
 
 Builder Builder::taped(std::string key, SampleMap map, std::shared_ptr<const FeatureView> features,
-                       Pullback pullback, std::string_view parameter) const {
-    Tape::View own{view_, std::move(pullback), 0, 0, features};
-    if (!parameter.empty()) { // equal values of two parameters must not share a view
-        own.first_slot = add_slots(parameter);
+                       MapFacts facts) const {
+    Tape::View own{view_, facts.pullback, 0, 0, features};
+    if (!facts.parameter.empty()) { // equal values of two parameters must not share a view
+        own.first_slot = add_slots(facts.parameter);
         own.slots = std::ssize(draft_->program.parameters_) - own.first_slot;
         key = fmt::format("slot {}", own.first_slot);
     }
-    const Index view = draft_->add_view({view_, std::move(map), std::move(features)}, key);
+    const Index view =
+        draft_->add_view({view_, std::move(map), std::move(features), std::move(facts)}, key);
     if (view == std::ssize(draft_->tape->views)) {
         draft_->tape->views.push_back(std::move(own));
     }
     return on_view(view);
 }
 
-Builder Builder::mapped(const std::string& key, SampleMap map, Pullback pullback,
-                        std::string_view parameter) const {
+Builder Builder::mapped(const std::string& key, SampleMap map, MapFacts facts) const {
     if (is_taped()) {
-        return taped(key, std::move(map), nullptr, std::move(pullback), parameter);
+        return taped(key, std::move(map), nullptr, std::move(facts));
     }
-    return on_view(draft_->add_view({view_, std::move(map)}, key));
+    return on_view(draft_->add_view({view_, std::move(map), nullptr, std::move(facts)}, key));
 }
 
 Builder Builder::viewed(const FeatureView& view, std::string_view parameter) const {
     if (is_taped()) {
         const auto features = std::make_shared<const FeatureView>(view);
-        return taped(view.key(), {}, features, pullback_of(features), parameter);
+        return taped(view.key(), {}, features, {pullback_of(features), parameter});
     }
     const Program::View& own = draft_->program.views_[view_];
     const auto whole =

@@ -166,7 +166,28 @@ private:
     Index most_stored_;
 };
 
+Term pairing_term(Pairing pairing, bool is_distance, const Term& x, const Term& z) {
+    if (pairing == Pairing::minimum) {
+        return is_distance ? Term(operations::abs, {x - z}) : Term(operations::min, {x, z});
+    }
+    const Term product = is_distance ? math::power(x - z, 2) : x * z;
+    return pairing == Pairing::product
+               ? product
+               : (is_distance ? 1.0 : 2.0) * product * math::reciprocal(x + z);
+}
+
 } // namespace
+
+std::optional<FeatureFold> QuantityMeaning::as_fold() const {
+    const Term x = Term::quantity(side == Side::rows ? FeatureFold::z : FeatureFold::x);
+    const Term z = Term::quantity(side == Side::columns ? FeatureFold::x : FeatureFold::z);
+    if (fold) {
+        const auto feature = [&](Index slot) { return slot == FeatureFold::x ? x : z; };
+        return FeatureFold{substitute(fold->term, feature), fold->is_product};
+    }
+    return pairing ? std::optional(FeatureFold{pairing_term(*pairing, is_distance, x, z)})
+                   : std::nullopt;
+}
 
 FeatureFormula::FeatureFormula(const Term& term, const Bound& entries)
     : formula_(term, {},

@@ -26,6 +26,12 @@ const Samples& Program::samples_of(Index view, std::map<Index, Samples>& seen,
     return seen.at(view);
 }
 
+bool Program::keeps_features_apart(Index view) const {
+    const View& own = views_[view];
+    return view == 0 ||
+           ((own.features || own.facts.images_per_feature) && keeps_features_apart(own.parent));
+}
+
 Program::Inputs Program::prepare(const Samples& samples, const Run& run) const {
     std::map<Index, Samples> seen = {{0, samples}};
     Inputs inputs;

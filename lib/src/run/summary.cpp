@@ -1,5 +1,5 @@
 #include <mercer/detail/require.hpp>
-#include <mercer/summary.hpp>
+#include <mercer/detail/run/stop_reason.hpp>
 
 #include <fmt/format.h>
 

@@ -115,10 +115,6 @@ Samples conform_precomputed(const Samples& queries, const PrecomputedRows& basis
     return Access::wrap<Samples>(std::make_shared<const SampleSet>(std::move(set)));
 }
 
-bool is_vectors(const Samples& samples) {
-    return samples.kind() == Samples::Kind::dense || samples.kind() == Samples::Kind::sparse;
-}
-
 } // namespace
 
 Samples compact(const Samples& samples) {

@@ -185,7 +185,7 @@ Index Samples::features() const {
 }
 
 Samples Samples::subset(const Positions& given) const {
-    const std::span<const Index> positions = given.span();
+    const std::span<const Index> positions = detail::span_of(given);
     detail::require_positions(positions, size());
     detail::SampleSet set{impl_->storage, std::ssize(positions), {}};
     set.order.reserve(positions.size());

@@ -1,14 +1,16 @@
+#include <mercer/detail/access.hpp>
 #include <mercer/detail/require.hpp>
-#include <mercer/solvers.hpp>
+#include <mercer/detail/solvers/per_sample.hpp>
 
-namespace mercer {
+namespace mercer::detail {
 
-arma::vec PerSample::for_samples(Index size, std::string_view what) const {
-    if (is_common_) {
-        return arma::vec(size, arma::fill::value(values_[0]));
+arma::vec for_samples(const PerSample& given, Index size, std::string_view what) {
+    const auto& [values, is_common] = Access::pointer(given);
+    if (is_common) {
+        return arma::vec(size, arma::fill::value(values[0]));
     }
-    detail::require_one_per_sample(what, static_cast<Index>(values_.n_elem), size);
-    return values_;
+    require_one_per_sample(what, static_cast<Index>(values.n_elem), size);
+    return values;
 }
 
-} // namespace mercer
+} // namespace mercer::detail

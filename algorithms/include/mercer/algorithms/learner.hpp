@@ -14,19 +14,20 @@ namespace mercer {
 
 namespace detail {
 class LearnerNode;
-}
+
+/// The inside of a GridPoint.
+struct AxisValues {
+    std::map<std::string, double> values;
+    std::function<void(const std::string&)> on_read; ///< Is told each name that is asked for.
+};
+} // namespace detail
 
 /// The values of a grid's axes at one of its points, except those of the kernel's parameters.
 class GridPoint final {
 public:
-    /// By the axes' names.
-    using Values = std::map<std::string, double>;
-
     /// For calling a learner yourself, as in `{{"c", 10}}`.
-    GridPoint(std::initializer_list<Values::value_type> values) : values_(values) {}
-    /// `on_read` is told each name that is asked for.
-    explicit GridPoint(Values values, std::function<void(const std::string&)> on_read = {})
-        : values_(std::move(values)), on_read_(std::move(on_read)) {}
+    GridPoint(std::initializer_list<std::pair<const std::string, double>> values)
+        : impl_{values, {}} {}
 
     /// Throws OptionError if the grid has no such axis.
     double at(const std::string& name) const;
@@ -36,14 +37,12 @@ public:
     double operator[](const char* name) const { return at(name); }
     /// `otherwise` if the grid has no such axis.
     double value_or(const std::string& name, double otherwise) const;
-    /// All the values, without counting them as used.
-    const Values& values() const { return values_; }
-    /// All the values, for a learner that takes a map.
-    operator const Values&() const;
 
 private:
-    Values values_;
-    std::function<void(const std::string&)> on_read_;
+    friend detail::Access;
+    explicit GridPoint(detail::AxisValues impl) : impl_(std::move(impl)) {}
+
+    detail::AxisValues impl_;
 };
 
 namespace detail {

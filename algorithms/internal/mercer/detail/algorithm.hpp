@@ -11,6 +11,10 @@ namespace mercer::detail {
 
 struct Algorithm;
 struct ModelData;
+namespace onnx {
+struct Outputs;
+struct Request;
+} // namespace onnx
 
 enum class TargetKind { none, classes, quantities };
 
@@ -145,6 +149,8 @@ struct Algorithm {
                                      const Control& control);
     Prediction means = nullptr;
     Prediction mean_gradients = nullptr;
+    /// Given with `means`: whether they are just the functions' values, for this model.
+    bool (*has_plain_means)(const ModelData& model) = nullptr;
     /// Likewise. Of more than two classes, the likeliest is then predicted.
     Prediction class_probabilities = nullptr;
     /// For a model that gives labels: a sample's position in `classes`, from its function values,
@@ -156,6 +162,9 @@ struct Algorithm {
                           std::span<double> out) = nullptr;
     /// Given if only some of the algorithm's models have probabilities.
     bool (*has_probabilities)(const ModelData& model) = nullptr;
+    /// The same predictions, for an exported model. Needed unless they are just the functions'
+    /// values, or the class whose function is highest.
+    onnx::Outputs (*to_onnx)(const ModelData& model, const onnx::Request& request) = nullptr;
 
     /// Null if there is none of that name.
     const Option* find_option(std::string_view option) const;

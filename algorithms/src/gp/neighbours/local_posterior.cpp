@@ -2,6 +2,7 @@
 
 #include <mercer/detail/gradient/input_gradient.hpp>
 #include <mercer/detail/gram/gram_node.hpp>
+#include <mercer/detail/onnx/kernels.hpp>
 #include <mercer/detail/require.hpp>
 
 #include <atomic>
@@ -133,6 +134,41 @@ arma::vec LocalPosterior::variances(const Samples& x, const Run& run) const {
         result.subvec(first, arma::size(own)) = own % reductions(own, prior);
     });
     return result;
+}
+
+LocalPosterior::Tensors LocalPosterior::in_onnx(const onnx::Rows& x, const Run& run) const {
+    using namespace onnx;
+    const Lookup& known = lookup(run);
+    const Index count = std::min(fit_.neighbours, fit_.samples.size());
+    const arma::mat sites = known.sites.coordinates.t();
+    const Tensor coordinates = known.kernel.coordinates_in_onnx(x);
+    const Tensor distances = squared_distances(coordinates * reals(to_vector(known.metric)),
+                                               sites.each_row() % known.metric.t(), run);
+    const Tensor nearest(Node{.kind = Node::Kind::operation,
+                              .name = "TopK",
+                              .operands = {distances, integers({count})},
+                              .attributes = {{"largest", Index{0}}},
+                              .results = 2,
+                              .result = 1});
+    // These have a matrix for each sample, with a row for each of its neighbours.
+    const auto of_nearest = [&](const arma::mat& all) {
+        return call("Gather", {onnx::matrix(all), nearest});
+    };
+    const Tensor near = of_nearest(sites);
+    const Tensor within = known.kernel.values_in_onnx(with_axis(near, 2), with_axis(near, 1)) +
+                          of_nearest(fit_.noises) * onnx::matrix(arma::eye(count, count));
+    const Tensor across =
+        known.kernel.values_in_onnx(with_axis(with_axis(coordinates, 1), 1), with_axis(near, 2));
+    const Tensor weights = solve_each(within, across, count, 1);
+    const auto summed = [](const Tensor& own) {
+        return call("ReduceSum", {own, integers({1})}, {{"keepdims", Index{0}}});
+    };
+
+    const double prior = known.kernel.variance();
+    const Tensor variances = onnx::max(prior - summed(weights * across), 0.0) +
+                             fit_.intercept_variance * onnx::square(1.0 - summed(weights));
+    return {summed(weights * of_nearest(fit_.targets)) + onnx::matrix(fit_.intercepts),
+            variances * call("Pow", {onnx::min(variances / prior, 1.0), fit_.power - 1})};
 }
 
 LocalPosterior::LeftOut LocalPosterior::leave_out(const Indices& rows, const Run& run) const {

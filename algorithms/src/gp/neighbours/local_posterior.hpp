@@ -32,6 +32,13 @@ public:
     arma::mat variance_gradients(const Samples& x, const Run& run) const;
     arma::mat covariance(const Samples& x, const Run& run) const;
 
+    /// `evaluate` and `variances` in an exported model, which compares a sample with every
+    /// observation to find its neighbours.
+    struct Tensors {
+        onnx::Tensor means, variances;
+    };
+    Tensors in_onnx(const onnx::Rows& x, const Run& run) const;
+
     /// What the other observations say of some of them.
     struct LeftOut {
         arma::mat residuals;

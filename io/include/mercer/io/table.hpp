@@ -1,6 +1,6 @@
 #pragma once
 
-#include <mercer/algorithms/model.hpp>
+#include <mercer/algorithms/shapley.hpp>
 
 #include <filesystem>
 
@@ -60,6 +60,9 @@ public:
     const std::vector<std::string>& names() const;
     /// Without its padding. Throws DataError if there is no such cell.
     std::string_view cell(Index row, Index column) const;
+    /// Those columns, in that order and unscaled, as for `Samples::rows`. A missing cell is NaN.
+    /// Throws DataError for a name that is no column, or a cell that is no number.
+    arma::Mat<double> numbers(const std::vector<std::string>& columns) const;
 
 private:
     friend detail::Access;
@@ -82,5 +85,10 @@ std::vector<std::string> input_columns(const Model& model);
 /// are sparse. Throws DataError for a missing column or a cell that is no number.
 Samples encode(const Model& model, const Table& table,
                std::vector<std::string>* warnings = nullptr);
+
+/// Shapley values for such a model, with a column for each of those of `x`. A column that the model
+/// does not read gets 0.
+ShapleyValues shapley_values(const Model& model, const Table& x, const Table& background,
+                             ShapleyOptions options = {}, const Control& control = {});
 
 } // namespace mercer

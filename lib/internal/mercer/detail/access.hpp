@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mercer/positions.hpp>
+
 #include <mercer/forward.hpp>
 
 #include <utility>
@@ -15,6 +17,10 @@ struct Access {
         return Handle(std::move(impl));
     }
 };
+
+inline std::span<const Index> span_of(const Positions& positions) {
+    return Access::pointer(positions);
+}
 
 template <typename Handle> const auto& impl(const Handle& handle) {
     return *Access::pointer(handle);

@@ -3,7 +3,7 @@
 #include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/solvers/factorization.hpp>
-#include <mercer/solvers.hpp>
+#include <mercer/detail/solvers/per_sample.hpp>
 
 #include <mutex>
 
@@ -30,7 +30,7 @@ Run start_factoring(const Gram& gram, const Control& control) {
 }
 
 arma::vec checked_diagonal(const Gram& gram, const PerSample& given, const Run& run) {
-    arma::vec diagonal = given.for_samples(gram.size(), "numbers for the diagonal");
+    arma::vec diagonal = for_samples(given, gram.size(), "numbers for the diagonal");
     for (arma::uword i = 0; i < diagonal.n_elem; ++i) {
         if (!(diagonal[i] >= 0)) {
             fail("the diagonal to add is {} at sample {}, but must be 0 or more", diagonal[i], i);

@@ -4,8 +4,8 @@
 #include <mercer/detail/low_rank/features.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/samples/vectors.hpp>
+#include <mercer/detail/solvers/per_sample.hpp>
 #include <mercer/detail/solvers/qp_context.hpp>
-#include <mercer/solvers.hpp>
 
 namespace mercer {
 namespace detail::qp {
@@ -21,9 +21,9 @@ constexpr int most_boxes = 7;
 /// The options, with a number for each sample, and checked.
 struct Program {
     Program(const QpOptions& options, Index size)
-        : linear(options.linear.for_samples(size, "linear terms")),
-          lower(options.lower.for_samples(size, "lower bounds")),
-          upper(options.upper.for_samples(size, "upper bounds")), sum(options.sum),
+        : linear(for_samples(options.linear, size, "linear terms")),
+          lower(for_samples(options.lower, size, "lower bounds")),
+          upper(for_samples(options.upper, size, "upper bounds")), sum(options.sum),
           start(options.start.is_empty() ? arma::zeros(size) : options.start) {
         require_operand("linear terms", linear, size);
         require_operand("starting values", start, size);

@@ -55,6 +55,11 @@ public:
     Index leading_features() const;
     /// Each column that has features, with their positions.
     std::vector<std::pair<std::string, Indices>> features_by_column() const;
+    /// For each training column: its features, as `ShapleyOptions::columns` numbers them.
+    std::vector<Indices> features_of_columns() const;
+    /// The same for each column of another table, in which those that the model does not read have
+    /// none.
+    std::vector<Indices> features_of_columns(const TableData& table) const;
 
     /// Where each training column is in another table; −1 if it is not there. Throws DataError if
     /// one that the model reads is missing.
@@ -82,11 +87,16 @@ public:
         double median = NAN;
         Index traits = 0;
         CategoryValues values = {};
+        /// Those in training that differ from their value by more than ASCII's letter case. An
+        /// exported model cannot work them out.
+        std::vector<std::string> other_spellings = {};
 
         bool has(Trait trait) const { return (traits & trait) != 0; }
         Index leading_features() const;
         Index extra_features() const;
     };
+
+    const std::vector<Column>& columns() const { return columns_; }
 
 private:
     Encoder() = default;
@@ -107,5 +117,8 @@ struct Cycle {
 inline constexpr std::array<Cycle, 3> cycles = {{{Encoder::yearly, "year", 365.2425},
                                                  {Encoder::weekly, "week", 7},
                                                  {Encoder::daily, "day", 1}}};
+
+/// A phase is rounded to one of so many, so that equal phases have equal features.
+inline constexpr double phases_in_cycle = 604'800;
 
 } // namespace mercer::detail

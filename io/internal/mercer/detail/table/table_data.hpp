@@ -5,6 +5,7 @@
 #include <mercer/detail/table/cells.hpp>
 #include <mercer/io/table.hpp>
 
+#include <array>
 #include <unordered_map>
 
 namespace mercer::detail {
@@ -73,7 +74,9 @@ private:
 std::string ascii_lower(std::string_view text);
 /// What a spreadsheet shows for a formula that failed, such as #DIV/0!.
 bool is_formula_error(std::string_view cell);
-/// Empty, NA, N/A, NaN, null or ?, in any letter case; or a formula's error.
+inline constexpr std::array<std::string_view, 8> missing_words = {"",     "na", "n/a",  "nan",
+                                                                  "null", "?",  "#n/a", "<na>"};
+/// One of those, in any letter case; or a formula's error.
 bool is_missing(std::string_view cell);
 /// Among numbers, a dash, a point and "none" mean that a value is missing too.
 bool is_no_number(std::string_view cell);

@@ -60,6 +60,9 @@ public:
     static Cholesky of_nearly_definite(arma::mat a, const Run& run);
 
     arma::mat solve(arma::mat b) const;
+    /// The two steps of `solve`: R⁻ᵀ·b, and then R⁻¹ times that.
+    arma::mat first_half(arma::mat b) const;
+    arma::mat second_half(arma::mat b) const;
     /// A lower bound on the condition number.
     double least_condition() const;
     double log_determinant() const;

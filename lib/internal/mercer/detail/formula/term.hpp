@@ -3,6 +3,7 @@
 #include <mercer/detail/run/values.hpp>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -12,6 +13,9 @@
 namespace mercer::detail {
 
 struct Operation;
+namespace onnx {
+class Tensor;
+}
 
 /// An elementwise formula as data: a tree of operations over pair quantities, parameters and
 /// constants. It is immutable, and a subterm that is used twice is held, and computed, once.
@@ -78,6 +82,7 @@ struct Operation {
     /// An expression in C, and so in CUDA and OpenCL, with {0} and {1} for the operands. It may
     /// call the functions of `common.cl`.
     std::string_view source;
+    onnx::Tensor (*in_onnx)(const onnx::Tensor& a, const onnx::Tensor& b);
     double (*value)(double a, double b);
     /// a = operation(factor·a, b), with SIMD. The factor is 1 unless it `takes_factor`.
     void (*apply)(Values a, Values b, double factor, double constant);
@@ -100,6 +105,19 @@ extern const Operation snap_to_zero;
 extern const Operation snap_to_one;
 std::span<const Operation* const> table();
 } // namespace operations
+
+/// A result for each subterm, from those of its operands. One that is shared is visited once.
+template <typename Result, typename Visit>
+Result fold_term(const Term& term, const Visit& visit, std::map<const Term::Node*, Result>& done) {
+    if (const auto found = done.find(term.operator->()); found != done.end()) {
+        return found->second;
+    }
+    std::vector<Result> operands;
+    for (const Term& operand : term->operands) {
+        operands.push_back(fold_term(operand, visit, done));
+    }
+    return done.emplace(term.operator->(), visit(term, operands)).first->second;
+}
 
 /// The value of `term`, in double, one number at a time.
 double evaluate(const Term& term, std::span<const double> quantities,

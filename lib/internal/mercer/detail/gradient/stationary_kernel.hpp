@@ -32,6 +32,11 @@ public:
     /// the nearest `share` of them all.
     arma::vec metric(const arma::mat& coordinates, double share) const;
 
+    /// `coordinates_of`, with a row for each sample, in an exported model.
+    onnx::Tensor coordinates_in_onnx(const onnx::Rows& x) const;
+    /// Likewise the kernel between coordinates along the last of four axes, as `between_pairs`.
+    onnx::Tensor values_in_onnx(const onnx::Tensor& x, const onnx::Tensor& z) const;
+
     class Blocks;
 
     /// The gradient in the kernel's parameters, from the sums of all the Blocks: those in the

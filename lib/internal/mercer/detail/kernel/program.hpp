@@ -3,6 +3,7 @@
 #include <mercer/detail/formula/formula.hpp>
 #include <mercer/detail/gram/tiler.hpp>
 #include <mercer/detail/kernel/kernel_node.hpp>
+#include <mercer/detail/onnx/tensor.hpp>
 #include <mercer/detail/run/peers.hpp>
 #include <mercer/detail/run/run.hpp>
 #include <mercer/detail/samples/feature_view.hpp>
@@ -89,6 +90,8 @@ struct QuantityMeaning {
     bool is_slope = false;
 
     bool has_slopes_in_features() const { return pairing || fold; }
+    /// The quantity as a fold, whichever way it is computed. Nothing for a kernel's own source.
+    std::optional<FeatureFold> as_fold() const;
 };
 
 using SampleMap = std::function<Samples(const Samples&, const Run&)>;
@@ -101,6 +104,18 @@ struct MapSlopes {
     std::span<double> parameters;  ///< and those in the map's parameters, unless this is empty.
 };
 using Pullback = std::function<void(const MapSlopes&)>;
+
+/// What is known of a map of the samples, besides how to apply it.
+struct MapFacts {
+    /// Without it, parameters outside the map get their gradient from finite differences.
+    Pullback pullback = {};
+    std::string_view parameter = {}; ///< The one that the map depends on, if any.
+    /// Given if it maps each feature apart: to how many adjacent features of the image.
+    std::optional<Index> images_per_feature = {};
+    bool is_linear = false;
+    /// The same map of an exported model's tensors. Without it, the kernel cannot be exported.
+    std::function<onnx::Rows(const onnx::Rows&)> in_onnx = {};
+};
 
 class Program;
 struct Tape;
@@ -132,11 +147,8 @@ public:
     /// A quantity of the kernel's own. Requests with the same `key` share the first one's source.
     Term quantity(const std::string& key, std::shared_ptr<const Source> source) const;
 
-    /// The builder for the images of the samples. `key` identifies `map`. Without a `pullback`,
-    /// parameters outside the map get their gradient from finite differences. `parameter` names the
-    /// one that the map depends on, if any.
-    Builder mapped(const std::string& key, SampleMap map, Pullback pullback = {},
-                   std::string_view parameter = {}) const;
+    /// The builder for the images of the samples. `key` identifies `map`.
+    Builder mapped(const std::string& key, SampleMap map, MapFacts facts = {}) const;
     /// The same for vectors with their features selected and scaled. Views that follow one another
     /// compose, and dense samples are not copied.
     Builder viewed(const FeatureView& view, std::string_view parameter = {}) const;
@@ -157,9 +169,9 @@ private:
     Term fold_quantity(const FeatureFold& fold, bool is_slope) const;
     /// Gives a number one slot, and a list or a matrix a slot for each entry. Returns the first.
     Index add_slots(std::string_view name) const;
-    /// On a tape: a view that runs backwards by `pullback`.
+    /// On a tape: a view that runs backwards by the pullback in its `facts`.
     Builder taped(std::string key, SampleMap map, std::shared_ptr<const FeatureView> features,
-                  Pullback pullback, std::string_view parameter) const;
+                  MapFacts facts) const;
 
     Draft* draft_;
     Index view_ = 0;
@@ -172,6 +184,14 @@ private:
 class Program {
 public:
     using Inputs = std::vector<Input>; ///< One for each source.
+
+    /// The images of the parent's samples: by `features`, if it is given, or else by `map`.
+    struct View {
+        Index parent = 0;
+        SampleMap map = {};
+        std::shared_ptr<const FeatureView> features = {};
+        MapFacts facts = {};
+    };
 
     /// Gives the reference's inputs too, since compiling has computed them.
     Program(Kernel kernel, const Samples& reference, Inputs& reference_inputs, const Peers& peers,
@@ -208,6 +228,12 @@ public:
                      std::span<const Values> out) const;
     /// The tile of those samples, from quantities that `fill_source` supplies.
     void fill(const SourceFill& fill_source, IndexSpan rows, IndexSpan columns, Values out) const;
+    /// View 0 is the samples themselves, and parents come first.
+    const std::vector<View>& views() const { return views_; }
+    /// Whether each feature of the view comes from one feature of the samples.
+    bool keeps_features_apart(Index view) const;
+    /// The samples of a view. `seen` holds those that are made so far, from view 0.
+    const Samples& samples_of(Index view, std::map<Index, Samples>& seen, const Run& run) const;
     /// The images of the samples in each view.
     std::vector<Samples> views_of(const Samples& samples, const Run& run) const;
     std::vector<double> diagonal(const Inputs& inputs, IndexSpan which) const;
@@ -218,12 +244,6 @@ public:
 
 private:
     friend Builder;
-    /// The images of the parent's samples: by `features`, if it is given, or else by `map`.
-    struct View {
-        Index parent = 0;
-        SampleMap map = {};
-        std::shared_ptr<const FeatureView> features = {};
-    };
     struct ParameterName {
         std::string_view kernel;
         Index ordinal;
@@ -237,11 +257,8 @@ private:
 
     [[noreturn]] void refuse_value(double value, Index first, Index second) const;
 
-    /// The samples of a view. `seen` holds those that are made so far, from view 0.
-    const Samples& samples_of(Index view, std::map<Index, Samples>& seen, const Run& run) const;
-
     Kernel kernel_;
-    std::vector<View> views_; ///< View 0 is the samples themselves; parents come first.
+    std::vector<View> views_;
     std::vector<Slot> slots_;
     std::vector<QuantityOrigin> quantities_;
     std::vector<QuantityMeaning> meanings_;

@@ -123,6 +123,11 @@ Indices first_copies(const Samples& samples);
 /// Whether two collections have the same samples, by the same test.
 bool are_same_samples(const Samples& a, const Samples& b);
 
+/// Whether they are dense or sparse vectors.
+inline bool is_vectors(const Samples& samples) {
+    return samples.kind() == Samples::Kind::dense || samples.kind() == Samples::Kind::sparse;
+}
+
 /// The parts of joined samples; for any other kind, the samples themselves.
 std::vector<Samples> parts_of(const Samples& samples);
 /// `queries` in the terms of `basis`. Throws DataError if the two cannot be compared.
