@@ -30,10 +30,10 @@ void require_plain_numbers(const Input& shard) {
     for (Index j = 0; j < table.width(); ++j) {
         const Role role = shard.encoder->roles()[j];
         if ((is_input(role) && role != Role::number) ||
-            (role == Role::number && arma::vec(table.numbers(j)).has_nan())) {
-            fail("{}: column {} has text, dates or missing values, but the features in a shard "
-                 "must all "
-                 "be numbers",
+            (role == Role::number && (arma::vec(table.numbers(j)).has_nan() ||
+                                      !shard.encoder->columns()[j].unit.empty()))) {
+            fail("{}: column {} has text, dates, units or missing values, but the features in a "
+                 "shard must all be numbers",
                  table.file, in_quotes(table.names[j]));
         }
     }

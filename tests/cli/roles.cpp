@@ -81,23 +81,6 @@ BOOST_AUTO_TEST_CASE(a_raw_table_needs_no_flag_to_come_near_its_noise) {
         0.6);
 }
 
-BOOST_AUTO_TEST_CASE(numbers_with_units_are_not_taken_for_text_or_ids) {
-    const auto write_with = [&](const char* ending) {
-        write("d", table_of("mass,x,y", 40, [&](int i) {
-                  return fmt::format("{}{},{},{}", i + 1, ending, i * i % 17, i % 2);
-              }));
-    };
-    for (const char* ending : {" kg", ".5kg", ".1 °C"}) {
-        write_with(ending);
-        expect_failure("mercer train d -o m", 1, "'mass' has numbers with units");
-        json("mercer train d -o m --algorithm svc --text mass");
-    }
-    for (const char* ending : {"A", " Main Street"}) {
-        write_with(ending);
-        BOOST_TEST(json("mercer train d -o m --algorithm svc")["samples"] == 40);
-    }
-}
-
 BOOST_AUTO_TEST_CASE(a_kernel_or_an_option_keeps_the_plain_algorithm) {
     write("d", table_of("x,y", 40, [](int i) { return fmt::format("{},{}", i * i % 17, i % 2); }));
     for (const auto& [flags, algorithm] :

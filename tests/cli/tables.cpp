@@ -198,7 +198,7 @@ BOOST_AUTO_TEST_CASE(several_targets_keep_their_names) {
 BOOST_AUTO_TEST_CASE(units_spellings_and_quantities_get_warnings) {
     std::string text = "mass,box,turn,y\n";
     for (int i = 0; i < 60; ++i) {
-        text += fmt::format("{} kg,{},{},{}\n", i % 12, i == 3 ? "tube." : "tube", i % 7, i % 25);
+        text += fmt::format("{}+ kg,{},{},{}\n", i % 12, i == 3 ? "tube." : "tube", i % 7, i % 25);
     }
     write("d", text);
     json("mercer train d -o m --algorithm svc");

@@ -7,6 +7,7 @@
 #include <mercer/detail/pipeline/data_view.hpp>
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/samples/storage.hpp>
+#include <mercer/detail/table/units.hpp>
 #include <mercer/kernels/rules.hpp>
 
 #include <set>
@@ -44,6 +45,9 @@ ColumnPlace place_of(const NamedColumn& wanted, const Encoder& encoder) {
 TargetKind kind_to_read(const TableData& table, const Indices& columns) {
     if (columns.size() != 1) {
         return TargetKind::quantities;
+    }
+    if (has_measurements(table, columns[0])) {
+        return TargetColumns{arma::vec(table.numbers(columns[0]))}.usual_kind(true);
     }
     const Indices some = spread(table.size(), 2000);
     const auto is_coded = [&](Index row) {

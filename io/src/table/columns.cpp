@@ -3,6 +3,7 @@
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/table/columns.hpp>
 #include <mercer/detail/table/dates.hpp>
+#include <mercer/detail/table/units.hpp>
 
 namespace mercer::detail {
 namespace {
@@ -78,13 +79,14 @@ TypedColumns::TypedColumns(const TableData& table, const std::vector<Role>& role
     const Index width = std::ssize(roles);
     const Index block_rows = std::max<Index>(block_cells / std::max<Index>(width, 1), 256);
     const Index blocks = divide_up(size, block_rows);
-    std::vector<std::optional<char>> decimals(width);
+    std::vector<NumberStyle> styles(width);
     std::vector<std::vector<Dictionary>> dictionaries(width);
     run.parallel(width, static_cast<double>(size), [&](Index j) {
         TypedColumn& column = columns[j];
         if (roles[j] == Role::number) {
             column.numbers = blank_matrix(size, 1);
-            decimals[j] = table.decimal_of(places[j]);
+            styles[j] = table.number_style(places[j]);
+            column.unit = styles[j].unit;
         } else if (roles[j] == Role::date) {
             column.numbers = blank_matrix(size, 1);
             column.date_order = table.date_order_of(places[j]);
@@ -101,7 +103,7 @@ TypedColumns::TypedColumns(const TableData& table, const std::vector<Role>& role
         const Index first = block * block_rows;
         const Index end = std::min(size, first + block_rows);
         if (roles[j] == Role::number) {
-            table.read_numbers(places[j], decimals[j], first,
+            table.read_numbers(places[j], styles[j], first,
                                {&column.numbers[first], static_cast<std::size_t>(end - first)});
             return;
         }
@@ -138,10 +140,21 @@ TypedColumns::TypedColumns(const TableData& table, const std::vector<Role>& role
                  [&](Index j) { merge_dictionaries(dictionaries[j], block_rows, columns[j]); });
 }
 
+void TypedColumns::require_unit(Index column, std::string_view name, std::string_view expected,
+                                std::string_view source) const {
+    if (const std::string& unit = columns[column].unit;
+        !unit.empty() && !is_same_unit(unit, expected)) {
+        fail("{}: column {} is in {}, but {} in {}: convert its numbers, and leave the unit out",
+             file, in_quotes(name), in_quotes(unit),
+             expected.empty() ? "had no unit" : "was in " + in_quotes(expected), source);
+    }
+}
+
 void TypedColumns::append(const TypedColumns& more) {
     for (std::size_t j = 0; j < columns.size(); ++j) {
         TypedColumn& own = columns[j];
         const TypedColumn& other = more.columns[j];
+        more.require_unit(static_cast<Index>(j), names[j], own.unit, file);
         own.numbers = arma::join_cols(own.numbers, other.numbers);
         own.texts.insert(own.texts.end(), other.texts.begin(), other.texts.end());
         for (const std::int32_t code : other.codes) {

@@ -16,8 +16,8 @@ std::string key_of(Index view, std::string_view name) {
     return fmt::format("table{}.{}", view + 1, name);
 }
 
-std::string spellings_key(Index view, Index column) {
-    return key_of(view, fmt::format("spellings{}", column + 1));
+std::string key_of(Index view, std::string_view name, Index column) {
+    return key_of(view, fmt::format("{}{}", name, column + 1));
 }
 
 /// The cycles that the dates span, and are fine enough to show.
@@ -42,6 +42,7 @@ void measure_numbers(Encoder::Column& column, const TypedColumn& cells, IndexSpa
     const arma::vec values(
         gather(cells.numbers, gather(training, spread(std::ssize(training), most_measured_rows))));
     const arma::vec present = values(arma::find_finite(values));
+    column.unit = cells.unit;
     column.median = present.is_empty() ? 0 : arma::median(present);
     const auto is_gap = [&](Index row) { return std::isnan(cells.numbers[row]); };
     column.traits |=
@@ -128,9 +129,13 @@ void Encoder::store(NamedArrays& notes, Index view) const {
     notes.integers[key_of(view, "header")] = {has_header_ ? 1 : 0};
     auto& all = notes.texts[key_of(view, "categories")];
     for (Index j = 0; const Column& column : columns_) {
-        if (const std::string name = spellings_key(view, j++); !column.other_spellings.empty()) {
-            notes.texts[name] = column.other_spellings;
+        if (!column.other_spellings.empty()) {
+            notes.texts[key_of(view, "spellings", j)] = column.other_spellings;
         }
+        if (!column.unit.empty()) {
+            notes.texts[key_of(view, "unit", j)] = {column.unit};
+        }
+        ++j;
         const std::vector<std::string>& keys = column.values.keys();
         notes.reals[key_of(view, "medians")].push_back(column.median);
         notes.integers[key_of(view, "roles")].push_back(static_cast<Index>(column.role));
@@ -171,8 +176,12 @@ std::optional<Encoder> Encoder::of(const Model& model, Index view) {
         column.values = {{rest.begin(), rest.begin() + counts[j]},
                          {column.has(keeps_case), column.has(matches_numbers)}};
         rest = rest.subspan(counts[j]);
-        if (notes.texts.contains(spellings_key(view, j))) {
-            column.other_spellings = notes.text(spellings_key(view, j));
+        if (const std::string key = key_of(view, "spellings", j); notes.texts.contains(key)) {
+            column.other_spellings = notes.text(key);
+        }
+        if (const std::string key = key_of(view, "unit", j); notes.texts.contains(key)) {
+            require_consistent(notes.text(key).size() == 1, "columns");
+            column.unit = notes.text(key)[0];
         }
         result.columns_.push_back(std::move(column));
     }

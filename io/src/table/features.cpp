@@ -237,6 +237,9 @@ Samples Encoder::encode(const TableData& table, IndexSpan places,
                                                    : std::nullopt);
     }
     const TypedColumns typed(table, roles(), places, orders, run);
+    for (Index j = 0; j < std::ssize(columns_); ++j) {
+        typed.require_unit(j, columns_[j].name, columns_[j].unit, "training");
+    }
     for (std::size_t j = 0; j < columns_.size() && warnings != nullptr; ++j) {
         const TypedColumn& cells = typed.columns[j];
         const auto unseen = std::ranges::find_if(cells.spellings, [&](const std::string& spelling) {

@@ -5,6 +5,7 @@
 #include <mercer/detail/data_files.hpp>
 #include <mercer/detail/number_text.hpp>
 #include <mercer/detail/require.hpp>
+#include <mercer/detail/table/units.hpp>
 
 #include <set>
 
@@ -110,10 +111,25 @@ private:
         }
         return count;
     }
+    /// A cell such as `400 nm` may be a name, unless the column's data is in that unit too.
+    bool is_number(Index row, Index column) const {
+        const Measurement cell = split_unit(cells_.at(row, column));
+        const auto agrees = [&](Index other) {
+            return suits_unit(split_unit(cells_.at(other, column)), cell.unit);
+        };
+        if (cell.unit.empty()) {
+            return is_any_number(cell.number);
+        }
+        // Titles and totals lie outside the middle.
+        const IndexSpan middle = IndexSpan(rows_).subspan(rows_.size() / 2, (rows_.size() + 3) / 4);
+        const Indices some = gather(middle, spread(std::ssize(middle), 20));
+        return std::ranges::all_of(some, agrees) && std::ranges::any_of(some, [&](Index other) {
+                   return !split_unit(cells_.at(other, column)).unit.empty();
+               });
+    }
     Index words(Index row) const {
-        return count_where([&](Index j) {
-            return !is_no_number(cells_.at(row, j)) && !is_any_number(cells_.at(row, j));
-        });
+        return count_where(
+            [&](Index j) { return !is_no_number(cells_.at(row, j)) && !is_number(row, j); });
     }
     Index filled(Index row) const {
         return count_where([&](Index j) { return !cells_.at(row, j).empty(); });
@@ -260,10 +276,10 @@ private:
         std::vector<double> leading;
         for (Index j = 0; j < width_; ++j) {
             const std::string_view cell = cells_.at(top, j);
-            const Index numbers = std::ranges::count_if(
-                below, [&](Index row) { return is_any_number(cells_.at(row, j)); });
+            const Index numbers =
+                std::ranges::count_if(below, [&](Index row) { return is_number(row, j); });
             if (2 * numbers >= std::ssize(below)) {
-                (is_any_number(cell) ? among_numbers : over_numbers) += is_no_number(cell) ? 0 : 1;
+                (is_number(top, j) ? among_numbers : over_numbers) += is_no_number(cell) ? 0 : 1;
                 leading.push_back(cell_number(cell, '.').value_or(0));
             } else {
                 std::set<std::string_view> distinct;
@@ -323,7 +339,7 @@ std::optional<char> usual_decimal(const TableData& table, char separator) {
     Index lead = 0;
     for (const Index row : spread(table.size(), 200)) {
         for (const Index j : spread(table.width(), 200)) {
-            const auto proven = proven_decimal(table.at(row, j));
+            const auto proven = proven_decimal(split_unit(table.at(row, j)).number);
             lead += !proven ? 0 : *proven == '.' ? 1 : -1;
         }
     }

@@ -7,6 +7,7 @@
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/table/dates.hpp>
 #include <mercer/detail/table/roles.hpp>
+#include <mercer/detail/table/units.hpp>
 
 #include <map>
 #include <unordered_set>
@@ -120,6 +121,22 @@ Role role_of_numbers(const TableData& table, Index column, bool may_be_id) {
     return has_codes && !is_varied ? Role::category : Role::number;
 }
 
+/// Whether nearly all the cells are numbers with one of a few units, such as `12 kg` and `0.5lb`.
+/// Codes such as `12A` are not, and nor are addresses.
+bool has_mixed_units(const ColumnSample& sample) {
+    constexpr std::size_t most_units = 4;
+    std::unordered_set<std::string_view> units;
+    Index measurements = 0;
+    for (const std::string_view cell : sample.cells) {
+        const std::string_view unit = split_unit(cell).unit;
+        if (!unit.empty() && cell.find_first_of(" .,") != std::string_view::npos) {
+            units.insert(unit);
+            ++measurements;
+        }
+    }
+    return units.size() <= most_units && 10 * measurements >= 9 * sample.size();
+}
+
 Role role_of_words(const TableData& table, Index column, bool may_be_id) {
     const ColumnSample sample(table, column);
     if (sample.are_dates(false)) {
@@ -141,6 +158,10 @@ Role role_of_words(const TableData& table, Index column, bool may_be_id) {
     if (may_be_id && is_named_as_id(table.names[column]) && 5 * distinct > size && size >= 10) {
         return Role::id;
     }
+    // As text or as ids, mixed units would pass unnoticed. Reading them as numbers names the fault.
+    if (has_measurements(table, column) || (is_varied && has_mixed_units(sample))) {
+        return Role::number;
+    }
     if ((has_words && is_varied) || (gaps >= 3 * size && distinct > 50)) {
         return Role::text;
     }
@@ -156,32 +177,6 @@ Role judge_column(const TableData& table, Index column, bool may_be_id) {
     }
     return table.is_numeric(column) ? role_of_numbers(table, column, may_be_id)
                                     : role_of_words(table, column, may_be_id);
-}
-
-/// Whether the cell is like `12 kg` or `0.5kg`. A code such as `12A` is not.
-bool is_number_with_unit(std::string_view cell) {
-    constexpr std::size_t longest_unit = 8;
-    const std::size_t end = cell.find_first_not_of("+-0123456789.,");
-    if (end == std::string_view::npos || !is_any_number(cell.substr(0, end))) {
-        return false;
-    }
-    const bool is_apart = cell[end] == ' ';
-    const std::string_view unit = cell.substr(end + (is_apart ? 1 : 0));
-    return (is_apart || cell.find_first_of(".,") < end) && unit.size() <= longest_unit &&
-           unit.find_first_of(" 0123456789") == std::string_view::npos;
-}
-
-/// As text or as ids, such numbers would lose their order. Nor can the unit just be dropped, since
-/// it may differ between rows, or in the file that is predicted.
-void refuse_numbers_with_units(const TableData& table, Index column) {
-    const ColumnSample sample(table, column);
-    const auto first = std::ranges::find_if(sample.cells, is_number_with_unit);
-    if (first != sample.cells.end() &&
-        10 * std::ranges::count_if(sample.cells, is_number_with_unit) >= 9 * sample.size()) {
-        fail("{}: column {} has numbers with units, such as {}: take the units out of its cells, "
-             "or name it in --text, --categories or --ignore",
-             table.file, in_quotes(table.names[column]), in_quotes(*first));
-    }
 }
 
 /// The columns that the user has named, each with its role and the flag that gave it.
@@ -276,13 +271,6 @@ std::vector<Role> choose_roles(const TableData& table, const RoleRequest& reques
             if (!named.contains(j) && roles[j] != Role::target) {
                 roles[j] = own.takes_strings ? Role::text : role_as_feature(table, j);
             }
-        }
-    }
-    for (Index j = 0; j < table.width() && !takes_text; ++j) {
-        const bool is_declared = !table.declared_roles.empty() && table.declared_roles[j];
-        if ((roles[j] == Role::text || roles[j] == Role::id) && !named.contains(j) &&
-            !is_declared && !is_named_as_id(table.names[j])) {
-            refuse_numbers_with_units(table, j);
         }
     }
     if (takes_text && with_role(roles, Role::text).empty()) {

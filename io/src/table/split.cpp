@@ -2,6 +2,8 @@
 #include "table/split.hpp"
 #include "table/splitter.hpp"
 
+#include <mercer/detail/table/units.hpp>
+
 #include <algorithm>
 #include <map>
 
@@ -29,7 +31,7 @@ struct Evidence {
                                                                : 0) /
                        static_cast<double>(later.size());
             for (Index j = 0; j < std::min(width, cells.width(row)); ++j) {
-                numeric += is_any_number(cells.at(row, j))
+                numeric += is_any_number(split_unit(cells.at(row, j)).number)
                                ? 1.0 / static_cast<double>(std::ssize(later) * width)
                                : 0;
             }

@@ -6,6 +6,7 @@
 #include <mercer/detail/require.hpp>
 #include <mercer/detail/table/dates.hpp>
 #include <mercer/detail/table/roles.hpp>
+#include <mercer/detail/table/units.hpp>
 
 #include <boost/algorithm/string.hpp>
 
@@ -28,16 +29,27 @@ bool TableData::is_numeric(Index column) const {
     return lead >= 0;
 }
 
-std::optional<char> TableData::decimal_of(Index column) const {
+NumberStyle TableData::number_style(Index column) const {
+    const std::string_view unit = unit_of(*this, column);
     std::optional<char> own;
     for (Index row = 0; row < std::min<Index>(size(), 1000) && !own && !is_decimal_given; ++row) {
-        own = proven_decimal(at(row, column));
+        own = proven_decimal(unit.empty() ? at(row, column) : split_unit(at(row, column)).number);
     }
-    return own ? own : decimal;
+    return {own ? own : decimal, unit};
 }
 
-double TableData::number_at(Index row, Index column, std::optional<char> mark) const {
-    const std::string_view cell = at(row, column);
+double TableData::number_at(Index row, Index column, const NumberStyle& style) const {
+    const std::optional<char> mark = style.decimal;
+    std::string_view cell = at(row, column);
+    if (!style.unit.empty()) {
+        const Measurement parts = split_unit(cell);
+        if (!suits_unit(parts, style.unit)) {
+            fail("{}: {} is not a number in {}, as the column's first is. Give them all one unit; "
+                 "--categories or --text reads a whole column as words",
+                 place(row, column), in_quotes(cell), in_quotes(style.unit));
+        }
+        cell = parts.number;
+    }
     if (const auto plain = mark == '.' ? to_number<double>(cell) : std::nullopt;
         plain || cell.empty()) {
         return plain.value_or(NAN);
@@ -66,19 +78,20 @@ double TableData::number_at(Index row, Index column, std::optional<char> mark) c
     return number.value_or(NAN);
 }
 
-void TableData::read_numbers(Index column, std::optional<char> mark, Index first,
+void TableData::read_numbers(Index column, const NumberStyle& style, Index first,
                              std::span<double> out) const {
     // While the mark is not known, a cell that has one is doubtful. No cell holds a zero byte.
-    const char own = mark.value_or('\0');
+    const char mark = style.decimal.value_or('\0');
+    const bool is_bare = style.unit.empty();
     for (Index k = 0; k < std::ssize(out); ++k) {
-        const double plain = short_decimal(at(first + k, column), own);
-        out[k] = std::isnan(plain) ? number_at(first + k, column, mark) : plain;
+        const double plain = is_bare ? short_decimal(at(first + k, column), mark) : NAN;
+        out[k] = std::isnan(plain) ? number_at(first + k, column, style) : plain;
     }
 }
 
 std::vector<double> TableData::numbers(Index column) const {
     std::vector<double> result(size());
-    read_numbers(column, decimal_of(column), 0, result);
+    read_numbers(column, number_style(column), 0, result);
     return result;
 }
 

@@ -65,6 +65,8 @@ public:
         const Row& own = rows_[row];
         return {text_ + own.starts[0], own.starts[own.width] - own.starts[0]};
     }
+    /// Without the blanks around it.
+    static std::string_view trimmed(std::string_view cell);
 
 private:
     struct Row {
@@ -72,7 +74,6 @@ private:
         std::uint32_t width, line;
     };
     struct Storage;
-    static std::string_view trimmed(std::string_view cell);
 
     std::shared_ptr<const Storage> storage_;
     const char* text_ = nullptr;

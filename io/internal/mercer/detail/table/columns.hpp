@@ -10,6 +10,7 @@ namespace mercer::detail {
 struct TypedColumn {
     /// Of numbers, or of dates as days since 1970. NaN where one is missing.
     arma::mat numbers = {};
+    std::string unit = {};                    ///< If the numbers are written with one.
     std::optional<DateOrder> date_order = {}; ///< If the dates' spelling needs one.
 
     /// Of categories: each row's place among the spellings, and the first row with each spelling.
@@ -28,6 +29,10 @@ struct TypedColumns {
     TypedColumns(const TableData& table, const std::vector<Role>& roles, IndexSpan places,
                  const std::vector<std::optional<DateOrder>>& orders, const Run& run);
 
+    /// Throws DataError if a column's unit is not the one that it had in `source`, under that
+    /// `name`. Bare numbers are taken to be in that unit.
+    void require_unit(Index column, std::string_view name, std::string_view expected,
+                      std::string_view source) const;
     /// Adds the rows of another table, which was read with the same roles.
     void append(const TypedColumns& more);
 

@@ -90,6 +90,7 @@ public:
         /// Those in training that differ from their value by more than ASCII's letter case. An
         /// exported model cannot work them out.
         std::vector<std::string> other_spellings = {};
+        std::string unit = {}; ///< That of its numbers, if training's were written with one.
 
         bool has(Trait trait) const { return (traits & trait) != 0; }
         Index leading_features() const;

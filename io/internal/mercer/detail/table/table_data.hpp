@@ -12,6 +12,12 @@ namespace mercer::detail {
 
 enum class Role;
 
+/// How a column writes its numbers.
+struct NumberStyle {
+    std::optional<char> decimal; ///< The decimal mark, if that is known.
+    std::string_view unit;       ///< Empty for bare numbers.
+};
+
 struct TableData {
     std::string file;
     Cells cells;
@@ -39,11 +45,10 @@ struct TableData {
 
     /// Whether at least half of the cells that are not missing are numbers.
     bool is_numeric(Index column) const;
-    /// The column's decimal mark, if that is known.
-    std::optional<char> decimal_of(Index column) const;
-    /// Reads a column's cells from the row `first` on, with its decimal `mark`. NaN stands for a
-    /// missing one. Throws DataError for any other that is not a finite number.
-    void read_numbers(Index column, std::optional<char> mark, Index first,
+    NumberStyle number_style(Index column) const;
+    /// Reads a column's cells from the row `first` on. NaN stands for a missing one. Throws
+    /// DataError for any other that is not a finite number in that style.
+    void read_numbers(Index column, const NumberStyle& style, Index first,
                       std::span<double> out) const;
     std::vector<double> numbers(Index column) const;
     /// As the user gave it, or as one of the column's dates proves it.
@@ -55,7 +60,7 @@ struct TableData {
     Indices select(std::string_view list) const;
 
     /// The slow way of `read_numbers`, for one cell.
-    double number_at(Index row, Index column, std::optional<char> mark) const;
+    double number_at(Index row, Index column, const NumberStyle& style) const;
 };
 
 /// Finds a table's columns by name. The table must outlive it.
