@@ -71,9 +71,10 @@ const Algorithm& automatic_row(TargetKind targets) {
 }
 
 const Algorithm* find_algorithm(std::string_view name) {
-    for (const Algorithm* row :
-         {&given_row(false), &given_row(true), &row_of(AutoRegressor()), &row_of(AutoClassifier()),
-          &row_of(GaussianProcess{.likelihood = Likelihood::bernoulli})}) {
+    const std::array unlisted = {&given_row(false), &given_row(true), &row_of(AutoRegressor()),
+                                 &row_of(AutoClassifier()),
+                                 &row_of(GaussianProcess{.likelihood = Likelihood::bernoulli})};
+    for (const Algorithm* row : unlisted) {
         if (row->name == name) {
             return row;
         }
