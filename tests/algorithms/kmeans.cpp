@@ -60,6 +60,23 @@ BOOST_AUTO_TEST_CASE(separates_concentric_circles) {
     }
 }
 
+BOOST_AUTO_TEST_CASE(the_same_clusters_get_the_same_numbers_from_any_seed_and_unit) {
+    const std::vector<Label> expected = {0, 1, 1, 0, 2, 1, 3, 2, 0, 3, 3, 2};
+    for (std::uint64_t seed = 0; seed < 20; ++seed) {
+        const double unit = std::pow(7.0, static_cast<double>(seed % 5) - 2);
+        const arma::mat corners = {{10, 0}, {0, 0}, {10, 10}, {0, 10}};
+        const arma::mat x = corners.rows(arma::conv_to<arma::uvec>::from(expected)) +
+                            0.1 * Random(seed).normal(12, 2);
+        const Samples samples = Samples::rows(arma::mat(unit * x));
+        const Gram exact(rbf({.gamma = 0.05 / unit / unit}), samples);
+        const Gram gram = seed % 2 == 0 ? exact : nystroem(exact, {.rank = 12});
+        BOOST_TEST(KernelKMeans{.clusters = 4}.fit(gram, {.seed = seed}).predict(samples) ==
+                   expected);
+        BOOST_TEST(KernelSpectralClustering{.clusters = 4}.fit(exact, {.seed = seed}).labels() ==
+                   expected);
+    }
+}
+
 BOOST_AUTO_TEST_CASE(too_few_distinct_points) {
     const KMeansModel model =
         KernelKMeans{.clusters = 3}.fit(Gram(rbf(), points({0.1, 0.1, 0.1, 7, 7, 7})));

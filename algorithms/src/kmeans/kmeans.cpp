@@ -24,14 +24,30 @@ struct State {
     }
 };
 
-/// Empty clusters are left out, and the others renumbered.
+/// The clusters in the order of their first members, over all processes. A cluster is repeated for
+/// each process that has members of it.
+std::vector<double> order_of_appearance(const Restart& restart, const Weights& weights,
+                                        const Peers& peers) {
+    std::vector<bool> is_met(restart.masses.n_elem);
+    std::vector<double> order;
+    for (Index i = 0; i < weights.size(); ++i) {
+        if (const std::int32_t cluster = restart.members[i]; weights[i] > 0 && !is_met[cluster]) {
+            is_met[cluster] = true;
+            order.push_back(cluster);
+        }
+    }
+    return peers.gather(order);
+}
+
+/// Restarts that find the same clusters number them differently, and rounding alone decides which
+/// of those wins. So the clusters are renumbered as the samples meet them, without the empty ones.
 void describe(const Restart& best, const GramNode& gram, const Weights& weights, ModelData& model) {
-    Indices numbers;
+    Indices numbers(best.masses.n_elem, -1);
     Combination functions{sequence(gram.size()), {}, {}};
-    for (arma::uword c = 0; c < best.masses.n_elem; ++c) {
-        numbers.push_back(std::ssize(functions.offsets));
-        if (best.masses[c] > 0) {
-            functions.offsets.push_back(-best.squares[c] / 2);
+    for (const double met : order_of_appearance(best, weights, gram.peers())) {
+        if (const auto cluster = static_cast<Index>(met); numbers[cluster] < 0) {
+            numbers[cluster] = std::ssize(functions.offsets);
+            functions.offsets.push_back(-best.squares[cluster] / 2);
         }
     }
     Coefficients by_row;
