@@ -18,7 +18,7 @@ target_compile_options(_core PRIVATE -Wall -Wextra $<$<BOOL:${MERCER_WERROR}>:-W
 target_link_options(_core PRIVATE "$<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>")
 install(TARGETS _core LIBRARY DESTINATION mercer COMPONENT python EXCLUDE_FROM_ALL)
 
-if(MERCER_BUILD_TESTS) # a package that works from the build folder
+if(MERCER_BUILD_TESTS OR MERCER_BUILD_BENCHMARKS) # a package that works from the build folder
   set(package ${CMAKE_CURRENT_BINARY_DIR}/mercer)
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
   file(MAKE_DIRECTORY ${package})
@@ -26,6 +26,8 @@ if(MERCER_BUILD_TESTS) # a package that works from the build folder
   foreach(module ${modules})
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/mercer/${module} ${package}/${module} SYMBOLIC)
   endforeach()
+endif()
+if(MERCER_BUILD_TESTS)
   add_test(NAME python
     COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${PROJECT_SOURCE_DIR}/tests/python)
   set_tests_properties(python PROPERTIES TIMEOUT 900 ENVIRONMENT_MODIFICATION
