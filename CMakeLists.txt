@@ -53,6 +53,8 @@ endif()
 if(MERCER_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(MERCER_BUILD_TESTS OR MERCER_BUILD_BENCHMARKS) # a benchmark times one of the examples
   add_subdirectory(examples)
 endif()
 if(MERCER_BUILD_PYTHON)
